@@ -1,0 +1,18 @@
+/** Top-level keys that are read apart from `Site`, with the variable that stands in for each in the CLI. */
+export const SECRET_KEYS = {
+  sshPrivateKey: "GPUPLANE_SSH_PRIVATE_KEY",
+  sshPrivateKeyPassphrase: "GPUPLANE_SSH_PRIVATE_KEY_PASSPHRASE",
+  sudoPassword: "GPUPLANE_SUDO_PASSWORD",
+  rootCaCertificate: "GPUPLANE_ROOT_CA_CERTIFICATE",
+  rootCaKey: "GPUPLANE_ROOT_CA_KEY",
+  intermediateCaCertificate: "GPUPLANE_INTERMEDIATE_CA_CERTIFICATE",
+  intermediateCaKey: "GPUPLANE_INTERMEDIATE_CA_KEY",
+} as const;
+
+export type SecretKey = keyof typeof SECRET_KEYS;
+export type Secrets = Readonly<Partial<Record<SecretKey, string>>>;
+
+export function collectSecrets(read: (key: SecretKey) => string | undefined): Secrets {
+  const keys = Object.keys(SECRET_KEYS) as SecretKey[];
+  return Object.fromEntries(keys.map((key) => [key, read(key)]).filter(([, value]) => value)) as Secrets;
+}

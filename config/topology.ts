@@ -1,0 +1,58 @@
+import { isIP } from "node:net";
+import type { Site, SiteNode } from "./site";
+
+export const API_PORT = 6443;
+export const MELLANOX = "15b3";
+
+export function isControlPlane(node: SiteNode): boolean {
+  return node.role === "control-plane";
+}
+
+export function controlPlanes(site: Site): SiteNode[] {
+  return site.nodes.filter(isControlPlane);
+}
+
+export function workers(site: Site): SiteNode[] {
+  return site.nodes.filter((node) => !isControlPlane(node));
+}
+
+export function gpuNodes(site: Site): SiteNode[] {
+  return site.nodes.filter((node) => node.gpu !== undefined);
+}
+
+export function usesHami(site: Site): boolean {
+  return site.gpu.enabled && site.gpu.mode === "hami";
+}
+
+export function apiEndpoint(site: Site): string {
+  return `https://${site.cluster.apiAddress}:${API_PORT}`;
+}
+
+export interface HostEntry {
+  readonly address: string;
+  readonly names: readonly string[];
+}
+
+/** The names that must resolve without DNS, on hosts and in pods. */
+export function staticHosts(site: Site): HostEntry[] {
+  const mirrorName = new URL(site.mirror.url).hostname;
+  const { address: mirrorAddress } = site.mirror;
+  return [
+    ...(mirrorAddress && !isIP(mirrorName) ? [{ address: mirrorAddress, names: [mirrorName] }] : []),
+    { address: site.cluster.apiAddress, names: [site.cluster.apiName] },
+    ...site.nodes.map((node) => ({ address: node.address, names: [node.name] })),
+    ...Object.entries(site.network.extraHosts)
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([name, address]) => ({ address, names: [name] })),
+  ];
+}
+
+/** The Gateway's names, for CoreDNS and for clients. A hosts file knows no wildcard, so each is listed. */
+export function gatewayHosts(site: Site): HostEntry[] {
+  const { gateway } = site;
+  return gateway ? [{ address: gateway.address, names: [...new Set([gateway.domain, ...gateway.hostnames])] }] : [];
+}
+
+export function hostsFileLine(entry: HostEntry): string {
+  return [entry.address, ...entry.names].join(" ");
+}
