@@ -1,0 +1,31 @@
+import type { Overrides } from "./site";
+
+export function isMapping(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/**
+ * Merges as Helm does: mappings key by key, while a list or a scalar replaces what was there.
+ * A null takes the key out, so that whoever reads the result falls back on its own default.
+ */
+export function mergeOverrides(base: object, overrides: Overrides): Record<string, unknown> {
+  const merged = new Map<string, unknown>(Object.entries(base));
+  for (const [key, value] of Object.entries(overrides)) {
+    if (key === "__proto__" || value === undefined) continue;
+    const current = merged.get(key);
+    if (value === null) merged.delete(key);
+    else merged.set(key, isMapping(value) ? mergeOverrides(isMapping(current) ? current : {}, value) : value);
+  }
+  return Object.fromEntries(merged);
+}
+
+/** Undefined where the path leads nowhere. */
+export function valueAt(root: unknown, path: readonly (string | number)[]): unknown {
+  return path.reduce<unknown>(
+    (value, key) =>
+      typeof value === "object" && value !== null && Object.hasOwn(value, key)
+        ? (value as Record<string | number, unknown>)[key]
+        : undefined,
+    root,
+  );
+}

@@ -1,0 +1,17 @@
+export const NAMESPACES = {
+  cilium: "kube-system",
+  gpuOperator: "gpu-operator",
+  hami: "hami-system",
+  networkOperator: "nvidia-network-operator",
+  certManager: "cert-manager",
+  rdma: "rdma-system",
+  gateway: "gateway-system",
+} as const;
+
+export const RELEASES = {
+  cilium: { name: "cilium", namespace: NAMESPACES.cilium },
+  gpuOperator: { name: "gpu-operator", namespace: NAMESPACES.gpuOperator },
+  hami: { name: "hami", namespace: NAMESPACES.hami },
+  networkOperator: { name: "network-operator", namespace: NAMESPACES.networkOperator },
+  certManager: { name: "cert-manager", namespace: NAMESPACES.certManager },
+} as const;

@@ -1,0 +1,60 @@
+export type Path = readonly (string | number)[];
+
+export interface Problem {
+  /** Empty for the file as a whole. */
+  readonly path: Path;
+  /** The offending value, ready to print. Absent where there is none, or where it may be secret. */
+  readonly found?: string;
+  /** What is wrong, and what to do. */
+  readonly message: string;
+}
+
+const LONGEST_SHOWN = 80;
+const LOOKS_SECRET = /PRIVATE KEY|:[^\s]*@/;
+
+/** Collections are never printed, since they may hold anything. */
+function show(value: unknown): string | undefined {
+  if (value === undefined) return undefined;
+  if (Array.isArray(value)) return "a list";
+  if (typeof value === "object" && value !== null) return "a mapping";
+  if (typeof value === "string" && LOOKS_SECRET.test(value)) return "(not shown: it may hold a secret)";
+  const text = printable(JSON.stringify(value));
+  return text.length > LONGEST_SHOWN ? `${text.slice(0, LONGEST_SHOWN)}…` : text;
+}
+
+/** Makes visible what a terminal would hide or obey. */
+function printable(text: string): string {
+  return text.replace(/(?! )[\p{C}\p{Z}]/gu, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+export function problem(path: Path, value: unknown, message: string): Problem {
+  return { path, found: show(value), message };
+}
+
+/** `nodes[3].gpu.model`, `mirror.registries["docker.io"]`. */
+export function formatPath(path: Path): string {
+  return path
+    .map((key, index) => {
+      if (typeof key === "number") return `[${key}]`;
+      if (!/^[\w:-]+$/.test(key)) return `[${printable(JSON.stringify(key))}]`;
+      return index === 0 ? key : `.${key}`;
+    })
+    .join("");
+}
+
+export function formatProblem({ path, found, message }: Problem): string {
+  const subject = found === undefined ? formatPath(path) : `${formatPath(path)} is ${found}`;
+  return subject ? `${subject}: ${message}` : message;
+}
+
+/** Everything that is wrong with a stack file. Its message is meant for the user as it stands. */
+export class ConfigError extends Error {
+  constructor(
+    readonly problems: readonly Problem[],
+    source = "The stack's configuration",
+  ) {
+    const count = problems.length === 1 ? "1 problem" : `${problems.length} problems`;
+    super([`${source} has ${count}:`, ...problems.map((each) => `  - ${formatProblem(each)}`)].join("\n"));
+    this.name = "ConfigError";
+  }
+}

@@ -1,0 +1,128 @@
+import type { z } from "zod";
+import * as is from "./formats";
+
+/** Has no default here, because one that is left out follows the other layers. */
+function enabled(byDefault: string): z.ZodOptional<z.ZodBoolean> {
+  return is.flag.optional().describe(`Default: ${byDefault}.`);
+}
+
+const alwaysOn = is.flag.default(true).describe("Whether the layer is installed.");
+const values = is.overrides.describe("Helm values, merged over ours.");
+
+export const coreDns = is
+  .section({ enabled: alwaysOn })
+  .prefault({})
+  .describe("Our Corefile, which serves the site's names and needs no upstream server.");
+
+export const gatewayApi = is.section({ enabled: alwaysOn }).prefault({}).describe("The Gateway API's CRDs.");
+
+export const cilium = is
+  .section({ enabled: alwaysOn, values })
+  .prefault({})
+  .describe("The pod network, which also stands in for kube-proxy.");
+
+export const loadBalancer = is
+  .section({
+    enabled: enabled("on when this section is given and Cilium is on"),
+    start: is.address.optional().describe("The pool's first address. Needed while the layer is on."),
+    stop: is.address.optional().describe("The pool's last address. Needed while the layer is on."),
+  })
+  .optional()
+  .describe("Free addresses in `network.subnet` for Services of type LoadBalancer.");
+
+function isGoPattern(pattern: string): boolean {
+  try {
+    new RegExp(pattern);
+  } catch {
+    return false;
+  }
+  return !/\(\?<?[=!]|\\[1-9]/.test(pattern);
+}
+
+const PATTERN = "write a regular expression such as ^eno[0-9]+$, with no spaces, look-around or back-references.";
+
+export const l2 = is
+  .section({
+    enabled: enabled("on when there is a pool or a Gateway"),
+    nodeSelector: is.labels.describe("Labels of the nodes that announce. With none, all do."),
+    interfaces: is
+      .list(is.text("[!-~]+", PATTERN).refine(isGoPattern, { error: PATTERN }))
+      .default([])
+      .describe("Regular expressions for the interfaces that announce. With none, the one that holds each node's address."),
+  })
+  .prefault({})
+  .describe("ARP announcements of the pool's and the Gateway's addresses.");
+
+export const gpu = is
+  .section({
+    enabled: enabled("on when some node has a `gpu`"),
+    mode: is
+      .oneOf("whole", "hami")
+      .default("whole")
+      .describe("`whole` gives out whole cards with NVIDIA's device plugin. `hami` shares them, and needs cert-manager."),
+    switchWithRunningPods: is.flag.default(false).describe("Lets `mode` change while pods hold GPUs."),
+    operator: is.section({ values }).prefault({}).describe("The GPU Operator's chart."),
+    hami: is.section({ values }).prefault({}).describe("HAMi's chart."),
+  })
+  .prefault({})
+  .describe("The NVIDIA GPU Operator and the device plugin.");
+
+const secondaryNetwork = is.section({
+  name: is.shortName.describe("The name that pods ask for in `k8s.v1.cni.cncf.io/networks`."),
+  namespace: is.shortName.default("default").describe("An existing namespace for the NetworkAttachmentDefinition."),
+  interface: is.interfaceName.describe("The host interface that the pods' macvlan links hang on."),
+  subnet: is.cidr.describe("The pods' addresses on this network."),
+  gateway: is.address.optional().describe("The router in `subnet`, if there is one."),
+  perNodeBlockSize: is.integer(2, 65536).default(16).describe("How many addresses each node takes."),
+  mtu: is.integer(68, 65535).optional().describe("Default: the interface's own."),
+  nodes: is.list(is.nodeName).default([]).describe("The nodes that are on this network. With none, all are."),
+});
+
+export const networkOperator = is
+  .section({
+    enabled: enabled("on with the `gpu` layer, and where a secondary network or a ConnectX NIC needs it"),
+    values,
+    secondaryNetworks: is.list(secondaryNetwork).default([]).describe("More networks for pods to attach to."),
+  })
+  .prefault({})
+  .describe("The NVIDIA Network Operator, with Multus and NV-IPAM.");
+
+export const rdma = is
+  .section({
+    enabled: enabled("on when some node has an `rdma` NIC that a plugin can serve"),
+    resourceName: is
+      .text("[A-Za-z0-9](?:\\w{0,61}[A-Za-z0-9])?", "write letters, digits and underscores, without the `rdma/` prefix.")
+      .default("roce_shared")
+      .describe("Pods ask for `rdma/<resourceName>`."),
+    maxPods: is.integer(1, 10000).default(63).describe("How many pods on one node may share its RDMA devices."),
+  })
+  .prefault({})
+  .describe("The shared RDMA device plugin.");
+
+export const certManager = is
+  .section({
+    enabled: alwaysOn,
+    values,
+    replaceRoot: is
+      .text("[0-9A-Fa-f]{2}(?::?[0-9A-Fa-f]{2}){31}", "write a SHA-256 fingerprint: 64 hex digits, with or without colons.")
+      .overwrite((fingerprint) => fingerprint.replaceAll(":", "").toLowerCase())
+      .optional()
+      .describe("The SHA-256 fingerprint of a root that the cluster trusts today and may give up."),
+  })
+  .prefault({})
+  .describe("cert-manager and the `internal-ca` ClusterIssuer.");
+
+export const gateway = is
+  .section({
+    enabled: enabled("on when this section is given and Cilium, the Gateway API and cert-manager are on"),
+    address: is.address.optional().describe("A free address in `network.subnet`, outside the pool. Needed while the layer is on."),
+    domain: is.hostname.default("k8s.internal").describe("The certificate covers this name and `*.<domain>`."),
+    httpRedirect: is.flag.default(false).describe("Answers every request on port 80 with a redirect to HTTPS."),
+    listenerSets: is.flag.default(true).describe("Lets teams attach ListenerSets, for domains and certificates of their own."),
+    hostnames: is
+      .list(is.hostname)
+      .default([])
+      .describe("Whole names that pods and the clients' hosts-file lines resolve to the Gateway."),
+  })
+  .optional()
+  .describe("The shared HTTP and HTTPS entry point.");

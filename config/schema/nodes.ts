@@ -1,0 +1,94 @@
+import * as is from "./formats";
+
+const user = is.text("[A-Za-z_][-\\w.@]{0,63}", "write a login name of letters, digits and `_.@-`.");
+
+const KEY_TYPE = "(?:ssh-ed25519|ssh-rsa|ecdsa-sha2-nistp(?:256|384|521))";
+const KEY = `${KEY_TYPE}[ \\t]+[A-Za-z0-9+/]+={0,2}`;
+
+/** A key begins with its own type, and each of its fields with that field's length. */
+function isWholeKey(key: string): boolean {
+  const [type = "", base64 = ""] = key.split(" ");
+  const blob = Buffer.from(base64, "base64");
+  let [offset, fields] = [0, 0];
+  for (; offset + 4 <= blob.length; fields++) offset += 4 + blob.readUInt32BE(offset);
+  return fields > 1 && offset === blob.length && blob.toString("latin1", 4, 4 + type.length) === type;
+}
+
+/** Takes a line of a .pub file, of known_hosts or of ssh-keyscan, and keeps `type base64`. */
+const hostKey = is
+  .text(
+    `\\s*(?:[^\\s@]\\S*[ \\t]+)?${KEY}(?:[ \\t].*)?\\s*`,
+    "write the host's public key as in /etc/ssh/ssh_host_ed25519_key.pub: its type, a space and the key. A fingerprint is not enough.",
+  )
+  .overwrite((line) => (new RegExp(KEY).exec(line)?.[0] ?? line).replace(/\s+/, " "))
+  .refine(isWholeKey, { error: "the key is cut short or is not of the type before it. Copy the whole line again." });
+
+export const ssh = is
+  .section({
+    user: user.default("root").describe("The login on every node: root, or a user with sudo."),
+    port: is.port.default(22).describe("The SSH port of every node."),
+    bastion: is
+      .section({
+        address: is.host.describe("Its name or address."),
+        port: is.port.default(22).describe("Its SSH port."),
+        user: user.optional().describe("The login there. Default: `ssh.user`."),
+        hostKey: hostKey.optional().describe("Its public host key. Default: the one in `ssh.knownHostsFile`."),
+      })
+      .optional()
+      .describe("A host through which the nodes are reached."),
+    knownHostsFile: is
+      .text("[^\\x00-\\x1f\\x7f]+", "write a file's path, on one line.")
+      .optional()
+      .describe("Where host keys are looked up. Default: `~/.ssh/known_hosts`."),
+    acceptNewHostKeys: is.flag.default(false).describe("Trusts the key of a host for which none is known."),
+  })
+  .prefault({})
+  .describe("How the machines are reached.");
+
+const taint = is.section({
+  key: is.qualifiedName.describe("The taint's key."),
+  value: is.labelValue.optional().describe("The taint's value."),
+  effect: is.oneOf("NoSchedule", "PreferNoSchedule", "NoExecute").describe("What happens to pods that do not tolerate it."),
+});
+
+const node = is.section({
+  name: is.nodeName.describe("The Node's name, and the host's."),
+  address: is.address.describe("The host's address in `network.subnet`."),
+  role: is.oneOf("control-plane", "worker").describe("A control plane also holds an etcd member."),
+  state: is
+    .oneOf("present", "absent")
+    .default("present")
+    .describe("`absent` takes the node out of the cluster. Delete its entry after that `up`."),
+  hostKey: hostKey.optional().describe("The host's public SSH key. Default: the one in `ssh.knownHostsFile`."),
+  ssh: is
+    .section({
+      user: user.optional().describe("Default: `ssh.user`."),
+      port: is.port.optional().describe("Default: `ssh.port`."),
+    })
+    .prefault({})
+    .describe("Where this node differs from the site's SSH settings."),
+  labels: is.labels.describe("Labels for the Node."),
+  taints: is.list(taint).default([]).describe("Taints for the Node. The GPU and RDMA components tolerate them."),
+  gpu: is
+    .section({
+      model: is.labelText.describe("A short name for the cards, such as `h200`."),
+      splitCount: is.integer(1, 1000).default(10).describe("How many pods may share one card in `hami` mode."),
+    })
+    .optional()
+    .describe("Marks a node with NVIDIA GPUs, whose driver is already installed."),
+  rdma: is
+    .section({
+      vendor: is
+        .text(
+          "(?:0x)?[0-9A-Fa-f]{4}",
+          'write the four hex digits that `lspci -nn` shows, in quotes: "14e4" for Broadcom, "15b3" for ConnectX, "8086" for Intel.',
+        )
+        .overwrite((id) => id.toLowerCase().replace(/^0x/, ""))
+        .describe("The NIC's PCI vendor id, in quotes. `15b3` (ConnectX) is served by the Network Operator."),
+      interfaces: is.list(is.interfaceName).default([]).describe("The interfaces to offer. With none, all of that vendor."),
+    })
+    .optional()
+    .describe("Marks a node with an RDMA NIC."),
+});
+
+export const nodes = is.list(node).describe("The machines, in any order.");

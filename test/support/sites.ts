@@ -1,0 +1,32 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse } from "yaml";
+import { mergeOverrides } from "../../config/merge";
+import { parseSite } from "../../config/parse";
+import type { Overrides, Site } from "../../config/site";
+
+export const LAB_FILE = join(__dirname, "../../Pulumi.lab.yaml");
+
+/** A fresh copy of the lab stack's keys, without their prefix. */
+export function labRaw(): Record<string, unknown> {
+  const { config } = parse(readFileSync(LAB_FILE, "utf8"));
+  return Object.fromEntries(Object.entries(config).map(([key, value]) => [key.replace("gpuplane:", ""), value]));
+}
+
+export function labSite(): Site {
+  return parseSite(labRaw());
+}
+
+/** The lab with `overrides` merged in: a list replaces the lab's, and null takes a key out. */
+export function rawWith(overrides: Overrides): Record<string, unknown> {
+  return mergeOverrides(labRaw(), overrides);
+}
+
+export function siteWith(overrides: Overrides): Site {
+  return parseSite(rawWith(overrides));
+}
+
+/** The lab's `nodes`, with changes merged into those that are named. */
+export function labNodes(changes: Record<string, Overrides> = {}): Record<string, unknown>[] {
+  return (labRaw().nodes as { name: string }[]).map((node) => mergeOverrides(node, changes[node.name] ?? {}));
+}
