@@ -15,3 +15,6 @@ export const RELEASES = {
   networkOperator: { name: "network-operator", namespace: NAMESPACES.networkOperator },
   certManager: { name: "cert-manager", namespace: NAMESPACES.certManager },
 } as const;
+
+/** Pods here must start while HAMi is down, since HAMi itself needs them. */
+export const INFRASTRUCTURE_NAMESPACES = [...new Set(Object.values(NAMESPACES))].sort();

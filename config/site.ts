@@ -143,7 +143,11 @@ export interface Site {
     readonly hami: { readonly values: Overrides };
   };
   readonly networkOperator: ChartLayer & { readonly secondaryNetworks: readonly SecondaryNetwork[] };
-  readonly rdma: Layer & { readonly resourceName: string; readonly maxPods: number };
+  readonly rdma: Layer & {
+    readonly resourceName: string;
+    readonly maxPods: number;
+    readonly connectXDriver: Layer & { readonly version: string };
+  };
   readonly certManager: ChartLayer & {
     /** The SHA-256 fingerprint of a root that the cluster trusts today and may give up. */
     readonly replaceRoot?: string;

@@ -20,6 +20,11 @@ export function gpuNodes(site: Site): SiteNode[] {
   return site.nodes.filter((node) => node.gpu !== undefined);
 }
 
+/** The nodes whose RDMA NIC the Network Operator serves. */
+export function connectXNodes(site: Site): SiteNode[] {
+  return site.rdma.enabled ? site.nodes.filter((node) => node.rdma?.vendor === MELLANOX) : [];
+}
+
 export function usesHami(site: Site): boolean {
   return site.gpu.enabled && site.gpu.mode === "hami";
 }

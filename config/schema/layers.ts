@@ -95,6 +95,16 @@ export const rdma = is
       .default("roce_shared")
       .describe("Pods ask for `rdma/<resourceName>`."),
     maxPods: is.integer(1, 10000).default(63).describe("How many pods on one node may share its RDMA devices."),
+    connectXDriver: is
+      .section({
+        enabled: is.flag.default(true).describe("Turn it off where the hosts bring their own driver."),
+        version: is
+          .text("\\w[-\\w.]{0,99}", "write the tag of the doca-driver image, without its OS suffix.")
+          .default("doca3.5.0-26.07-0.7.7.0-0")
+          .describe("The one that `versions.networkOperator` was released with."),
+      })
+      .prefault({})
+      .describe("NVIDIA's DOCA driver, which the Network Operator builds and loads once some node has a ConnectX NIC."),
   })
   .prefault({})
   .describe("The shared RDMA device plugin.");

@@ -1,0 +1,29 @@
+import { mergeOverrides } from "../config/merge";
+import { controlPlaneTolerations, TOLERATE_ALL } from "../config/placement";
+import type { Site } from "../config/site";
+import type { Values } from "./values";
+
+export function gpuOperatorValues(site: Site): Values {
+  const tolerations = controlPlaneTolerations(site);
+  const ours = {
+    // The hosts bring their own driver, which is also what lets a cluster mix operating systems.
+    driver: { enabled: false },
+    // CDI in both modes: runc stays the default runtime, a switch leaves the toolkit alone, and a systemd reload
+    // takes no GPU from a running container. The NRI plugin would delete the RuntimeClass that HAMi needs.
+    cdi: { enabled: true, nriPluginEnabled: false },
+    // HAMi's plugin offers nvidia.com/gpu too.
+    devicePlugin: { enabled: site.gpu.mode === "whole" },
+    // Cards are shared by HAMi or not at all, and the MIG manager may stop GPU clients to reconfigure them.
+    migManager: { enabled: false },
+    daemonsets: { tolerations: TOLERATE_ALL },
+    operator: { tolerations },
+    "node-feature-discovery": {
+      master: { tolerations },
+      // It tolerates nothing by default, and would keep the release waiting where every worker is tainted.
+      gc: { tolerations },
+      // Operands go only to nodes that this has labelled.
+      worker: { tolerations: TOLERATE_ALL },
+    },
+  };
+  return mergeOverrides(ours, site.gpu.operator.values);
+}

@@ -1,0 +1,55 @@
+import { configDigestAnnotation } from "../config/digest";
+import { mergeOverrides, valueAt } from "../config/merge";
+import { INFRASTRUCTURE_NAMESPACES } from "../config/namespaces";
+import { controlPlaneTolerations, HAMI_PLUGIN_LABEL, ON_CONTROL_PLANES, TOLERATE_ALL } from "../config/placement";
+import type { Site } from "../config/site";
+import type { Values } from "./values";
+
+function splitCounts(site: Site): string {
+  const nodeconfig = site.nodes.flatMap(({ name, gpu }) =>
+    gpu ? [{ name, operatingmode: "hami-core", devicesplitcount: gpu.splitCount }] : [],
+  );
+  return JSON.stringify({ nodeconfig }, undefined, 2);
+}
+
+export function hamiValues(site: Site): Values {
+  const ours = {
+    scheduler: {
+      // The chart's default is on a registry that is not mirrored, and its tag follows whoever renders it.
+      kubeScheduler: {
+        image: { registry: "registry.k8s.io", repository: "kube-scheduler", tag: site.versions.kubernetes },
+      },
+      // Keeps the scheduler off the GPU machines, and running while they are drained.
+      nodeSelector: ON_CONTROL_PLANES,
+      tolerations: controlPlaneTolerations(site),
+      // A NodePort would open the webhook and the metrics to the whole network.
+      service: { type: "ClusterIP" },
+      // cert-manager renews the webhook's certificate. The chart's hook jobs would not.
+      certManager: { enabled: true },
+      patch: { enabled: false },
+      admissionWebhook: {
+        // The chart cannot narrow the webhook to GPU pods, so Fail would stop every pod while HAMi is down.
+        // The policy in manifests/hami-admission.ts refuses the GPU pods that the webhook missed.
+        failurePolicy: "Ignore",
+        whitelistNamespaces: INFRASTRUCTURE_NAMESPACES,
+      },
+    },
+    devicePlugin: {
+      nvidiaNodeSelector: { [HAMI_PLUGIN_LABEL.key]: HAMI_PLUGIN_LABEL.value },
+      tolerations: TOLERATE_ALL,
+      service: { type: "ClusterIP" },
+      // With CDI, nvidia is not the default runtime.
+      runtimeClassName: "nvidia",
+      gpuOperatorToolkitReady: { enabled: true },
+      // The GPU Operator runs that runtime in CDI mode, which cannot resolve the UUIDs that `envvar` passes.
+      deviceListStrategy: "cdi-annotations",
+      nvidiaDriverRoot: "/",
+      nvidiaHookPath: "/usr/local/nvidia/toolkit/nvidia-ctk",
+      nodeConfiguration: { config: splitCounts(site) },
+    },
+  };
+  const values = mergeOverrides(ours, site.gpu.hami.values);
+  // The plugin reads its node's settings only when it starts.
+  const podAnnotations = configDigestAnnotation(valueAt(values, ["devicePlugin", "nodeConfiguration"]));
+  return mergeOverrides(values, { devicePlugin: { podAnnotations } });
+}

@@ -1,0 +1,31 @@
+import type { Site, SiteNode } from "./site";
+import { controlPlanes, isControlPlane } from "./topology";
+
+export interface Toleration {
+  readonly key?: string;
+  readonly operator: "Exists";
+}
+
+/** Both the label and the taint that kubeadm gives a control plane. */
+export const CONTROL_PLANE_ROLE = "node-role.kubernetes.io/control-plane";
+export const ON_CONTROL_PLANES = { [CONTROL_PLANE_ROLE]: "" } as const;
+
+/** Each device plugin runs only where its label is set, and the switch between modes moves them. */
+export const HAMI_PLUGIN_LABEL = { key: "gpu", value: "on" } as const;
+export const NVIDIA_PLUGIN_LABEL = { key: "nvidia.com/gpu.deploy.device-plugin", value: "true" } as const;
+
+/** For agents that a label or a name confines to their nodes. Editing a taint then restarts none of them. */
+export const TOLERATE_ALL: readonly Toleration[] = [{ operator: "Exists" }];
+
+export function tolerationsFor(nodes: readonly SiteNode[]): Toleration[] {
+  const keys = nodes.flatMap((node) => [
+    ...(isControlPlane(node) ? [CONTROL_PLANE_ROLE] : []),
+    ...node.taints.map((taint) => taint.key),
+  ]);
+  return [...new Set(keys)].sort().map((key) => ({ key, operator: "Exists" }));
+}
+
+/** For controllers and jobs, which may have to start before any worker has joined. */
+export function controlPlaneTolerations(site: Site): Toleration[] {
+  return tolerationsFor(controlPlanes(site));
+}

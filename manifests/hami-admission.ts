@@ -1,0 +1,42 @@
+import type { KubernetesObject } from "./object";
+
+export interface HamiAdmissionSettings {
+  /** The same that HAMi's webhook skips. */
+  readonly exemptNamespaces: readonly string[];
+}
+
+const NAME = "gpuplane-hami-gpu-pods";
+const NOT_IGNORED = { key: "hami.io/webhook", operator: "NotIn", values: ["ignore"] };
+const GPU_RESOURCES = ["gpu", "gpumem", "gpumem-percentage", "gpucores"].map((name) => `nvidia.com/${name}`);
+
+const ASKS_FOR_GPU = `object.spec.containers.exists(c, has(c.resources) && has(c.resources.limits) && c.resources.limits.exists(name, name in ${JSON.stringify(GPU_RESOURCES)}))`;
+
+/**
+ * Makes HAMi fail closed for GPU pods alone. Its webhook fails open, and moves every GPU pod that it sees to HAMi's
+ * scheduler. So a GPU pod that still has the default scheduler was missed, and would never get its device.
+ */
+export function hamiAdmission({ exemptNamespaces }: HamiAdmissionSettings): KubernetesObject[] {
+  const common = { apiVersion: "admissionregistration.k8s.io/v1", metadata: { name: NAME } };
+  const notExempt = { key: "kubernetes.io/metadata.name", operator: "NotIn", values: exemptNamespaces };
+  const policy = {
+    failurePolicy: "Fail",
+    matchConstraints: {
+      resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
+      namespaceSelector: { matchExpressions: [NOT_IGNORED, notExempt] },
+      objectSelector: { matchExpressions: [NOT_IGNORED] },
+    },
+    matchConditions: [{ name: "asks-for-gpu", expression: ASKS_FOR_GPU }],
+    validations: [
+      {
+        expression: 'object.spec.schedulerName != "default-scheduler"',
+        message:
+          "This pod asks for a GPU, but HAMi's webhook did not assign it to HAMi's scheduler, so it would never start. " +
+          "Check that hami-scheduler is running and that the container is not privileged, then create the pod again.",
+      },
+    ],
+  };
+  return [
+    { ...common, kind: "ValidatingAdmissionPolicy", spec: policy },
+    { ...common, kind: "ValidatingAdmissionPolicyBinding", spec: { policyName: NAME, validationActions: ["Deny"] } },
+  ];
+}

@@ -1,0 +1,37 @@
+import type { Site } from "../config/site";
+import { caIssuer } from "./ca-issuer";
+import { coreDnsConfigMap } from "./coredns";
+import { gateway } from "./gateway";
+import { hamiAdmission } from "./hami-admission";
+import { l2Policy } from "./l2-policy";
+import { lbPools } from "./lb-pools";
+import { nicClusterPolicy } from "./nic-cluster-policy";
+import type { KubernetesObject } from "./object";
+import { rdmaPlugin } from "./rdma-plugin";
+import { secondaryNetworks } from "./secondary-networks";
+import * as settings from "./settings";
+
+export type { KubernetesObject };
+
+/** Shown in place of the interfaces, which only the hosts know. */
+export const UNOBSERVED_INTERFACE = "<the interface that holds each node's address>";
+
+function build<T>(from: T | undefined, make: (from: T) => KubernetesObject | KubernetesObject[]): KubernetesObject[] {
+  return from === undefined ? [] : [make(from)].flat();
+}
+
+/** The objects of each layer that is on, as far as the stack file alone decides them. */
+export function layerManifests(site: Site): Record<string, KubernetesObject[]> {
+  const layers = {
+    coredns: build(settings.coreDnsSettings(site), coreDnsConfigMap),
+    "lb-pools": build(settings.lbPoolsSettings(site), lbPools),
+    "l2-policy": build(settings.l2PolicySettings(site, [UNOBSERVED_INTERFACE]), l2Policy),
+    "nic-cluster-policy": build(settings.nicClusterPolicySettings(site), nicClusterPolicy),
+    "secondary-networks": build(settings.secondaryNetworksSettings(site), secondaryNetworks),
+    "rdma-plugin": build(settings.rdmaPluginSettings(site), rdmaPlugin),
+    "hami-admission": build(settings.hamiAdmissionSettings(site), hamiAdmission),
+    "ca-issuer": site.certManager.enabled ? [caIssuer()] : [],
+    gateway: build(settings.gatewaySettings(site), gateway),
+  };
+  return Object.fromEntries(Object.entries(layers).filter(([, objects]) => objects.length > 0));
+}

@@ -1,0 +1,77 @@
+// Each layer's own settings, from the site. Each function gives undefined when its layer is off.
+import { valueAt } from "../config/merge";
+import { INFRASTRUCTURE_NAMESPACES } from "../config/namespaces";
+import { tolerationsFor } from "../config/placement";
+import type { Site, SiteNode } from "../config/site";
+import { connectXNodes, gatewayHosts, isControlPlane, MELLANOX, staticHosts, usesHami } from "../config/topology";
+import type { CoreDnsSettings } from "./coredns";
+import type { SharedGatewaySettings } from "./gateway";
+import type { HamiAdmissionSettings } from "./hami-admission";
+import { interfacePatterns, type L2PolicySettings } from "./l2-policy";
+import type { LbPoolsSettings } from "./lb-pools";
+import type { NicClusterPolicySettings } from "./nic-cluster-policy";
+import type { RdmaPluginSettings } from "./rdma-plugin";
+import type { SecondaryNetworksSettings } from "./secondary-networks";
+
+export function coreDnsSettings(site: Site): CoreDnsSettings | undefined {
+  if (!site.coreDns.enabled) return undefined;
+  const hosts = [...staticHosts(site), ...gatewayHosts(site)];
+  return { dnsDomain: site.cluster.dnsDomain, hosts, dnsServers: site.network.dnsServers };
+}
+
+export function lbPoolsSettings({ loadBalancer, gateway }: Site): LbPoolsSettings | undefined {
+  return loadBalancer || gateway ? { general: loadBalancer, gatewayAddress: gateway?.address } : undefined;
+}
+
+/** `observed` are the interfaces that hold the nodes' addresses. They count only where the site names no pattern. */
+export function l2PolicySettings({ l2 }: Site, observed: readonly string[] = []): L2PolicySettings | undefined {
+  if (!l2.enabled) return undefined;
+  const interfaces = l2.interfaces.length > 0 ? l2.interfaces : interfacePatterns(observed);
+  return { nodeSelector: l2.nodeSelector, interfaces };
+}
+
+/** The operator takes one list for all nodes. */
+function connectXInterfaces(nodes: readonly SiteNode[]): string[] {
+  const lists = nodes.map((node) => node.rdma?.interfaces ?? []);
+  return lists.some((names) => names.length === 0) ? [] : [...new Set(lists.flat())].sort();
+}
+
+export function nicClusterPolicySettings(site: Site): NicClusterPolicySettings | undefined {
+  if (!site.networkOperator.enabled) return undefined;
+  const attached = site.networkOperator.secondaryNetworks.flatMap((network) => network.nodes);
+  const runsWorkloads = (node: SiteNode): boolean =>
+    !isControlPlane(node) ||
+    site.nodes.every(isControlPlane) ||
+    Boolean(node.gpu ?? node.rdma) ||
+    attached.includes(node.name);
+  const { resourceName, maxPods, connectXDriver } = site.rdma;
+  const nodes = connectXNodes(site);
+  const driverVersion = connectXDriver.enabled ? connectXDriver.version : undefined;
+  return {
+    operatorVersion: site.versions.networkOperator,
+    tolerations: tolerationsFor(site.nodes.filter(runsWorkloads)),
+    ...(nodes.length > 0 && { connectX: { resourceName, maxPods, interfaces: connectXInterfaces(nodes), driverVersion } }),
+  };
+}
+
+export function secondaryNetworksSettings({ networkOperator }: Site): SecondaryNetworksSettings | undefined {
+  const { enabled, secondaryNetworks: networks } = networkOperator;
+  return enabled && networks.length > 0 ? { networks } : undefined;
+}
+
+export function rdmaPluginSettings(site: Site): RdmaPluginSettings | undefined {
+  const { enabled, resourceName, maxPods } = site.rdma;
+  const nodes = site.nodes.flatMap(({ name, rdma }) => (rdma && rdma.vendor !== MELLANOX ? [{ name, ...rdma }] : []));
+  if (!enabled || nodes.length === 0) return undefined;
+  return { operatorVersion: site.versions.networkOperator, resourceName, maxPods, nodes };
+}
+
+export function hamiAdmissionSettings(site: Site): HamiAdmissionSettings | undefined {
+  if (!usesHami(site)) return undefined;
+  const own = valueAt(site.gpu.hami.values, ["scheduler", "admissionWebhook", "whitelistNamespaces"]);
+  return { exemptNamespaces: Array.isArray(own) ? own.map(String) : INFRASTRUCTURE_NAMESPACES };
+}
+
+export function gatewaySettings(site: Site): SharedGatewaySettings | undefined {
+  return site.gateway;
+}
