@@ -96,3 +96,6 @@ export function pauseImage(versions: Versions): string {
 export function kubeVipImage(versions: Versions): string {
   return `ghcr.io/kube-vip/kube-vip:${versions.kubeVip}`;
 }
+
+/** Removes a layer's files from the nodes when the layer is switched off. */
+export const SWEEPER_IMAGE = "docker.io/library/busybox:1.37.0";

@@ -1,0 +1,74 @@
+import type { Site, SiteNode } from "../../config/site";
+import { API_PORT, isControlPlane } from "../../config/topology";
+import { nodeTaints } from "../node-marks";
+import { CRI_SOCKET } from "./containerd";
+import type { HostFile } from "./host-file";
+import { kubeletConfiguration } from "./kubelet";
+import { yamlFile } from "./yaml-file";
+
+const API_VERSION = "kubeadm.k8s.io/v1beta4";
+
+function nodeRegistration(site: Site, node: SiteNode): object {
+  return {
+    name: node.name,
+    criSocket: CRI_SOCKET,
+    taints: nodeTaints(site, node),
+    ignorePreflightErrors: site.cluster.ignorePreflightErrors,
+  };
+}
+
+/** Without this, kubeadm and etcd take the address of the default route's interface. */
+function localAPIEndpoint(node: SiteNode): object {
+  return { advertiseAddress: node.address, bindPort: API_PORT };
+}
+
+function initFile(site: Site, node: SiteNode): HostFile {
+  const { cluster } = site;
+  return yamlFile("/etc/gpuplane/kubeadm-init.yaml", [
+    {
+      apiVersion: API_VERSION,
+      kind: "InitConfiguration",
+      localAPIEndpoint: localAPIEndpoint(node),
+      nodeRegistration: nodeRegistration(site, node),
+      // Nobody uses init's token: each join gets its own.
+      bootstrapTokens: [{ ttl: "1m0s" }],
+    },
+    {
+      apiVersion: API_VERSION,
+      kind: "ClusterConfiguration",
+      clusterName: cluster.name,
+      kubernetesVersion: site.versions.kubernetes,
+      controlPlaneEndpoint: `${cluster.apiAddress}:${API_PORT}`,
+      apiServer: { certSANs: [cluster.apiAddress, cluster.apiName] },
+      networking: { podSubnet: cluster.podCidr, serviceSubnet: cluster.serviceCidr, dnsDomain: cluster.dnsDomain },
+      // Cilium replaces kube-proxy. Unlike a skipped phase, this also holds for a later kubeadm upgrade.
+      proxy: { disabled: true },
+    },
+    kubeletConfiguration(site),
+  ]);
+}
+
+/** The step fills in the credentials, in a copy that never reaches the disk. */
+function joinFile(site: Site, node: SiteNode): HostFile {
+  const controlPlane = { localAPIEndpoint: localAPIEndpoint(node), certificateKey: "@CERTIFICATE_KEY@" };
+  return yamlFile("/etc/gpuplane/kubeadm-join.yaml", [
+    {
+      apiVersion: API_VERSION,
+      kind: "JoinConfiguration",
+      discovery: {
+        bootstrapToken: {
+          apiServerEndpoint: `${site.cluster.apiAddress}:${API_PORT}`,
+          token: "@TOKEN@",
+          caCertHashes: ["@CA_HASH@"],
+        },
+      },
+      nodeRegistration: nodeRegistration(site, node),
+      ...(isControlPlane(node) ? { controlPlane } : {}),
+    },
+  ]);
+}
+
+/** Every control plane gets both: which of them runs init is decided from the hosts. */
+export function kubeadmFiles(site: Site, node: SiteNode): HostFile[] {
+  return [...(isControlPlane(node) ? [initFile(site, node)] : []), joinFile(site, node)];
+}

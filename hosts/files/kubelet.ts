@@ -1,0 +1,65 @@
+import { mergeOverrides } from "../../config/merge";
+import type { Site, SiteNode } from "../../config/site";
+import { managedFile, type HostFile } from "./host-file";
+import { POD_RESOLV_CONF } from "./os";
+import { yamlFile } from "./yaml-file";
+
+const DROP_IN_DIR = "/etc/gpuplane/kubelet.conf.d";
+
+export function kubeletConfiguration(site: Site): object {
+  return mergeOverrides(
+    {
+      apiVersion: "kubelet.config.k8s.io/v1beta1",
+      kind: "KubeletConfiguration",
+      cgroupDriver: "systemd",
+      // Left unset, kubeadm gives every node the resolver path of the first one.
+      resolvConf: POD_RESOLV_CONF,
+      failCgroupV1: true,
+    },
+    site.cluster.kubelet,
+  );
+}
+
+function unit(node: SiteNode): HostFile {
+  const flags = [
+    "--bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf",
+    "--kubeconfig=/etc/kubernetes/kubelet.conf",
+    "--config=/var/lib/kubelet/config.yaml",
+    `--config-dir=${DROP_IN_DIR}`,
+    "$KUBELET_KUBEADM_ARGS",
+    `--hostname-override=${node.name}`,
+    // Unpinned, kubelet may take the API's shared address, or that of a management network.
+    `--node-ip=${node.address}`,
+  ];
+  return managedFile(
+    "/etc/systemd/system/kubelet.service",
+    [
+      "[Unit]",
+      "Description=kubelet",
+      "Wants=network-online.target",
+      "After=network-online.target containerd.service swap.target",
+      "ConditionPathExists=/var/lib/kubelet/config.yaml",
+      "StartLimitIntervalSec=0",
+      "",
+      "[Service]",
+      "EnvironmentFile=-/var/lib/kubelet/kubeadm-flags.env",
+      "ExecStartPre=-swapoff --all",
+      ["ExecStart=/usr/local/bin/kubelet", ...flags].join(" \\\n  "),
+      "Restart=always",
+      "RestartSec=3",
+      "",
+      "[Install]",
+      "WantedBy=multi-user.target",
+    ],
+    "reload-systemd",
+    "restart-kubelet",
+  );
+}
+
+export function kubeletFiles(site: Site, node: SiteNode): HostFile[] {
+  return [
+    unit(node),
+    // kubeadm writes kubelet's own file once, at the join; this one carries later changes.
+    yamlFile(`${DROP_IN_DIR}/50-gpuplane.conf`, [kubeletConfiguration(site)], "restart-kubelet"),
+  ];
+}

@@ -1,0 +1,77 @@
+import type { Site, SiteNode } from "../../config/site";
+import { hostsFileLine, MELLANOX, staticHosts } from "../../config/topology";
+import { managedFile, type HostFile } from "./host-file";
+
+export const POD_RESOLV_CONF = "/etc/gpuplane/resolv.conf";
+
+const RDMA_MODULES = ["rdma_ucm", "ib_umad", "ib_uverbs"];
+const RDMA_DRIVERS: Readonly<Record<string, string>> = { "14e4": "bnxt_re", "8086": "irdma", "1077": "qedr" };
+
+/** The default of 128 instances runs out under device plugins and log followers. */
+const LIMITS: Readonly<Record<string, number>> = {
+  "fs.inotify.max_user_instances": 8192,
+  "fs.inotify.max_user_watches": 524288,
+};
+
+export function kernelModules(node: SiteNode): string[] {
+  // On ConnectX the Network Operator's driver replaces these modules, and cannot while they are in use.
+  const needsRdma = node.rdma !== undefined && node.rdma.vendor !== MELLANOX;
+  const driver = node.rdma && RDMA_DRIVERS[node.rdma.vendor];
+  return ["overlay", "br_netfilter", ...(needsRdma ? RDMA_MODULES : []), ...(driver ? [driver] : [])];
+}
+
+export function sysctls(site: Site): [name: string, value: string][] {
+  return Object.entries({
+    "net.ipv4.ip_forward": "1",
+    "net.bridge.bridge-nf-call-iptables": "1",
+    "net.bridge.bridge-nf-call-ip6tables": "1",
+    ...site.os.sysctls,
+  }).map(([name, value]) => [name, value.trim().split(/\s+/).join(" ")]);
+}
+
+/** The least values of limits; one that the site sets itself is an ordinary sysctl. */
+export function limits(site: Site): [name: string, floor: number][] {
+  return Object.entries(LIMITS).filter(([name]) => !(name in site.os.sysctls));
+}
+
+export function hostsBlock(site: Site): string {
+  return staticHosts(site).map(hostsFileLine).join("\n");
+}
+
+export function osFiles(site: Site, node: SiteNode): HostFile[] {
+  return [
+    { path: "/etc/hostname", content: `${node.name}\n` },
+    {
+      ...managedFile("/etc/cloud/cloud.cfg.d/99-gpuplane.cfg", ["preserve_hostname: true"]),
+      group: "cloud-init",
+    },
+    managedFile(POD_RESOLV_CONF, [
+      ...site.network.dnsServers.map((server) => `nameserver ${server}`),
+      "options timeout:2 attempts:2",
+    ]),
+    managedFile("/etc/modules-load.d/gpuplane.conf", kernelModules(node)),
+    // After 99-sysctl.conf, which turns forwarding off on openEuler, and before Cilium's 99-zzz file.
+    managedFile(
+      "/etc/sysctl.d/99-zz-gpuplane.conf",
+      sysctls(site).map(([name, value]) => `${name} = ${value}`),
+    ),
+    managedFile(
+      "/etc/NetworkManager/conf.d/99-gpuplane.conf",
+      ["[keyfile]", "unmanaged-devices+=interface-name:cilium*,interface-name:lxc*"],
+      "reload-network-manager",
+    ),
+    // networkd is not restarted for these two: that could drop the uplink. It reads them at its next start.
+    managedFile("/etc/systemd/networkd.conf.d/99-gpuplane.conf", [
+      "[Network]",
+      "ManageForeignRoutes=no",
+      "ManageForeignRoutingPolicyRules=no",
+    ]),
+    managedFile("/etc/systemd/network/00-gpuplane.network", [
+      "[Match]",
+      "Name=cilium* lxc*",
+      "",
+      "[Link]",
+      "Unmanaged=yes",
+    ]),
+  ];
+}

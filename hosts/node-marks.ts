@@ -1,0 +1,26 @@
+import type { Site, SiteNode, Taint } from "../config/site";
+import { isControlPlane, workers } from "../config/topology";
+
+const CONTROL_PLANE_TAINT: Taint = { key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" };
+
+/** A site with no workers schedules on its control planes. */
+export function nodeTaints(site: Site, node: SiteNode): Taint[] {
+  const reserved = isControlPlane(node) && workers(site).length > 0;
+  const own = node.taints.filter(
+    ({ key, effect }) => !reserved || key !== CONTROL_PLANE_TAINT.key || effect !== CONTROL_PLANE_TAINT.effect,
+  );
+  return [...(reserved ? [CONTROL_PLANE_TAINT] : []), ...own];
+}
+
+export function nodeLabels(node: SiteNode): Record<string, string> {
+  return {
+    ...(isControlPlane(node) ? {} : { "node-role.kubernetes.io/worker": "" }),
+    ...(node.gpu ? { "gpuplane.io/gpu-model": node.gpu.model } : {}),
+    ...node.labels,
+  };
+}
+
+/** As `kubectl taint` spells it. */
+export function taintText(taint: { key: string; value?: string; effect: string }): string {
+  return `${taint.key}${taint.value ? `=${taint.value}` : ""}:${taint.effect}`;
+}

@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# Runs when a layer is switched off, after its release has gone: removes what Helm does not know of.
+
+# unmark label|annotate FIELD NODE
+unmark() {
+  local all keys
+  # shellcheck disable=SC2016 # a Go template
+  all=$(kube get node "$3" --output 'go-template={{range $key, $_ := .metadata.'"$2"'}}{{$key}}{{"\n"}}{{end}}')
+  mapfile -t keys < <(grep -E "$NODE_KEYS" <<<"$all" || true)
+  if ((${#keys[@]})); then kube "$1" node "$3" "${keys[@]/%/-}"; fi
+}
+
+remove_sweepers() { kube --namespace kube-system delete pods --selector "app=$STEP" --wait=true; }
+
+# Through pods rather than SSH, so that a host which has since left the stack cannot block the deletion.
+sweep_hosts() {
+  local nodes node
+  remove_sweepers
+  nodes=$(kube get nodes --output 'jsonpath={range .items[*]}{.metadata.name} {.status.conditions[?(@.type=="Ready")].status}{"\n"}{end}' |
+    awk '$2 != "Unknown" { print $1 }')
+  for node in $nodes; do kube create --filename - <<<"${SWEEPER_MANIFEST//@NODE@/$node}"; done
+  explain_with explain_pods kube-system
+  wait_for 180 "the layer's files to be removed from the nodes" no_pods kube-system "app=$STEP" --field-selector status.phase!=Succeeded
+  remove_sweepers
+}
+
+main() {
+  local nodes node object
+  [[ $VERB == delete ]] || return 0
+  explain_with explain_pods "$NAMESPACE"
+  wait_for 300 "the layer's pods to end" no_pods "$NAMESPACE" "$POD_SELECTOR"
+  for object in "${OBJECTS[@]}"; do kube --namespace "$NAMESPACE" delete "$object" --ignore-not-found; done
+  if [[ -n $NODE_KEYS ]]; then
+    nodes=$(kube get nodes --output 'jsonpath={.items[*].metadata.name}')
+    for node in $nodes; do
+      unmark label labels "$node"
+      unmark annotate annotations "$node"
+    done
+  fi
+  if [[ -n $SWEEPER_MANIFEST ]]; then sweep_hosts; fi
+}

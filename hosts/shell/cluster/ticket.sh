@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# On a control plane: clears the way for one node and mints its short-lived join credentials.
+
+node_is_silent() {
+  local ready
+  ready=$(kube get node "$NODE_NAME" --ignore-not-found --output 'jsonpath={.status.conditions[?(@.type=="Ready")].status}') &&
+    [[ $ready != True ]]
+}
+
+# kubeadm refuses a name that a Ready Node has. A reinstalled host's Node is kept, with its labels, once it falls silent;
+# that of an unfinished join never would.
+free_the_name() {
+  if [[ $REVISION == join-again-* ]]; then
+    wait_for 60 "the Node of the unfinished join to be deleted" kube delete node "$NODE_NAME" --ignore-not-found
+  else
+    wait_for 120 "the Node $NODE_NAME of the host's last life to fall silent" node_is_silent
+  fi
+}
+
+main() {
+  local token ca_hash certificate_key=""
+  [[ $REVISION == join-* ]] || return 0
+  wait_for 120 "the API to be ready" api_ready
+  free_the_name
+  if [[ $ROLE == control-plane ]]; then remove_etcd_member_at "$NODE_ADDRESS"; fi
+  wait_for 120 "the API to answer at its shared address" shared_address_ready
+  if [[ $ROLE == control-plane ]]; then
+    certificate_key=$(kubeadm init phase upload-certs --upload-certs --config /etc/gpuplane/kubeadm-init.yaml | tail -n 1)
+    [[ $certificate_key =~ ^[0-9a-f]{64}$ ]] || fail "kubeadm printed no certificate key."
+  fi
+  kubeadm token create --ttl 15m --description "gpuplane: $NODE_NAME joins" --print-join-command >"$WORK/join-command"
+  token=$(grep -oE '[a-z0-9]{6}\.[a-z0-9]{16}' "$WORK/join-command")
+  ca_hash=$(grep -oE 'sha256:[0-9a-f]{64}' "$WORK/join-command")
+  result <<<"$token $ca_hash $certificate_key"
+}

@@ -1,0 +1,136 @@
+# shellcheck shell=bash
+# Makes this host a member of the cluster, and on a control plane keeps kube-vip's manifest.
+
+KUBE_VIP_MANIFEST=/etc/kubernetes/manifests/kube-vip.yaml
+
+explain_kubeadm() {
+  local name container
+  journal_of kubelet
+  for name in etcd kube-apiserver kube-vip; do
+    container=$(crictl ps --all --quiet --latest --name "^$name\$" 2>/dev/null)
+    [[ -n $container ]] || continue
+    echo "--- log of $name"
+    crictl logs --tail 6 "$container"
+  done
+}
+
+# put_kube_vip KUBECONFIG
+put_kube_vip() {
+  local interface manifest
+  interface=$(interfaces_with "$NODE_ADDRESS")
+  [[ $interface =~ ^[[:alnum:]_.-]+$ ]] || fail "$NODE_ADDRESS must be on exactly one interface; found: ${interface:-none}."
+  manifest=$(</etc/gpuplane/kube-vip.yaml)
+  manifest=${manifest//@INTERFACE@/$interface}
+  put_text "$KUBE_VIP_MANIFEST" "${manifest//@KUBECONFIG@/$1}"$'\n' restart-kube-vip
+}
+
+# What an unfinished attempt wrote should be worthless. It is kept all the same: etcd's data is never ours to lose.
+clear_unfinished_attempt() {
+  local aside path
+  aside=$STATE_DIR/set-aside/$(date +%Y%m%dT%H%M%S)
+  say "an earlier kubeadm run did not finish; keeping its files in $aside and starting again"
+  systemctl stop kubelet
+  mkdir -p "$aside"
+  for path in /etc/kubernetes /var/lib/etcd; do
+    if [[ -d $path ]]; then cp -a "$path" "$aside/"; fi
+  done
+  reset_host
+}
+
+begin_attempt() {
+  if [[ $(standing) == unfinished ]]; then clear_unfinished_attempt; fi
+  # kubeadm wants the folder empty, which a disk of etcd's own never is.
+  rmdir /var/lib/etcd/lost+found 2>/dev/null || true
+  printf 'format\t1\n%s\n' "$1" >"$WORK/attempt"
+  replace_file "$WORK/attempt" "$ATTEMPT" 0600
+}
+
+# The record comes first: it is what tells our member from a stranger's.
+end_attempt() {
+  [[ -f $ATTEMPT ]] || return 0
+  write_record
+  rm "$ATTEMPT"
+}
+
+init_cluster() {
+  begin_attempt init
+  # admin.conf gets its rights only at the end of init, and init needs the shared address before that.
+  put_kube_vip /etc/kubernetes/super-admin.conf
+  say "running kubeadm init"
+  kubeadm init --config /etc/gpuplane/kubeadm-init.yaml --skip-token-print --skip-certificate-key-print
+}
+
+join_cluster() {
+  local token ca_hash certificate_key config
+  read -r token ca_hash certificate_key <<<"$TICKET"
+  begin_attempt join
+  config=$(</etc/gpuplane/kubeadm-join.yaml)
+  config=${config//@TOKEN@/$token}
+  config=${config//@CA_HASH@/$ca_hash}
+  printf '%s\n' "${config//@CERTIFICATE_KEY@/$certificate_key}" >"$WORK/join.yaml"
+  say "running kubeadm join"
+  kubeadm join --config "$WORK/join.yaml"
+  end_attempt
+  if [[ $ROLE == control-plane ]]; then
+    wait_for 120 "the spent join credentials to be deleted" \
+      kube --namespace kube-system delete secret --ignore-not-found kubeadm-certs "bootstrap-token-${token%.*}"
+  fi
+}
+
+become_member() {
+  case $(standing) in
+    member) ;;
+    leftovers) fail "This host holds parts of a Kubernetes node: $(kubernetes_traces | tr '\n' ' ')" ;;
+    *)
+      if [[ $VERB == create && $REVISION == init-* ]]; then
+        init_cluster
+      elif [[ $REVISION == join-* && $REVISION != "$(recorded revision)" && -n $TICKET ]]; then
+        join_cluster
+      else
+        fail "This host is no member of the cluster, and this run did not plan to make it one. Run pulumi preview to see why."
+      fi
+      ;;
+  esac
+  end_attempt
+}
+
+kube_vip_runs_as_written() {
+  local seen
+  seen=$(kube --namespace kube-system get pod "kube-vip-$NODE_NAME" --output \
+    'jsonpath={.spec.containers[0].image} {.spec.volumes[0].hostPath.path} {.status.containerStatuses[0].ready}') || return 1
+  echo "$seen"
+  [[ $seen == "$KUBE_VIP_IMAGE $ADMIN_CONF true" ]]
+}
+
+lease_renewal() { kube --namespace kube-system get lease plndr-cp-lock --output 'jsonpath={.spec.renewTime}'; }
+
+lease_renewed_since() {
+  local renewal
+  renewal=$(lease_renewal) && [[ $renewal != "$1" ]]
+}
+
+await_kube_vip() {
+  wait_for 120 "kube-vip to run" kube_vip_runs_as_written
+  # The address of a kube-vip that was just replaced may still answer, and vanish a moment later.
+  wait_for 60 "a kube-vip to hold the lease" lease_renewed_since "$(lease_renewal)"
+}
+
+settle_control_plane() {
+  put_kube_vip "$ADMIN_CONF"
+  wait_for 240 "this node's API server to be ready" api_ready
+  wait_for 60 "this node's etcd to be healthy" etcd_healthy_at 127.0.0.1
+  settle restart-kube-vip await_kube_vip
+  wait_for 60 "the API to answer at $API_ADDRESS" shared_address_ready
+}
+
+main() {
+  if [[ $VERB == delete ]]; then
+    if [[ -f $(record_path) || -f $ATTEMPT ]]; then reset_host; fi
+    return 0
+  fi
+  begin_record
+  explain_with explain_kubeadm
+  become_member
+  if [[ $ROLE == control-plane ]]; then settle_control_plane; fi
+  write_record
+}

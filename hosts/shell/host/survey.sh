@@ -1,0 +1,80 @@
+# shellcheck shell=bash
+# Reports our records and how the things in them look now; on a control plane, the cluster too. It changes nothing.
+
+fact() {
+  local IFS=$'\t'
+  printf '%s\n' "$*"
+}
+
+# each_line_as LABEL: turns every line of input into a fact.
+each_line_as() { awk -v label="$1" 'NF { print label "\t" $0 }'; }
+
+# A step outlives a dropped connection. What it is half-way through is not yet a fact.
+await_running_step() {
+  [[ -e /run/gpuplane/host.lock ]] || return 0
+  flock --shared --wait "$BUSY_SECONDS" /run/gpuplane/host.lock true || fact busy yes
+}
+
+survey_records() {
+  local record owed type kind key value action
+  if [[ -d $STATE_DIR ]]; then fact prepared yes; fi
+  for record in "$STATE_DIR"/records/*; do
+    while IFS=$'\t' read -r type kind key value action; do
+      if [[ $type == item ]]; then
+        fact record "${record##*/}" item "$kind" "$key" "$value" "$action" "$(observe "$kind" "$key")"
+      else
+        fact record "${record##*/}" "$type" "$kind" "$key"
+      fi
+    done <"$record"
+  done
+  for owed in "$STATE_DIR"/owed/*; do fact owed "${owed##*/}"; done
+}
+
+# ask LABEL KUBECTL-ARGUMENT...: a question that fails must not pass for an empty answer.
+ask() {
+  local answer
+  answer=$(KUBE_TIMEOUT=15s kube "${@:2}" 2>/dev/null) && fact "$1" "$(base64 -w 0 <<<"$answer")"
+}
+
+api_comes_up() {
+  local deadline=$((SECONDS + API_SECONDS))
+  until api_ready >/dev/null 2>&1; do
+    ((SECONDS < deadline)) && systemctl is-active --quiet kubelet || return 1
+    sleep 1
+  done
+}
+
+# No Secret's key is read, only labels and certificates.
+survey_cluster() {
+  local crds
+  api_comes_up || return 0
+  ask version get --raw /version &&
+    ask nodes get --raw /api/v1/nodes &&
+    ask coredns --namespace kube-system get configmap coredns --ignore-not-found --output json &&
+    ask helm get secrets --all-namespaces --selector owner=helm --output \
+      'jsonpath={range .items[*]}{.metadata.namespace} {.metadata.labels.name} {.metadata.labels.version} {.metadata.labels.status}{"\n"}{end}' &&
+    ask pods get pods --all-namespaces --field-selector status.phase!=Succeeded,status.phase!=Failed --output \
+      'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name}|{.spec.nodeName}|{.metadata.ownerReferences[0].kind}|{.spec.containers[*].resources.limits.nvidia\.com/gpu} {.spec.initContainers[*].resources.limits.nvidia\.com/gpu}{"\n"}{end}' &&
+    ask caSecret --namespace "$CA_NAMESPACE" get secret "$CA_SECRET" --ignore-not-found --output \
+      'jsonpath={.metadata.name}|{.metadata.labels.app\.kubernetes\.io/managed-by}|{.metadata.annotations.gpuplane\.io/revision}|{.data.ca\.crt}' &&
+    crds=$(kube get crds --no-headers 2>/dev/null) || return 0
+  cut -d ' ' -f 1 <<<"$crds" | each_line_as crd
+  if [[ $crds == *clusterissuers.cert-manager.io* ]]; then
+    ask issuer get clusterissuer "$CA_ISSUER" --ignore-not-found --output 'jsonpath={.metadata.name}|{.spec.ca.secretName}' || return 0
+  fi
+  etcd_members 2>/dev/null | each_line_as etcd
+  fact cluster complete
+}
+
+survey() {
+  local standing
+  shopt -s nullglob
+  await_running_step
+  survey_records
+  standing=$(standing)
+  fact standing "$standing"
+  if attempt_is_ours; then fact attempt yes; fi
+  kubernetes_traces | each_line_as trace
+  if [[ -f $CLUSTER_CA ]]; then fact ca "$(digest_of <"$CLUSTER_CA")"; fi
+  if [[ $standing == member && -f $ADMIN_CONF ]]; then survey_cluster; fi
+}

@@ -1,0 +1,19 @@
+# shellcheck shell=bash
+# The cluster as a control plane sees it: through its own API server and its own etcd, never through the shared address.
+
+ADMIN_CONF=/etc/kubernetes/admin.conf
+
+own_api_address() {
+  sed -n 's/^ *- --advertise-address=//p' /etc/kubernetes/manifests/kube-apiserver.yaml 2>/dev/null
+}
+
+kube() {
+  local address
+  address=$(own_api_address) || true
+  kubectl --kubeconfig "$ADMIN_CONF" --cache-dir /run/gpuplane/cache --request-timeout "${KUBE_TIMEOUT:-30s}" \
+    ${address:+--server "https://$address:6443"} "$@"
+}
+
+api_ready() { KUBE_TIMEOUT=5s kube get --raw /readyz; }
+
+shared_address_ready() { kubectl --kubeconfig "$ADMIN_CONF" --request-timeout 3s get --raw /readyz; }

@@ -1,0 +1,22 @@
+# shellcheck shell=bash
+# Whether pods are gone, and why they are not ready.
+
+# no_pods NAMESPACE SELECTOR [FLAG...]
+no_pods() {
+  local pods
+  pods=$(kube --namespace "$1" get pods --selector "$2" "${@:3}" --output name) || return 1
+  echo "$pods"
+  [[ -z $pods ]]
+}
+
+explain_pods() {
+  local pod
+  echo "--- pods in $1"
+  kube --namespace "$1" get pods --output wide | awk 'NR == 1 || ($3 != "Completed" && split($2, n, "/") && n[1] != n[2])' | tee "$WORK/unready" | head -n 12
+  awk 'NR > 1 && NR < 4 { print $1 }' "$WORK/unready" | while read -r pod; do
+    echo "--- events and log of $pod"
+    kube --namespace "$1" get events --field-selector "involvedObject.name=$pod,type=Warning" \
+      --output 'jsonpath={range .items[*]}{.message}{"\n"}{end}' | tail -n 3
+    kube --namespace "$1" logs "$pod" --all-containers --ignore-errors --tail 8
+  done
+}

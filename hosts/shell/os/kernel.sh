@@ -1,0 +1,38 @@
+# shellcheck shell=bash
+# Modules and sysctls.
+
+LIMITS_FILE=/etc/sysctl.d/99-zz-gpuplane-limits.conf
+
+load_modules() {
+  local module
+  for module in "$@"; do
+    track module "$module"
+    module_loaded "$module" || modprobe "$module" || fail "The kernel module $module cannot be loaded. Install the package of this kernel's extra modules."
+  done
+}
+
+set_sysctl() {
+  [[ $(observe sysctl "$1") != "$2" ]] || return 0
+  say "setting $1 to $2"
+  printf '%s\n' "$2" >"$(sysctl_path "$1")" || fail "The kernel refuses $2 for $1."
+}
+
+# Each argument is NAME=VALUE.
+set_sysctls() {
+  local setting
+  for setting in "$@"; do
+    track sysctl "${setting%%=*}"
+    set_sysctl "${setting%%=*}" "${setting#*=}"
+  done
+}
+
+# Each argument is NAME>=FLOOR. A larger value is kept, also at boot, so this file is made on the host.
+raise_limits() {
+  local limit text=$'# Written by gpuplane.\n'
+  for limit in "$@"; do
+    track floor "$limit"
+    [[ $(observe floor "$limit") == enough ]] || set_sysctl "${limit%>=*}" "${limit#*>=}"
+    text+="${limit%>=*} = $(observe sysctl "${limit%>=*}")"$'\n'
+  done
+  put_text "$LIMITS_FILE" "$text"
+}

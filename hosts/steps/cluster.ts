@@ -1,0 +1,67 @@
+import { NAMESPACES } from "../../config/namespaces";
+import type { Site, SiteNode } from "../../config/site";
+import { pauseImage } from "../../mirror/layout";
+import { nodeLabels, nodeTaints, taintText } from "../node-marks";
+import type { Step } from "./step";
+
+/** A step that runs on any healthy control plane and changes only the cluster. */
+export function clusterStep(
+  name: string,
+  sources: readonly string[],
+  parameters: Step["parameters"],
+  timeoutSeconds: number = 900,
+): Step {
+  return { name, sources: ["lib/api", ...sources], parameters, timeoutSeconds, changesHost: false };
+}
+
+function about(node: SiteNode): Step["parameters"] {
+  return { NODE_NAME: node.name, NODE_ADDRESS: node.address, ROLE: node.role };
+}
+
+export function ticketStep(node: SiteNode): Step {
+  return clusterStep(`ticket-${node.name}`, ["lib/etcd", "cluster/ticket"], about(node));
+}
+
+export function releaseNodeStep(node: SiteNode): Step {
+  return clusterStep(`release-${node.name}`, ["lib/etcd", "cluster/release-node"], about(node));
+}
+
+export function forgetNodeStep(node: SiteNode): Step {
+  return clusterStep(`forget-${node.name}`, ["cluster/forget-node"], about(node));
+}
+
+export function nodeMarksStep(site: Site): Step {
+  return clusterStep("node-marks", ["cluster/node-marks"], {
+    NODES: site.nodes.map((node) => node.name),
+    NODE_LABELS: site.nodes.flatMap((node) =>
+      Object.entries(nodeLabels(node)).map(([key, value]) => `${node.name} ${key}=${value}`),
+    ),
+    NODE_TAINTS: site.nodes.flatMap((node) => nodeTaints(site, node).map((taint) => `${node.name} ${taintText(taint)}`)),
+  });
+}
+
+export function podNetworkStep(site: Site): Step {
+  const labels = { app: "gpuplane-network-probe" };
+  const probes = {
+    apiVersion: "apps/v1",
+    kind: "DaemonSet",
+    metadata: { name: labels.app, namespace: NAMESPACES.cilium },
+    spec: {
+      selector: { matchLabels: labels },
+      template: {
+        metadata: { labels },
+        spec: {
+          automountServiceAccountToken: false,
+          terminationGracePeriodSeconds: 0,
+          tolerations: [{ operator: "Exists" }],
+          containers: [{ name: "probe", image: pauseImage(site.versions) }],
+        },
+      },
+    },
+  };
+  return clusterStep("pod-network", ["lib/pods", "cluster/pod-network"], {
+    NODES: site.nodes.map((node) => node.name),
+    PROBE_MANIFEST: JSON.stringify(probes),
+    READY_SECONDS: 600,
+  });
+}

@@ -1,0 +1,168 @@
+import type { Site, SiteNode } from "../../config/site";
+import { isControlPlane } from "../../config/topology";
+import { bundleUrl, kubernetesUrl, kubeVipImage, pauseImage, runtimePaths, stylesToTry } from "../../mirror/layout";
+import { kubernetesFiles } from "../files";
+import { runtimeFiles } from "../files/containerd";
+import type { Action, HostFile } from "../files/host-file";
+import { kubeVipTemplate } from "../files/kube-vip";
+import { hostsBlock, kernelModules, limits, osFiles, sysctls } from "../files/os";
+import { digestOf, type Step } from "./step";
+
+const RECORDING = ["lib/observe", "lib/record", "lib/files", "lib/services"];
+const RESETTING = [...RECORDING, "lib/api", "lib/standing", "lib/reset"];
+export const OS_SOURCES = ["os/debian", "os/rhel", "os/family", "os/swap", "os/security"];
+
+/** A step runs on the host in this order; each has a record there. */
+export const HOST_STEPS = ["os", "runtime", "kubelet", "membership"] as const;
+export type HostStepName = (typeof HOST_STEPS)[number];
+
+function causing(action: Action, files: readonly HostFile[]): string {
+  return digestOf(files.filter((file) => file.actions?.includes(action)).map((file) => file.content));
+}
+
+function osStep(site: Site, node: SiteNode): Step {
+  return {
+    name: "os",
+    sources: [...RECORDING, ...OS_SOURCES, "os/names", "os/kernel", "os/time", "host/os"],
+    changesHost: true,
+    timeoutSeconds: 900,
+    files: osFiles(site, node),
+    notes: { "restart.time-sync": site.network.ntpServers.join(" ") || "-" },
+    parameters: {
+      NODE_NAME: node.name,
+      HOSTS_BLOCK: hostsBlock(site),
+      MIRROR_CA: site.mirror.caCertificate ?? "",
+      NTP_SERVERS: site.network.ntpServers,
+      FIREWALL: site.os.firewall,
+      SELINUX_MODE: site.os.selinux,
+      HOLD_PACKAGES: site.os.holdPackages,
+      HAS_GPU: node.gpu !== undefined,
+      HAS_RDMA: node.rdma !== undefined,
+      USEFUL_TOOLS: ["conntrack", "socat", "ethtool", "iptables"],
+      MODULES: kernelModules(node),
+      SYSCTLS: sysctls(site).map(([name, value]) => `${name}=${value}`),
+      LIMITS: limits(site).map(([name, floor]) => `${name}>=${floor}`),
+    },
+  };
+}
+
+function runtimeStep(site: Site, node: SiteNode): Step {
+  const { versions, mirror } = site;
+  const paths = runtimePaths(versions);
+  const files = runtimeFiles(site);
+  // A registry with a URL of its own says nothing about the style of the others.
+  const pauseProvesStyle = !mirror.registries["registry.k8s.io"].includes("://");
+  return {
+    name: "runtime",
+    sources: [...RECORDING, "lib/download", "lib/drain", "host/runtime"],
+    changesHost: true,
+    timeoutSeconds: 1800,
+    files,
+    notes: {
+      "drain.containerd": versions.containerd,
+      "drain.runc": versions.runc,
+      "restart.containerd": digestOf([causing("restart-containerd", files), versions.containerd]),
+      crictl: versions.crictl,
+      cniPlugins: versions.cniPlugins,
+    },
+    parameters: {
+      NODE_NAME: node.name,
+      BUNDLE_URL: bundleUrl(mirror),
+      CONTAINERD_PATH: paths.containerd,
+      RUNC_PATH: paths.runc,
+      CRICTL_PATH: paths.crictl,
+      CNI_PLUGINS_PATH: paths.cniPlugins,
+      STYLES: stylesToTry(mirror),
+      PROOF_IMAGES: [pauseImage(versions), ...(pauseProvesStyle ? [] : [kubeVipImage(versions)])],
+    },
+  };
+}
+
+function kubeletStep(site: Site, node: SiteNode): Step {
+  const { versions } = site;
+  const files = kubernetesFiles(site, node);
+  return {
+    name: "kubelet",
+    sources: [...RECORDING, "lib/download", "lib/drain", "host/kubelet"],
+    changesHost: true,
+    timeoutSeconds: 1800,
+    files,
+    notes: {
+      "drain.kubelet": versions.kubernetes,
+      "restart.kubelet": digestOf([causing("restart-kubelet", files), versions.kubernetes]),
+    },
+    parameters: {
+      NODE_NAME: node.name,
+      ROLE: node.role,
+      KUBERNETES_URL: kubernetesUrl(site.mirror, versions.kubernetes),
+      ...(isControlPlane(node) ? { KUBE_VIP_IMAGE: kubeVipImage(versions) } : {}),
+    },
+  };
+}
+
+/** What kubeadm builds into certificates and the cluster's own config, by its key in the stack file. */
+export function fixedSettings(site: Site, node: SiteNode): Record<string, string> {
+  const { apiAddress, apiName, podCidr, serviceCidr, dnsDomain } = site.cluster;
+  return {
+    "nodes[].name": node.name,
+    "nodes[].address": node.address,
+    "nodes[].role": node.role,
+    "cluster.apiAddress": apiAddress,
+    "cluster.apiName": apiName,
+    "cluster.podCidr": podCidr,
+    "cluster.serviceCidr": serviceCidr,
+    "cluster.dnsDomain": dnsDomain,
+  };
+}
+
+function resetParameters(site: Site): Step["parameters"] {
+  return { API_ADDRESS: site.cluster.apiAddress, POD_CIDR: site.cluster.podCidr };
+}
+
+function membershipStep(site: Site, node: SiteNode): Step {
+  const controlPlane = isControlPlane(node);
+  return {
+    name: "membership",
+    sources: [...RESETTING, "lib/etcd", "host/membership"],
+    changesHost: true,
+    timeoutSeconds: 1200,
+    notes: {
+      ...fixedSettings(site, node),
+      ...(controlPlane ? { "restart.kube-vip": digestOf(kubeVipTemplate(site).content) } : {}),
+    },
+    parameters: {
+      ...resetParameters(site),
+      NODE_NAME: node.name,
+      NODE_ADDRESS: node.address,
+      ROLE: node.role,
+      ...(controlPlane ? { KUBE_VIP_IMAGE: kubeVipImage(site.versions) } : {}),
+    },
+  };
+}
+
+export function hostSteps(site: Site, node: SiteNode): Record<HostStepName, Step> {
+  return {
+    os: osStep(site, node),
+    runtime: runtimeStep(site, node),
+    kubelet: kubeletStep(site, node),
+    membership: membershipStep(site, node),
+  };
+}
+
+export const KUBECONFIG_STEP: Step = {
+  name: "kubeconfig",
+  sources: [...RECORDING, "lib/api", "host/kubeconfig"],
+  changesHost: true,
+  timeoutSeconds: 480,
+  parameters: {},
+};
+
+export function retireStep(site: Site): Step {
+  return {
+    name: "retire",
+    sources: [...RESETTING, "host/retire"],
+    changesHost: true,
+    timeoutSeconds: 900,
+    parameters: resetParameters(site),
+  };
+}
