@@ -1,0 +1,23 @@
+import { existsSync, readFileSync } from "node:fs";
+import { paths } from "./paths";
+import type { Versions } from "./programs/programs";
+import { writeAtomically } from "./support/cache";
+
+/** What `up` chose, so that later commands need neither its environment nor its builds. */
+export interface Installation {
+  readonly runc: string;
+  readonly rootfs: string;
+  readonly versions: Versions;
+}
+
+export function saveInstallation(installation: Installation): Promise<void> {
+  return writeAtomically(paths.installation, JSON.stringify(installation, undefined, 2));
+}
+
+export function installation(): Installation {
+  if (process.getuid?.() !== 0) {
+    throw new Error('Only root can enter the sandbox. Put `sudo env "PATH=$PATH"` before the command.');
+  }
+  if (!existsSync(paths.installation)) throw new Error("The sandbox is not up. Run `npm run sandbox -- up` first.");
+  return JSON.parse(readFileSync(paths.installation, "utf8")) as Installation;
+}

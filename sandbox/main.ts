@@ -1,0 +1,88 @@
+import { spawn } from "node:child_process";
+import { isatty } from "node:tty";
+import { Command } from "commander";
+import { hostCommand, poweroff, reboot, reinstall, requireSandbox, start } from "./commands";
+import { foreground, runMain } from "./support/entry";
+import { say } from "./support/progress";
+import { topology } from "./topology";
+
+// Loaded on demand: `exec` and `ssh` should not wait for the code that builds things.
+const lifecycle = (): Promise<typeof import("./lifecycle")> => import("./lifecycle");
+const mirror = (): Promise<typeof import("./mirror/service")> => import("./mirror/service");
+
+const program = new Command("npm run sandbox --")
+  .description("Five real hosts and a mirror on this machine, with no way out.")
+  .enablePositionalOptions();
+
+program
+  .command("up")
+  .description("build what is missing, boot bare hosts and the mirror, and make an empty stack")
+  .action(async () => {
+    await (await lifecycle()).up();
+    say(`The sandbox is up: ${topology.nodes.map(({ name, address }) => `${name} ${address}`).join(", ")}.`);
+    say("Build the cluster with: npm run sandbox -- exec pulumi up");
+  });
+
+program
+  .command("exec <command...>")
+  .description("run a command on the sandbox's network, with pulumi, kubectl, helm, gpuplane and the stack set up")
+  .passThroughOptions()
+  .action(async (command: string[]) => {
+    await foreground(start(command, { stdio: "inherit" }));
+  });
+
+program
+  .command("ssh <node> [command...]")
+  .description("run a command, or a shell, as root on a host")
+  .passThroughOptions()
+  .action(async (node: string, command: string[]) => {
+    const [runc, ...args] = await hostCommand(node, command, command.length === 0 && isatty(0));
+    await foreground(spawn(runc, args, { stdio: "inherit" }));
+  });
+
+for (const [name, description, action] of [
+  ["poweroff", "cut the power", poweroff],
+  ["reboot", "restart hosts, or boot them if they are off", reboot],
+  ["reinstall", "give hosts a fresh disk, with the same address and host key", reinstall],
+] as const) {
+  program
+    .command(`${name} <nodes...>`)
+    .description(description)
+    .action((nodes: string[]) => action(...nodes));
+}
+
+program
+  .command("reset")
+  .description("go back to bare hosts, a healthy mirror and an empty stack")
+  .action(async () => {
+    requireSandbox();
+    await (await lifecycle()).reset();
+  });
+
+program
+  .command("faults [faults...]")
+  .description("set the mirror's faults, each as JSON or YAML; with none, heal it")
+  .action(async (faults: string[]) => {
+    requireSandbox();
+    const { parseFault } = await import("./mirror/parse-fault");
+    await (await mirror()).setMirrorFaults(faults.map(parseFault));
+  });
+
+program
+  .command("requests")
+  .description("print the mirror's request log")
+  .action(async () => {
+    requireSandbox();
+    for (const { time, client, method, path, status, faults } of await (await mirror()).mirrorRequests()) {
+      console.log(time, client, method, path, String(status), ...faults);
+    }
+  });
+
+program
+  .command("down")
+  .description("remove the sandbox: every process, mount, namespace and cgroup, and the stack")
+  .action(async () => {
+    await (await lifecycle()).down();
+  });
+
+runMain(() => program.parseAsync());

@@ -1,0 +1,114 @@
+// The paths are spelt out here and not taken from the product, so that a mistake in its layout shows as a 404.
+import { mkdir, mkdtemp, readdir, rm } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { kubernetesImages } from "../images/kubernetes";
+import { layerOf, tarball } from "../images/layers";
+import type { ImageSpec, StandInArtifacts } from "../images/spec";
+import { paths } from "../paths";
+import type { Programs, Versions } from "../programs/programs";
+import { CONTAINERD_PROGRAMS, NODE_PROGRAMS } from "../programs/sources";
+import { buildClusterStandIns } from "../stand-ins/cluster/build";
+import { addImage, type Catalog, emptyCatalog } from "../stand-ins/nexus/catalog";
+import { cached, cacheFolder, fileDigest } from "../support/cache";
+import { place, stage } from "../support/files";
+import { architecture } from "../support/machine";
+import { allFinished } from "../support/wait";
+
+const IMAGE_PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+async function runtimeFiles(programs: Programs, versions: Versions, workDir: string): Promise<Record<string, string>> {
+  const archive = async (name: string, files: [string, string][], members: string[]): Promise<string> =>
+    tarball(await stage(join(workDir, `${name}-archive`), Object.fromEntries(files)), members);
+  const cni = join(programs.tools, "usr/lib/cni");
+  const [containerd, cniPlugins, crictl] = await Promise.all([
+    archive(
+      "containerd",
+      CONTAINERD_PROGRAMS.map((name) => [`bin/${name}`, programs.path(name)]),
+      ["bin"],
+    ),
+    archive(
+      "cni",
+      (await readdir(cni)).map((name) => [name, join(cni, name)]),
+      ["."],
+    ),
+    archive("crictl", [["crictl", programs.path("crictl")]], ["crictl"]),
+  ]);
+  return {
+    [`bin/containerd-${versions.containerd}-linux-${architecture}.tar.gz`]: containerd,
+    [`bin/runc.${architecture}`]: programs.path("runc"),
+    [`bin/cni-plugins-linux-${architecture}-${versions.cniPlugins}.tgz`]: cniPlugins,
+    [`bin/crictl-${versions.crictl}-linux-${architecture}.tar.gz`]: crictl,
+  };
+}
+
+/** Serves a file from the cache, where it outlives the folder that it was built in. Returns its digest. */
+async function addFile(catalog: Catalog, path: string, source: string): Promise<string> {
+  const digest = await fileDigest(source);
+  const folder = await cached(cacheFolder("archives/file", [digest]), (draft) => place(source, join(draft, "file")));
+  catalog.files[path] = { file: join(folder, "file") };
+  return digest;
+}
+
+async function addBundle(catalog: Catalog, version: string, files: Readonly<Record<string, string>>): Promise<void> {
+  const folder = `content/k8s-offline/${version}`;
+  let sums = "";
+  for (const [path, source] of Object.entries(files)) {
+    sums += `${await addFile(catalog, `${folder}/${path}`, source)}  ${path}\n`;
+  }
+  catalog.files[`${folder}/SHA256SUMS`] = { text: sums };
+}
+
+async function addRelease(catalog: Catalog, programs: Programs, version: string): Promise<void> {
+  for (const name of NODE_PROGRAMS) {
+    const path = `k8s-release/release/${version}/bin/linux/${architecture}/${name}`;
+    catalog.files[`${path}.sha256`] = { text: await addFile(catalog, path, programs.path(name)) };
+  }
+}
+
+async function addImages(catalog: Catalog, images: readonly ImageSpec[]): Promise<void> {
+  const folders = [...new Set(images.flatMap((image) => image.layers))];
+  const packed = new Map(await allFinished(folders.map(async (folder) => [folder, await layerOf(folder)] as const)));
+  for (const { references, layers, entrypoint, env = [] } of images) {
+    addImage(catalog, {
+      references,
+      architectures: [architecture],
+      layers: layers.flatMap((folder) => packed.get(folder) ?? []),
+      config: {
+        ...(entrypoint.length > 0 ? { Entrypoint: entrypoint } : { Cmd: ["sh"] }),
+        Env: env.some((variable) => variable.startsWith("PATH=")) ? env : [IMAGE_PATH, ...env],
+      },
+    });
+  }
+}
+
+async function clusterStandIns(programs: Programs, versions: Versions, workDir: string): Promise<StandInArtifacts> {
+  await mkdir(workDir);
+  return buildClusterStandIns({
+    workDir,
+    rootfs: programs.rootfs,
+    program: programs.path,
+    realKubeVip: programs.has("kube-vip") ? programs.path("kube-vip") : undefined,
+    upstreamDir: process.env.UPSTREAM_DIR ? resolve(process.env.UPSTREAM_DIR) : undefined,
+    kubernetesVersion: versions.kubernetes,
+  });
+}
+
+/** Everything that a site's mirror must hold, made from the sandbox's programs and stand-ins. */
+export async function buildCatalog(programs: Programs, versions: Versions): Promise<Catalog> {
+  const workDir = await mkdtemp(join(paths.cache, "mirror.draft-"));
+  try {
+    const catalog = emptyCatalog();
+    const standIns = await clusterStandIns(programs, versions, join(workDir, "stand-ins"));
+    const images = await kubernetesImages(programs, versions.kubernetes, workDir);
+    await allFinished([
+      addImages(catalog, [...images, ...standIns.images]),
+      addRelease(catalog, programs, versions.kubernetes),
+      runtimeFiles(programs, versions, workDir).then((files) =>
+        addBundle(catalog, versions.kubernetes, { ...files, ...standIns.bundleFiles }),
+      ),
+    ]);
+    return catalog;
+  } finally {
+    await rm(workDir, { recursive: true, force: true });
+  }
+}

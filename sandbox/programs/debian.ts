@@ -1,0 +1,31 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { cached, cacheFolder } from "../support/cache";
+import { run } from "../support/process";
+import { withProgress } from "../support/progress";
+
+const SCRIPT = join(__dirname, "..", "hosts", "build-rootfs.sh");
+
+export interface Debian {
+  /** What every host's disk starts as. */
+  readonly rootfs: string;
+  /** Unpacked packages that hosts do not have: the CNI plugins, etcdctl and etcdutl. */
+  readonly tools: string;
+}
+
+/** The Debian archive that this machine's apt uses, or the public one where apt knows none, as on Ubuntu. */
+async function debianArchive(): Promise<string> {
+  const sources = await run(["apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"]);
+  return sources.split("\n").find((uri) => uri.startsWith("http")) ?? "http://deb.debian.org/debian";
+}
+
+export function debianFolder(): string {
+  return cacheFolder("debian", [readFileSync(SCRIPT, "utf8")]);
+}
+
+export async function buildDebian(): Promise<Debian> {
+  const folder = await cached(debianFolder(), (draft) =>
+    withProgress("build the hosts' Debian 13 disk", async () => run(["bash", SCRIPT, draft, await debianArchive()])),
+  );
+  return { rootfs: join(folder, "rootfs"), tools: join(folder, "tools") };
+}

@@ -1,0 +1,36 @@
+import type { Versions } from "../programs/programs";
+import { type NodeName, topology } from "../topology";
+
+export interface StackSettings {
+  readonly versions: Versions;
+  readonly cgroupV2: boolean;
+  readonly mirrorCaCertificate: string;
+  readonly hostKey: (node: NodeName) => string;
+}
+
+/** The stack file's `config`, without its secrets. What the sandbox needs is an ordinary setting here. */
+export function stackConfig({ versions, cgroupV2, mirrorCaCertificate, hostKey }: StackSettings): object {
+  return {
+    "gpuplane:cluster": {
+      name: "sandbox",
+      apiAddress: topology.apiAddress,
+      // It reads the kernel's build configuration, which a container lacks, and refuses cgroup v1.
+      ignorePreflightErrors: ["SystemVerification"],
+      ...(cgroupV2 ? {} : { kubelet: { failCgroupV1: false } }),
+    },
+    "gpuplane:network": { subnet: topology.subnet },
+    "gpuplane:ssh": { user: "root" },
+    "gpuplane:nodes": topology.nodes.map((node) => ({ ...node, hostKey: hostKey(node.name) })),
+    "gpuplane:mirror": {
+      url: topology.mirror.url,
+      address: topology.mirror.address,
+      caCertificate: mirrorCaCertificate,
+    },
+    "gpuplane:versions": versions,
+    // Lowering an OOM score takes CAP_SYS_RESOURCE, which the machine may not have to give.
+    "gpuplane:containerd": { config: { plugins: { "io.containerd.cri.v1.runtime": { restrict_oom_score_adj: true } } } },
+    "gpuplane:loadBalancer": topology.loadBalancer,
+    "gpuplane:gateway": topology.gateway,
+    "gpuplane:gpu": { mode: "hami" },
+  };
+}

@@ -1,0 +1,4 @@
+import { serve } from "../serve";
+import { remoteCommand } from "./remote-command";
+
+serve({ "command:remote:Command": remoteCommand });

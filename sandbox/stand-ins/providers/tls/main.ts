@@ -1,0 +1,4 @@
+import { serve } from "../serve";
+import { tlsResources } from "./resources";
+
+serve(tlsResources);

@@ -1,0 +1,16 @@
+import { copyFile, link, mkdir, realpath, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+
+/** Puts a file at `target`: as a hard link where the file system allows, since programs are large. */
+export async function place(source: string, target: string): Promise<void> {
+  const original = await realpath(source);
+  await mkdir(dirname(target), { recursive: true });
+  await rm(target, { force: true });
+  await link(original, target).catch(() => copyFile(original, target));
+}
+
+/** Lays files out in `folder`: path under it to path on disk. */
+export async function stage(folder: string, files: Readonly<Record<string, string>>): Promise<string> {
+  for (const [target, source] of Object.entries(files)) await place(source, join(folder, target));
+  return folder;
+}

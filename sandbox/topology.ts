@@ -1,0 +1,42 @@
+export type NodeName = "cp1" | "cp2" | "cp3" | "gpu1" | "gpu2";
+
+export interface SandboxNode {
+  readonly name: NodeName;
+  readonly address: string;
+  readonly role: "control-plane" | "worker";
+  readonly gpu?: { readonly model: string; readonly splitCount: number };
+  readonly rdma?: { readonly vendor: string };
+}
+
+const nodes: readonly SandboxNode[] = [
+  { name: "cp1", address: "192.0.2.10", role: "control-plane" },
+  { name: "cp2", address: "192.0.2.11", role: "control-plane" },
+  { name: "cp3", address: "192.0.2.12", role: "control-plane" },
+  { name: "gpu1", address: "192.0.2.2", role: "worker", gpu: { model: "h200", splitCount: 10 } },
+  {
+    name: "gpu2",
+    address: "192.0.2.3",
+    role: "worker",
+    gpu: { model: "b300", splitCount: 4 },
+    rdma: { vendor: "14e4" },
+  },
+];
+
+/** Addresses reserved for documentation and names under `.test`: nothing here names a real site. */
+export const topology = {
+  subnet: "192.0.2.0/24",
+  prefixLength: 24,
+  /** The hosts' default route, and the address that `exec` commands connect from. It leads nowhere. */
+  bridgeAddress: "192.0.2.1",
+  apiAddress: "192.0.2.100",
+  mirror: { name: "mirror.test", address: "192.0.2.50", port: 443, url: "https://mirror.test" },
+  gateway: { address: "192.0.2.200", domain: "apps.test" },
+  loadBalancer: { start: "192.0.2.201", stop: "192.0.2.239" },
+  nodes,
+} as const;
+
+export function nodeNamed(name: string): SandboxNode {
+  const node = nodes.find((candidate) => candidate.name === name);
+  if (node) return node;
+  throw new Error(`The sandbox has no host "${name}". Use one of ${nodes.map((known) => known.name).join(", ")}.`);
+}
