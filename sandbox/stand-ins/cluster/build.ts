@@ -1,0 +1,86 @@
+import { basename, join } from "node:path";
+import { parse } from "yaml";
+import { ImageSpec, StandInArtifacts, StandInInputs } from "../../images/spec";
+import { buildBaseLayer, buildKubeProxyLayer, buildKubeVipLayer } from "./packaging/binary-layers";
+import { packCharts } from "./packaging/charts";
+import { CRDS, crdText } from "./packaging/crds";
+import { writeInto } from "./packaging/files";
+import { buildScriptLayer } from "./packaging/script-layer";
+
+/** What `stand-in NAME` runs inside an image. */
+const PROGRAMS = {
+  "kube-vip": "./kube-vip/main.ts",
+  "cilium-agent": "./cilium/agent.ts",
+  "cilium-operator": "./cilium/operator.ts",
+  "cert-manager": "./cert-manager/controller.ts",
+  "cert-manager-webhook": "./cert-manager/webhook.ts",
+  "cert-manager-api-check": "./cert-manager/api-check.ts",
+  "gpu-operator": "./gpu-operator/operator.ts",
+  "feature-discovery": "./gpu-operator/feature-discovery.ts",
+  "nvidia-toolkit": "./gpu-operator/toolkit.ts",
+  "nvidia-device-plugin": "./gpu-operator/device-plugin.ts",
+  "hami-device-plugin": "./hami/device-plugin.ts",
+  "hami-webhook": "./hami/webhook.ts",
+  "network-operator": "./network-operator/operator.ts",
+  "rdma-plugin": "./network-operator/rdma-plugin.ts",
+};
+
+/** Names of the one shared image. A pod's command picks the program; without one it idles. */
+const SHARED_IMAGE = [
+  "quay.io/cilium/operator-generic:v1.20.1",
+  "quay.io/cilium/hubble-relay:v1.20.1",
+  "quay.io/cilium/certgen:v0.4.8",
+  "nvcr.io/nvidia/gpu-operator:v26.7.0",
+  "registry.k8s.io/nfd/node-feature-discovery:v0.19.0",
+  "nvcr.io/nvidia/k8s/container-toolkit:v1.20.0",
+  "nvcr.io/nvidia/k8s-device-plugin:v0.20.0",
+  "nvcr.io/nvidia/k8s/dcgm-exporter:4.6.0-4.8.3-distroless",
+  "nvcr.io/nvidia/cloud-native/network-operator:v26.7.0",
+  ...["multus-cni", "plugins", "nvidia-k8s-ipam", "k8s-rdma-shared-dev-plugin"].map(
+    (name) => `nvcr.io/nvidia/mellanox/${name}:network-operator-v26.7.0`,
+  ),
+  "docker.io/projecthami/hami:v2.10.0",
+  ...["controller", "webhook", "cainjector", "startupapicheck"].map(
+    (name) => `quay.io/jetstack/cert-manager-${name}:v1.21.1`,
+  ),
+];
+
+async function buildImages({
+  workDir,
+  rootfs,
+  program,
+  realKubeVip,
+  upstreamDir,
+}: StandInInputs): Promise<ImageSpec[]> {
+  const layer = (name: string): string => join(workDir, "layers", name);
+  const base = buildBaseLayer(layer("base"), rootfs);
+  const kubeProxy = buildKubeProxyLayer(layer("kube-proxy"), rootfs, program("kube-proxy"));
+  const scripts = await buildScriptLayer(layer("scripts"), PROGRAMS);
+  for (const crd of CRDS.late) {
+    writeInto(scripts, `stand-in/crds/${crd.plural}.json`, JSON.stringify(parse(crdText(crd, upstreamDir))));
+  }
+
+  const env = ["PATH=/usr/bin"];
+  const kubeVip = realKubeVip
+    ? { layers: [base, buildKubeVipLayer(layer("kube-vip"), realKubeVip)], entrypoint: ["/usr/bin/kube-vip"] }
+    : { layers: [base, scripts], entrypoint: ["/usr/bin/stand-in", "kube-vip"] };
+  const entrypoint = ["/usr/bin/idle"];
+  return [
+    { references: ["ghcr.io/kube-vip/kube-vip:v1.2.3"], ...kubeVip, env },
+    { references: ["quay.io/cilium/cilium:v1.20.1"], layers: [base, scripts, kubeProxy], entrypoint, env },
+    { references: SHARED_IMAGE, layers: [base, scripts], entrypoint, env },
+  ];
+}
+
+/** Builds the images, charts and CRD files of everything that stands in inside the cluster. Needs root, for chroot. */
+export async function buildClusterStandIns(inputs: StandInInputs): Promise<StandInArtifacts> {
+  const { workDir, upstreamDir } = inputs;
+  const gatewayCrds = CRDS.gatewayApi.map((crd): [string, string] => {
+    const path = `crds/gateway-api-v1.6.1/${basename(crd.file)}`;
+    return [path, writeInto(workDir, path, crdText(crd, upstreamDir))];
+  });
+  return {
+    images: await buildImages(inputs),
+    bundleFiles: { ...Object.fromEntries(gatewayCrds), ...packCharts(workDir, upstreamDir) },
+  };
+}

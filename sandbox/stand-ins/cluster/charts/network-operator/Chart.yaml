@@ -1,0 +1,5 @@
+apiVersion: v2
+name: network-operator
+description: Stands in for the real chart in the sandbox
+version: 26.7.0
+appVersion: v26.7.0

@@ -1,0 +1,44 @@
+import { spawn } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { log, requiredEnv } from "../host/program";
+import { SERVICE_ACCOUNT } from "../kube/client";
+
+const KUBECONFIG = "/run/kube-proxy-kubeconfig.json";
+const CONFIG = "/run/kube-proxy.json";
+
+/** Runs the real kube-proxy for as long as the agent lives. */
+export function startKubeProxy(nodeName: string, nodeAddress: string): void {
+  const server = `https://${requiredEnv("KUBERNETES_SERVICE_HOST")}:${requiredEnv("KUBERNETES_SERVICE_PORT")}`;
+  const kubeconfig = {
+    apiVersion: "v1",
+    kind: "Config",
+    clusters: [{ name: "local", cluster: { server, "certificate-authority": `${SERVICE_ACCOUNT}/ca.crt` } }],
+    users: [{ name: "agent", user: { tokenFile: `${SERVICE_ACCOUNT}/token` } }],
+    contexts: [{ name: "local", context: { cluster: "local", user: "agent" } }],
+    "current-context": "local",
+  };
+  const config = {
+    apiVersion: "kubeproxy.config.k8s.io/v1alpha1",
+    kind: "KubeProxyConfiguration",
+    clientConnection: { kubeconfig: KUBECONFIG },
+    hostnameOverride: nodeName,
+    bindAddress: nodeAddress,
+    healthzBindAddress: "127.0.0.1:10256",
+    mode: "nftables",
+    detectLocalMode: "NodeCIDR",
+    // Zeros leave the kernel's settings alone: the hosts share them with the machine.
+    conntrack: { maxPerCore: 0, min: 0, tcpEstablishedTimeout: "0s", tcpCloseWaitTimeout: "0s" },
+    oomScoreAdj: 1000,
+  };
+  writeFileSync(KUBECONFIG, JSON.stringify(kubeconfig));
+  writeFileSync(CONFIG, JSON.stringify(config));
+  spawn("kube-proxy", [`--config=${CONFIG}`], { stdio: "inherit" }).on("exit", (code, signal) => {
+    log(`kube-proxy ended with ${code ?? signal}`);
+    process.exit(1);
+  });
+}
+
+export async function kubeProxyIsHealthy(): Promise<void> {
+  const response = await fetch("http://127.0.0.1:10256/livez", { signal: AbortSignal.timeout(2_000) });
+  if (!response.ok) throw new Error(`kube-proxy is not healthy: ${await response.text()}`);
+}

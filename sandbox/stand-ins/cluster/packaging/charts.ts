@@ -1,0 +1,42 @@
+import { execFileSync } from "node:child_process";
+import { cpSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { parse } from "yaml";
+import { CRDS, CrdSource, crdText } from "./crds";
+import { SOURCE, copyInto, writeInto } from "./files";
+
+/** Each chart's CRDs and their folder. Helm installs `crds/` itself; cert-manager renders its own as templates. */
+const CHARTS: Readonly<Record<string, { readonly folder: string; readonly crds: readonly CrdSource[] }>> = {
+  cilium: { folder: "crds", crds: [] },
+  "cert-manager": { folder: "files", crds: CRDS.certManager },
+  "gpu-operator": { folder: "crds", crds: CRDS.gpuOperator },
+  hami: { folder: "crds", crds: [] },
+  "network-operator": { folder: "crds", crds: CRDS.networkOperator },
+};
+
+const REPRODUCIBLE = [
+  "--format=ustar",
+  "--sort=name",
+  "--mtime=@0",
+  "--owner=0",
+  "--group=0",
+  "--numeric-owner",
+  "--mode=u=rwX,go=rX",
+];
+
+/** Packs every chart, the same bytes for the same sources. Returns the bundle's paths with their files. */
+export function packCharts(workDir: string, upstreamDir: string | undefined): Record<string, string> {
+  const sources = join(workDir, "chart-sources");
+  const packed = Object.entries(CHARTS).map(([name, { folder, crds }]): [string, string] => {
+    const chart = join(sources, name);
+    cpSync(join(SOURCE, "charts", name), chart, { recursive: true });
+    copyInto(chart, "templates/_common.tpl", join(SOURCE, "charts/_common.tpl"), 0o644);
+    for (const crd of crds) writeInto(chart, `${folder}/${crd.plural}.yaml`, crdText(crd, upstreamDir));
+    const { version } = parse(readFileSync(join(chart, "Chart.yaml"), "utf8")) as { version: string };
+    const archive = execFileSync("tar", [...REPRODUCIBLE, "-C", sources, "-c", name], { maxBuffer: 2 ** 26 });
+    const path = `charts/${name}-${version}.tgz`;
+    return [path, writeInto(workDir, path, gzipSync(archive))];
+  });
+  return Object.fromEntries(packed);
+}

@@ -1,0 +1,92 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { stringify } from "yaml";
+
+export interface CrdSource {
+  /** Where the real one is, under the upstream folder. */
+  readonly file: string;
+  readonly group: string;
+  readonly version: string;
+  readonly kind: string;
+  readonly plural: string;
+  readonly scope: "Cluster" | "Namespaced";
+}
+
+function crd(
+  project: string,
+  apiVersion: string,
+  kind: string,
+  plural: string,
+  scope: CrdSource["scope"],
+  file?: string,
+): CrdSource {
+  const [group = "", version = ""] = apiVersion.split("/");
+  return { file: `${project}/crds/${file ?? `${group}_${plural}`}.yaml`, group, version, kind, plural, scope };
+}
+
+const gatewayApi = (kind: string, plural: string, scope: CrdSource["scope"] = "Namespaced"): CrdSource =>
+  crd("gateway-api", "gateway.networking.k8s.io/v1", kind, plural, scope);
+const certManager = (kind: string, plural: string, scope: CrdSource["scope"] = "Namespaced"): CrdSource =>
+  crd("cert-manager", "cert-manager.io/v1", kind, plural, scope);
+const cilium = (version: string, kind: string, plural: string): CrdSource =>
+  crd("cilium", `cilium.io/${version}`, kind, plural, "Cluster", plural);
+
+export const CRDS = {
+  gatewayApi: [
+    gatewayApi("BackendTLSPolicy", "backendtlspolicies"),
+    gatewayApi("GatewayClass", "gatewayclasses", "Cluster"),
+    gatewayApi("Gateway", "gateways"),
+    gatewayApi("GRPCRoute", "grpcroutes"),
+    gatewayApi("HTTPRoute", "httproutes"),
+    gatewayApi("ListenerSet", "listenersets"),
+    gatewayApi("ReferenceGrant", "referencegrants"),
+    gatewayApi("TCPRoute", "tcproutes"),
+    gatewayApi("TLSRoute", "tlsroutes"),
+    gatewayApi("UDPRoute", "udproutes"),
+  ],
+  certManager: [
+    certManager("Certificate", "certificates"),
+    certManager("CertificateRequest", "certificaterequests"),
+    certManager("ClusterIssuer", "clusterissuers", "Cluster"),
+    certManager("Issuer", "issuers"),
+  ],
+  gpuOperator: [crd("gpu-operator", "nvidia.com/v1", "ClusterPolicy", "clusterpolicies", "Cluster")],
+  networkOperator: [
+    crd("network-operator", "mellanox.com/v1alpha1", "NicClusterPolicy", "nicclusterpolicies", "Cluster"),
+    crd("network-operator", "mellanox.com/v1alpha1", "MacvlanNetwork", "macvlannetworks", "Cluster"),
+    crd(
+      "network-operator",
+      "k8s.cni.cncf.io/v1",
+      "NetworkAttachmentDefinition",
+      "network-attachment-definitions",
+      "Namespaced",
+      "k8s.cni.cncf.io_networkattachmentdefinitions_crd",
+    ),
+  ],
+  /** Operators create these at run time. */
+  late: [
+    cilium("v2", "CiliumLoadBalancerIPPool", "ciliumloadbalancerippools"),
+    cilium("v2alpha1", "CiliumL2AnnouncementPolicy", "ciliuml2announcementpolicies"),
+    crd("network-operator", "nv-ipam.nvidia.com/v1alpha1", "IPPool", "ippools", "Namespaced"),
+  ],
+} as const;
+
+/** The real CRD when there is an upstream folder; otherwise one that accepts any fields. */
+export function crdText(source: CrdSource, upstreamDir: string | undefined): string {
+  if (upstreamDir) return readFileSync(join(upstreamDir, source.file), "utf8");
+  const { group, version, kind, plural, scope } = source;
+  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+  // The API server refuses a CRD in a k8s.io group without this annotation.
+  const approval = { "api-approved.kubernetes.io": "unapproved, an open schema for tests" };
+  return stringify({
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${plural}.${group}`, ...(group.endsWith(".k8s.io") && { annotations: approval }) },
+    spec: {
+      group,
+      scope,
+      names: { kind, plural },
+      versions: [{ name: version, served: true, storage: true, schema, subresources: { status: {} } }],
+    },
+  });
+}
