@@ -8,4 +8,6 @@ export interface Finding {
   readonly found: string;
   readonly why: string;
   readonly remedy: string;
+  /** Set on a refusal that the site has waived, which is then a warning. */
+  readonly waived?: true;
 }

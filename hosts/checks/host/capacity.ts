@@ -1,0 +1,85 @@
+import type { Site } from "../../../config/site";
+import { isControlPlane } from "../../../config/topology";
+import type { Disk } from "../../machine/facts";
+import { DATA_FOLDERS, ETCD_FOLDER, PROGRAM_FOLDERS } from "../../machine/wanted";
+import type { Finding } from "../finding";
+import { groupBy, refuse, report, type SurveyedHost } from "./host";
+
+const MIB = 2 ** 20;
+const GIB = 2 ** 30;
+const LEAST_FREE = 5 * GIB;
+const AMPLE_FREE = 20 * GIB;
+/** kubelet evicts pods below this share of the images' file system. */
+const EVICTION_SHARE = 0.15;
+const SLOW_WRITE_MS = 10;
+const HOPELESS_WRITE_MS = 250;
+
+export function checkCapacity(site: Site, host: SurveyedHost): Finding[] {
+  const disks = host.machine.disks.filter(({ path }) => path !== ETCD_FOLDER || isControlPlane(host.node));
+  return [...cpu(site, host), ...memory(site, host), ...space(host, disks), ...mounts(host, disks), ...latency(host)];
+}
+
+/** A site that tells kubeadm to overlook a shortage has accepted it. */
+function severityOf(site: Site, preflightCheck: string): Finding["severity"] {
+  return site.cluster.ignorePreflightErrors.some((name) => name.toLowerCase() === preflightCheck) ? "warn" : "refuse";
+}
+
+function cpu(site: Site, host: SurveyedHost): Finding[] {
+  if (!isControlPlane(host.node) || host.machine.cpus >= 2) return [];
+  return report(severityOf(site, "numcpu"), "cpu", host, {
+    found: `The control plane has ${host.machine.cpus} CPU.`,
+    why: "kubeadm needs 2.",
+    remedy: "Give the machine more CPUs.",
+  });
+}
+
+function memory(site: Site, host: SurveyedHost): Finding[] {
+  const needed = isControlPlane(host.node) ? 1700 : 900;
+  const present = Math.floor(host.machine.memoryBytes / MIB);
+  if (present >= needed) return [];
+  return report(severityOf(site, "mem"), "memory", host, {
+    found: `The host has ${present} MiB of memory.`,
+    why: `A ${host.node.role} node needs ${needed} MiB for Kubernetes itself.`,
+    remedy: "Give the machine more memory.",
+  });
+}
+
+// Our own images fill the disk, so a host that has them is only warned.
+function space(host: SurveyedHost, disks: readonly Disk[]): Finding[] {
+  const data = disks.filter(({ path }) => DATA_FOLDERS.includes(path));
+  return [...groupBy(data, (disk) => disk.mountPoint).values()].flatMap((sharing) => {
+    const [disk] = sharing;
+    const onlyEtcd = sharing.every(({ path }) => path === ETCD_FOLDER);
+    if (!disk || disk.freeBytes >= (onlyEtcd ? LEAST_FREE : Math.max(AMPLE_FREE, disk.sizeBytes * EVICTION_SHARE)))
+      return [];
+    const isHopeless = disk.freeBytes < (onlyEtcd ? GIB : LEAST_FREE) && !host.standing.prepared;
+    const amount = `${(disk.freeBytes / GIB).toFixed(1)} of ${(disk.sizeBytes / GIB).toFixed(0)} GiB`;
+    return report(isHopeless ? "refuse" : "warn", "disk-space", host, {
+      found: `${amount} are free on ${disk.mountPoint}, which holds ${sharing.map(({ path }) => path).join(", ")}.`,
+      why: "Images and etcd's data take many GiB, and kubelet evicts pods when less than 15% is free.",
+      remedy: "Free some space, or mount a larger disk there.",
+    });
+  });
+}
+
+function mounts(host: SurveyedHost, disks: readonly Disk[]): Finding[] {
+  return disks.flatMap(({ path, mountPoint, options }) => {
+    const option = options.find((each) => each === "ro" || (each === "noexec" && PROGRAM_FOLDERS.includes(path)));
+    if (!option) return [];
+    return refuse("disk-mount", host, {
+      found: `${path} is on ${mountPoint}, which is mounted ${option}.`,
+      why: option === "ro" ? "The install writes there." : "Programs are installed there and could not run.",
+      remedy: `Remount it without ${option}, and change /etc/fstab to match.`,
+    });
+  });
+}
+
+function latency(host: SurveyedHost): Finding[] {
+  const { diskLatencyMs } = host.machine;
+  if (diskLatencyMs === undefined || diskLatencyMs <= SLOW_WRITE_MS || host.standing.joined) return [];
+  return report(diskLatencyMs >= HOPELESS_WRITE_MS ? "refuse" : "warn", "disk-latency", host, {
+    found: `A synchronous write to the disk for ${ETCD_FOLDER} takes ${Math.round(diskLatencyMs)} ms.`,
+    why: `etcd wants under ${SLOW_WRITE_MS} ms. On a slow disk it loses its leader, and the API times out.`,
+    remedy: `Mount an SSD on ${ETCD_FOLDER}, or stop whatever keeps the disk busy.`,
+  });
+}

@@ -1,0 +1,39 @@
+import type { Site } from "../../../config/site";
+import type { Finding } from "../finding";
+import { checkCapacity } from "./capacity";
+import { checkClocks } from "./clocks";
+import { checkGpus } from "./gpu";
+import type { SurveyedHost } from "./host";
+import { checkIdentities } from "./identity";
+import { checkLeftovers } from "./leftovers";
+import { checkFiltering } from "./network/filtering";
+import { checkFloatingAddresses } from "./network/floating-addresses";
+import { checkMirrorReach } from "./network/mirror-reach";
+import { checkNamedInterfaces } from "./network/named-interfaces";
+import { checkMtus, checkNetwork } from "./network/routing";
+import { checkRdma } from "./rdma";
+import { checkSystem } from "./system";
+
+const OF_EACH_HOST = [
+  checkSystem,
+  checkCapacity,
+  checkLeftovers,
+  checkNetwork,
+  checkFiltering,
+  checkMirrorReach,
+  checkGpus,
+  checkRdma,
+];
+
+/** `hosts` are those that answered. One that is leaving need not be fit to stay, but it may hold our addresses. */
+export function checkHosts(site: Site, hosts: readonly SurveyedHost[]): Finding[] {
+  const staying = hosts.filter(({ node }) => node.state === "present");
+  return [
+    ...staying.flatMap((host) => OF_EACH_HOST.flatMap((check) => check(site, host))),
+    ...checkIdentities(staying),
+    ...checkClocks(site, staying),
+    ...checkMtus(staying),
+    ...checkNamedInterfaces(site, staying),
+    ...checkFloatingAddresses(site, hosts),
+  ];
+}

@@ -1,0 +1,56 @@
+import { MELLANOX } from "../../../config/topology";
+import type { Site, SiteNode } from "../../../config/site";
+import { RDMA_DRIVERS, RDMA_MODULES } from "../../machine/wanted";
+import type { Finding } from "../finding";
+import { refuse, type SurveyedHost } from "./host";
+
+export function checkRdma(site: Site, host: SurveyedHost): Finding[] {
+  const problem = host.node.rdma && problemWith(site, host, host.node.rdma);
+  if (!problem) return [];
+  const [found, remedy] = problem;
+  return refuse("rdma-device", host, { found, why: "The node would offer pods no RDMA device.", remedy });
+}
+
+function problemWith(
+  site: Site,
+  { machine }: SurveyedHost,
+  { vendor, interfaces }: NonNullable<SiteNode["rdma"]>,
+): [found: string, remedy: string] | undefined {
+  const all = machine.pci.filter((device) => device.class.startsWith("02"));
+  const cards = all.filter((device) => device.vendor === vendor);
+  if (cards.length === 0) {
+    const vendors = [...new Set(all.map((device) => device.vendor))].join(", ") || "none";
+    return [
+      `rdma.vendor is ${vendor}, but the network cards' vendors are: ${vendors}.`,
+      "Correct it, or remove the node's rdma key.",
+    ];
+  }
+  const present = cards.flatMap((card) => card.interfaces);
+  const unknown = interfaces.filter((name) => !present.includes(name));
+  if (unknown.length > 0) {
+    const found = `rdma.interfaces names ${unknown.join(", ")}, but the cards of vendor ${vendor} have: ${present.join(", ") || "none"}.`;
+    return [found, "Correct rdma.interfaces, or empty it to use them all."];
+  }
+  // The Network Operator brings its own driver for ConnectX.
+  if (vendor === MELLANOX && site.networkOperator.enabled) return undefined;
+
+  const driver = RDMA_DRIVERS[vendor];
+  const chosen = cards.filter(
+    (card) => interfaces.length === 0 || card.interfaces.some((name) => interfaces.includes(name)),
+  );
+  const hasDevice = chosen.some((card) => card.rdmaDevices.length > 0);
+  const missing = [...RDMA_MODULES, ...(driver && !hasDevice ? [driver] : [])].filter(
+    (name) => machine.modules[name] === "missing",
+  );
+  if (missing.length > 0) {
+    return [
+      `modprobe finds no ${missing.join(", ")} for kernel ${machine.kernel}.`,
+      "Install the kernel's extra modules (linux-modules-extra, kernel-modules-extra) or the vendor's driver.",
+    ];
+  }
+  if (hasDevice || (driver && machine.modules[driver] === "available")) return undefined;
+  return [
+    `The card at ${chosen.map((card) => card.address).join(", ")} has no RDMA device${driver ? `, although ${driver} is loaded` : ""}.`,
+    "Turn RDMA on in the card's firmware and load its driver. If this model has none, remove the node's rdma key.",
+  ];
+}

@@ -1,0 +1,45 @@
+import { closest } from "fastest-levenshtein";
+import type { Site } from "../../config/site";
+import { canBeWaived, CHECKS, WAIVER_CHECK } from "./catalog";
+import type { Finding } from "./finding";
+
+/** Turns each waived refusal into a warning, and adds a refusal for each waiver that is itself wrong. */
+export function applyWaivers(site: Site, findings: readonly Finding[]): Finding[] {
+  const { waive } = site.checks;
+  return [...waive.flatMap((waiver) => checkWaiver(site, waiver)), ...findings.flatMap((each) => apply(waive, each))];
+}
+
+function apply(waivers: readonly string[], finding: Finding): Finding[] {
+  const { id, nodes, severity } = finding;
+  if (severity !== "refuse" || !canBeWaived(id)) return [finding];
+  const waived: Finding = { ...finding, severity: "warn", waived: true };
+  if (waivers.includes(id)) return [waived];
+  const excused = nodes.filter((node) => waivers.includes(`${id}:${node}`));
+  if (excused.length === 0) return [finding];
+  const rest = nodes.filter((node) => !excused.includes(node));
+  return [...(rest.length > 0 ? [{ ...finding, nodes: rest }] : []), { ...waived, nodes: excused }];
+}
+
+function checkWaiver(site: Site, waiver: string): Finding[] {
+  const [id = "", node] = waiver.split(":");
+  const names = [...site.nodes, ...site.leavingNodes].map(({ name }) => name);
+  const refusal = (problem: string, remedy: string): Finding[] => [
+    {
+      id: WAIVER_CHECK,
+      severity: "refuse",
+      nodes: [],
+      found: `checks.waive has "${waiver}", but ${problem}.`,
+      why: "The entry would waive nothing.",
+      remedy,
+    },
+  ];
+  if (!Object.hasOwn(CHECKS, id)) {
+    return refusal("no check has that id", `Did you mean "${closest(id, Object.keys(CHECKS).filter(canBeWaived))}"?`);
+  }
+  if (!canBeWaived(id))
+    return refusal("that check cannot be waived", "Remove the entry, and mend what the check finds.");
+  if (node !== undefined && !names.includes(node)) {
+    return refusal("no node has that name", `Did you mean "${id}:${closest(node, names)}"?`);
+  }
+  return [];
+}

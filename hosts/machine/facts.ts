@@ -1,0 +1,141 @@
+export type Architecture = "amd64" | "arm64";
+
+export interface SystemFacts {
+  /** Absent for an architecture that is not supported. */
+  readonly arch: Architecture | undefined;
+  /** `uname -m`. */
+  readonly processor: string;
+  readonly kernel: string;
+  /** `ids` is ID and then ID_LIKE, in lower case. */
+  readonly os: { readonly name: string; readonly ids: readonly string[] };
+  readonly systemd: boolean;
+  /** Absent under cgroup v1. */
+  readonly cgroupControllers: readonly string[] | undefined;
+  readonly cpus: number;
+  readonly memoryBytes: number;
+  readonly machineId: string | undefined;
+  readonly productUuid: string | undefined;
+  /** The host's clock minus ours lies between these, however long the round trip took. */
+  readonly clockOffsetMs: { readonly least: number; readonly most: number };
+  readonly hasChrony: boolean;
+  readonly missingTools: readonly string[];
+  readonly modules: Readonly<Record<string, "loaded" | "available" | "missing">>;
+  readonly immutableFiles: readonly string[];
+  readonly disks: readonly Disk[];
+  /** The mean time of a synchronous write, where it was measured. */
+  readonly diskLatencyMs: number | undefined;
+}
+
+export interface Disk {
+  /** The folder that was asked about, which need not exist yet. */
+  readonly path: string;
+  readonly mountPoint: string;
+  readonly sizeBytes: number;
+  readonly freeBytes: number;
+  readonly options: readonly string[];
+}
+
+export interface Program {
+  readonly name: string;
+  readonly path: string;
+  readonly version?: string;
+  readonly package?: string;
+}
+
+export interface Unit {
+  readonly active: boolean;
+  readonly enabled: boolean;
+  /** systemd's ActiveState. */
+  readonly state: string;
+}
+
+export interface SoftwareFacts {
+  readonly programs: readonly Program[];
+  readonly daemons: readonly Program[];
+  readonly containers: readonly { readonly runtime: string; readonly name: string }[];
+  /** Only those that are installed and not masked. */
+  readonly units: Readonly<Record<string, Unit>>;
+  readonly proxyFiles: readonly string[];
+}
+
+export interface NetworkInterface {
+  readonly name: string;
+  readonly mac: string | undefined;
+  readonly mtu: number;
+  readonly addresses: readonly { readonly address: string; readonly prefix: number; readonly dynamic: boolean }[];
+}
+
+export interface Route {
+  /** A range with its prefix length. */
+  readonly to: string;
+  readonly device: string | undefined;
+}
+
+export interface Listener {
+  readonly protocol: string;
+  readonly port: number;
+  readonly process: string | undefined;
+}
+
+export interface MirrorProbe {
+  readonly curlStatus: number;
+  readonly httpStatus: number;
+  readonly address: string | undefined;
+  readonly contentType: string;
+  readonly error: string;
+}
+
+export interface NetworkFacts {
+  /** The one interface with the node's exact address. */
+  readonly interfaceName: string | undefined;
+  /** With IPv4 addresses only. Empty when `ip` did not answer. */
+  readonly interfaces: readonly NetworkInterface[];
+  readonly routes: readonly Route[];
+  readonly listeners: readonly Listener[];
+  /** Address to MAC, for those of the API and Gateway addresses that answered ARP. */
+  readonly holders: Readonly<Record<string, string>>;
+  readonly forwardDrops: readonly { readonly where: string; readonly owner: "Docker" | "ufw" | undefined }[];
+  readonly ufwEnabled: boolean;
+  readonly rpFilterSettings: readonly { readonly file: string; readonly key: string; readonly value: string }[];
+  /** Those of `all` and Cilium's interfaces that filter now. */
+  readonly rpFilterOn: readonly string[];
+  /** Absent without curl. */
+  readonly mirror: MirrorProbe | undefined;
+}
+
+export interface PciDevice {
+  readonly address: string;
+  /** `vendor`, `device` and `class` are hexadecimal, without 0x. */
+  readonly vendor: string;
+  readonly device: string;
+  readonly class: string;
+  readonly driver: string | undefined;
+  readonly interfaces: readonly string[];
+  readonly rdmaDevices: readonly string[];
+}
+
+export interface NvidiaDriver {
+  readonly version: string;
+  readonly open: boolean;
+  /** How nvidia-smi failed, if it did. */
+  readonly failure: { readonly status: number; readonly message: string } | undefined;
+  readonly gpuNames: readonly string[];
+  /** One for each GPU that belongs to an NVLink fabric. */
+  readonly fabric: readonly { readonly state: string; readonly status: string }[];
+  readonly hasNvlsm: boolean;
+}
+
+export interface DeviceFacts {
+  /** NVIDIA's devices and network cards. */
+  readonly pci: readonly PciDevice[];
+  /** Absent when the module is not loaded, or the node has no `gpu`. */
+  readonly nvidia: NvidiaDriver | undefined;
+}
+
+export type MachineFacts = SystemFacts & SoftwareFacts & NetworkFacts & DeviceFacts;
+
+/** When the round trip began and ended, in epoch milliseconds. */
+export interface Timing {
+  readonly sentAt: number;
+  readonly receivedAt: number;
+}

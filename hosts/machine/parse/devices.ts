@@ -1,0 +1,37 @@
+import type { DeviceFacts, NvidiaDriver, PciDevice } from "../facts";
+import { type Report, words } from "./report";
+
+export function parseDevices(report: Report): DeviceFacts {
+  return { pci: report.rows("pci").map(parsePci), nvidia: parseNvidia(report) };
+}
+
+function parsePci(fields: readonly string[]): PciDevice {
+  const [address = "", vendor = "", device = "", kind = "", driver, interfaces = "", rdma = ""] = fields;
+  return {
+    address,
+    vendor,
+    device,
+    class: kind,
+    driver: driver || undefined,
+    interfaces: words(interfaces),
+    rdmaDevices: words(rdma),
+  };
+}
+
+function parseNvidia(report: Report): NvidiaDriver | undefined {
+  const banner = report.value("nvidia-module");
+  if (banner === undefined) return undefined;
+  const status = Number(report.value("gpu-status"));
+  const fabricLines = report.value("fabric-status") === "0" ? report.lines("fabric") : [];
+  return {
+    version: /\s(\d+\.\d+(\.\d+)?)\s/.exec(banner)?.[1] ?? "unknown",
+    open: banner.includes("Open Kernel Module"),
+    failure: status === 0 ? undefined : { status, message: report.lines("gpu").slice(0, 3).join(" ").trim() },
+    gpuNames: report.lines("gpu").flatMap((line) => /^[\dA-F]+:[\dA-F:.]+, (.*)/i.exec(line)?.[1] ?? []),
+    fabric: fabricLines.flatMap((line) => {
+      const [state = "", outcome] = line.split(", ");
+      return outcome === undefined || /N\/A|Not Supported/i.test(state) ? [] : [{ state, status: outcome }];
+    }),
+    hasNvlsm: report.has("nvlsm"),
+  };
+}

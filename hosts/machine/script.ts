@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import type { Site, SiteNode } from "../../config/site";
+import { API_PORT } from "../../config/topology";
+import { mirrorAddress } from "../../mirror/address";
+import { bundleUrl, CHECKSUMS } from "../../mirror/layout";
+import { assignments, readScript } from "../ssh/shell";
+import * as wanted from "./wanted";
+
+const FUNCTION_FILES = ["report", "system", "software", "network", "devices"];
+
+function read(name: string): string {
+  return readScript(join(__dirname, "scripts", `${name}.sh`));
+}
+
+/** The probes, and the shell options that they count on: one that fails only leaves its facts out. */
+export function machineFunctions(): string {
+  return ["set +eu +o pipefail; trap - ERR; shopt -s nullglob; unset IFS", ...FUNCTION_FILES.map(read)].join("\n");
+}
+
+/** A subshell, so that it can share a shell with any other script. */
+export function machineScript(site: Site, node: SiteNode): string {
+  const url = new URL(site.mirror.url);
+  const address = mirrorAddress(site);
+  const rdmaDriver = node.rdma && wanted.RDMA_DRIVERS[node.rdma.vendor];
+  const parameters = assignments({
+    node_address: node.address,
+    role: node.role,
+    has_gpu: node.gpu !== undefined,
+    api_address: site.cluster.apiAddress,
+    api_port: API_PORT,
+    gateway_address: site.gateway?.address ?? "",
+    mirror_url: `${bundleUrl(site.mirror)}/${CHECKSUMS}`,
+    mirror_resolve: address ? `${url.hostname}:${url.port || (url.protocol === "http:" ? 80 : 443)}:${address}` : "",
+    mirror_ca: site.mirror.caCertificate ?? "",
+    tools: wanted.REQUIRED_TOOLS,
+    modules: [
+      ...wanted.KUBERNETES_MODULES,
+      ...(node.rdma || node.gpu ? wanted.RDMA_MODULES : []),
+      ...(rdmaDriver ? [rdmaDriver] : []),
+    ],
+    folders: [...wanted.PROGRAM_FOLDERS, ...wanted.DATA_FOLDERS],
+    programs: [...wanted.OUR_PROGRAMS, ...wanted.RIVALS.map((rival) => rival.program)],
+    units: [
+      ...wanted.RIVALS.flatMap((rival) => rival.units),
+      wanted.FABRIC_MANAGER,
+      wanted.FIREWALLD,
+      wanted.TIMESYNCD,
+    ],
+  });
+  return `(\n${machineFunctions()}\n${parameters}${read("main")}) </dev/null 2>/dev/null || true\n`;
+}

@@ -1,0 +1,26 @@
+# shellcheck shell=bash disable=SC2154 # script.ts assigns the parameters
+
+fact clock-start "$(now_ms)"
+fact node-address "$node_address"
+
+in_background survey_mirror "$mirror_url" "$mirror_resolve" "$mirror_ca"
+in_background survey_holder "$api_address" "$api_port"
+if [[ $gateway_address ]]; then in_background survey_holder "$gateway_address" 443; fi
+if [[ $role == control-plane && ! -d /var/lib/etcd/member ]]; then in_background survey_disk_latency /var/lib/etcd; fi
+if $has_gpu; then survey_nvidia /proc/driver/nvidia/version; fi
+in_background survey_programs "/usr/local/bin /usr/local/sbin /usr/bin /usr/sbin /opt/bin /opt/kube/bin" "${programs[@]}"
+in_background survey_daemons "${programs[@]}"
+in_background survey_units "${units[@]}"
+in_background survey_disks "${folders[@]}"
+in_background survey_network
+in_background survey_firewall
+
+survey_system
+survey_tools "${tools[@]}"
+survey_modules "${modules[@]}"
+survey_pci /sys/bus/pci/devices
+survey_rp_filter /etc/sysctl.d /run/sysctl.d /usr/local/lib/sysctl.d /usr/lib/sysctl.d
+survey_proxy_settings /{etc,run,usr/lib}/systemd/system/{containerd.,kubelet.,}service.d/*.conf /etc/systemd/system.conf{,.d/*.conf}
+collect_background
+
+fact clock-end "$(now_ms)"

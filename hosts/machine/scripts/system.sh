@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+
+survey_system() {
+  fact uname "$(uname -m)" "$(uname -r)"
+  fact cpus "$(nproc)"
+  if [[ -r /etc/os-release ]]; then file_facts os /etc/os-release; else file_facts os /usr/lib/os-release; fi
+  grep '^MemTotal:' /proc/meminfo | facts memory
+  file_facts machine-id /etc/machine-id
+  file_facts product-uuid /sys/class/dmi/id/product_uuid
+  file_facts cgroup-controllers /sys/fs/cgroup/cgroup.controllers
+  if [[ -d /run/systemd/system ]]; then fact systemd; fi
+  if have chronyd; then fact chrony; fi
+  lsattr -d /etc/{hosts,hostname,resolv.conf,fstab} | facts attributes
+}
+
+survey_tools() {
+  local tool
+  for tool; do have "$tool" || fact missing-tool "$tool"; done
+}
+
+# A built-in module without parameters has no folder in /sys/module.
+module_is_loaded() {
+  case $1 in
+    overlay) grep -qw overlay /proc/filesystems ;;
+    br_netfilter) [[ -d /proc/sys/net/bridge ]] ;;
+    *) false ;;
+  esac || [[ -d /sys/module/$1 ]]
+}
+
+survey_modules() {
+  local module
+  for module; do
+    if module_is_loaded "$module"; then
+      fact module "$module" loaded
+    elif briefly modprobe --dry-run "$module" >/dev/null; then
+      fact module "$module" available
+    else
+      fact module "$module" missing
+    fi
+  done
+}
+
+survey_units() {
+  briefly systemctl show --property=Id,LoadState,ActiveState,UnitFileState -- "$@" | facts unit
+}
+
+survey_disks() {
+  local path existing usage
+  for path; do
+    existing=$(nearest_existing "$path")
+    usage=$(briefly df -Pk "$existing")
+    fact disk "$path" "${usage##*$'\n'}" "$(briefly findmnt --noheadings --output OPTIONS --target "$existing" | tail -n 1)"
+  done
+}
+
+# Small synchronous writes, as etcd's log makes them. The file loses its name at once, so that nothing can be left.
+survey_disk_latency() {
+  local file descriptor started status writes=20
+  file=$(mktemp "$(nearest_existing "$1")/.gpuplane-latency.XXXXXX") || return
+  exec {descriptor}>"$file"
+  rm -f "$file"
+  started=$(now_ms)
+  briefly dd if=/dev/zero of="/proc/self/fd/$descriptor" bs=2300 count=$writes oflag=dsync
+  status=$?
+  case $status in 0 | 124 | 137) fact disk-latency $(($(now_ms) - started)) $writes ;; esac
+  exec {descriptor}>&-
+}

@@ -1,0 +1,83 @@
+import type { Client } from "ssh2";
+import type { Secrets } from "../../config/secrets";
+import type { Site, SiteNode } from "../../config/site";
+import type { Finding } from "../checks/finding";
+import type { HostAccess } from "./access";
+import { asRoot, COMMAND_LINE } from "./as-root";
+import { tunnel, withBastion } from "./bastion";
+import { connect } from "./connection";
+import { credentialsFrom } from "./credentials";
+import { ReachFailure } from "./failure";
+import { trustFor } from "./host-keys";
+import { type Outcome, scriptOutput, STARTED } from "./outcome";
+
+/** The host enforces the limit itself. Ours is for a login that hangs before it gets that far. */
+const GRACE_SECONDS = 20;
+
+export type RunResult =
+  | { readonly ok: true; readonly access: HostAccess; readonly stdout: string }
+  | { readonly ok: false; readonly finding: Finding };
+
+/** Runs a script as root in one round trip, the way that a step would. A status other than 0 is a finding. */
+export async function runAsRoot(
+  site: Site,
+  node: SiteNode,
+  secrets: Secrets,
+  script: string,
+  timeoutSeconds: number,
+): Promise<RunResult> {
+  const { user, address, port } = node.ssh;
+  const elevation = { user, sudoPassword: secrets.sudoPassword, timeoutSeconds };
+  // LC_ALL is set ahead of sudo as well, so that its complaints can be told apart.
+  const stdin = `export LC_ALL=C\n${asRoot(`printf '\\n%s\\n' '${STARTED}'\n${script}\n`, elevation)}`;
+  try {
+    const credentials = await credentialsFrom(secrets);
+    return await withBastion(site, credentials, async (bastion): Promise<RunResult> => {
+      const { client, endpoint } = await connect({
+        endpoint: node.ssh,
+        who: `${address}:${port}`,
+        trust: trustFor(site, node.ssh, node.name),
+        credentials,
+        tunnel: bastion && (() => tunnel(bastion, node.ssh)),
+      });
+      const outcome = await execute(client, stdin, timeoutSeconds + GRACE_SECONDS);
+      if (typeof outcome.status === "number") client.end();
+      else client.destroy();
+      const stdout = scriptOutput(outcome, { user, secrets, timeoutSeconds });
+      if (stdout instanceof ReachFailure) throw stdout;
+      return { ok: true, access: { target: endpoint, ...(bastion && { bastion: bastion.endpoint }) }, stdout };
+    });
+  } catch (error) {
+    if (error instanceof ReachFailure) return { ok: false, finding: error.toFinding(node.name) };
+    throw error;
+  }
+}
+
+function execute(client: Client, stdin: string, limitSeconds: number): Promise<Outcome> {
+  return new Promise((resolve) => {
+    const stdout: Buffer[] = [];
+    const stderr: Buffer[] = [];
+    const finish = (status: Outcome["status"]): void => {
+      clearTimeout(timer);
+      resolve({ status, stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() });
+    };
+    const timer = setTimeout(() => finish("timeout"), limitSeconds * 1000);
+    client.on("error", () => finish(undefined));
+    try {
+      client.exec(COMMAND_LINE, (error, channel) => {
+        if (error) {
+          stderr.push(Buffer.from(error.message));
+          return finish(/No response/.test(error.message) ? undefined : 1);
+        }
+        channel.stderr.on("data", (data: Buffer) => stderr.push(data));
+        channel
+          .on("data", (data: Buffer) => stdout.push(data))
+          // A command that was ended by a signal has a null status.
+          .on("close", (status?: number | null) => finish(status === null ? 128 : status))
+          .end(stdin);
+      });
+    } catch {
+      finish(undefined);
+    }
+  });
+}

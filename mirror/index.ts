@@ -1,0 +1,2 @@
+export { cachedChartPath, fetchChart } from "./charts";
+export { checkMirror } from "./checks";
