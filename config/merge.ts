@@ -1,3 +1,4 @@
+import type { Path } from "./problems";
 import type { Overrides } from "./site";
 
 export function isMapping(value: unknown): value is Record<string, unknown> {
@@ -20,7 +21,7 @@ export function mergeOverrides(base: object, overrides: Overrides): Record<strin
 }
 
 /** Undefined where the path leads nowhere. */
-export function valueAt(root: unknown, path: readonly (string | number)[]): unknown {
+export function valueAt(root: unknown, path: Path): unknown {
   return path.reduce<unknown>(
     (value, key) =>
       typeof value === "object" && value !== null && Object.hasOwn(value, key)
@@ -28,4 +29,11 @@ export function valueAt(root: unknown, path: readonly (string | number)[]): unkn
         : undefined,
     root,
   );
+}
+
+/** `value` and everything in it, each with its path. */
+export function* descend(value: unknown, path: Path = []): Iterable<[Path, unknown]> {
+  yield [path, value];
+  const children = Array.isArray(value) ? value.entries() : isMapping(value) ? Object.entries(value) : [];
+  for (const [key, child] of children) yield* descend(child, [...path, key]);
 }

@@ -5,6 +5,7 @@ export interface Problem {
   readonly path: Path;
   /** The offending value, ready to print. Absent where there is none, or where it may be secret. */
   readonly found?: string;
+  readonly line?: number;
   /** What is wrong, and what to do. */
   readonly message: string;
 }
@@ -42,9 +43,13 @@ export function formatPath(path: Path): string {
     .join("");
 }
 
-export function formatProblem({ path, found, message }: Problem): string {
+export function isWithin(path: Path, ancestor: Path): boolean {
+  return ancestor.every((key, depth) => key === path[depth]);
+}
+
+export function formatProblem({ path, found, line, message }: Problem): string {
   const subject = found === undefined ? formatPath(path) : `${formatPath(path)} is ${found}`;
-  return subject ? `${subject}: ${message}` : message;
+  return [line && `line ${line}`, subject, message].filter(Boolean).join(": ");
 }
 
 /** Everything that is wrong with a stack file. Its message is meant for the user as it stands. */

@@ -80,5 +80,9 @@ export function httpRedirectRoute(): KubernetesObject {
 }
 
 export function gateway(settings: SharedGatewaySettings): KubernetesObject[] {
-  return [wildcardCertificate(settings), sharedGateway(settings), ...(settings.httpRedirect ? [httpRedirectRoute()] : [])];
+  return [
+    wildcardCertificate(settings),
+    sharedGateway(settings),
+    ...(settings.httpRedirect ? [httpRedirectRoute()] : []),
+  ];
 }

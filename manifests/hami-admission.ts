@@ -9,7 +9,8 @@ const NAME = "gpuplane-hami-gpu-pods";
 const NOT_IGNORED = { key: "hami.io/webhook", operator: "NotIn", values: ["ignore"] };
 const GPU_RESOURCES = ["gpu", "gpumem", "gpumem-percentage", "gpucores"].map((name) => `nvidia.com/${name}`);
 
-const ASKS_FOR_GPU = `object.spec.containers.exists(c, has(c.resources) && has(c.resources.limits) && c.resources.limits.exists(name, name in ${JSON.stringify(GPU_RESOURCES)}))`;
+const HAS_GPU = `has(c.resources) && has(c.resources.limits) && c.resources.limits.exists(name, name in ${JSON.stringify(GPU_RESOURCES)})`;
+const ASKS_FOR_GPU = `(object.spec.containers + object.spec.?initContainers.orValue([])).exists(c, ${HAS_GPU})`;
 
 /**
  * Makes HAMi fail closed for GPU pods alone. Its webhook fails open, and moves every GPU pod that it sees to HAMi's
@@ -31,7 +32,7 @@ export function hamiAdmission({ exemptNamespaces }: HamiAdmissionSettings): Kube
         expression: 'object.spec.schedulerName != "default-scheduler"',
         message:
           "This pod asks for a GPU, but HAMi's webhook did not assign it to HAMi's scheduler, so it would never start. " +
-          "Check that hami-scheduler is running and that the container is not privileged, then create the pod again.",
+          "Check that hami-scheduler is running, then create the pod again.",
       },
     ],
   };

@@ -50,7 +50,9 @@ export function nicClusterPolicySettings(site: Site): NicClusterPolicySettings |
   return {
     operatorVersion: site.versions.networkOperator,
     tolerations: tolerationsFor(site.nodes.filter(runsWorkloads)),
-    ...(nodes.length > 0 && { connectX: { resourceName, maxPods, interfaces: connectXInterfaces(nodes), driverVersion } }),
+    ...(nodes.length > 0 && {
+      connectX: { resourceName, maxPods, interfaces: connectXInterfaces(nodes), driverVersion },
+    }),
   };
 }
 

@@ -20,7 +20,9 @@ export function integer(min: number, max: number): z.ZodInt {
     .max(max);
 }
 
-export function oneOf<const T extends readonly [string, ...string[]]>(...choices: T): z.ZodEnum<z.util.ToEnum<T[number]>> {
+export function oneOf<const T extends readonly [string, ...string[]]>(
+  ...choices: T
+): z.ZodEnum<z.util.ToEnum<T[number]>> {
   return z.enum(choices, { error: `write one of ${choices.join(", ")}.` });
 }
 
@@ -77,8 +79,7 @@ export const qualifiedName = text(
   "write a name such as `rack` or `example.com/rack`: up to 63 letters, digits, dots, dashes and underscores after the slash.",
 );
 
-const LABEL_VALUE =
-  "write up to 63 letters, digits, dots, dashes and underscores, with a letter or digit at each end.";
+const LABEL_VALUE = "write up to 63 letters, digits, dots, dashes and underscores, with a letter or digit at each end.";
 export const labelText = text(LABEL_NAME, LABEL_VALUE);
 
 /** People write `rack: 12` and `spot: true`, and nothing is lost in reading those as text. */

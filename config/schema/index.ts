@@ -7,7 +7,18 @@ import { nodes, ssh } from "./nodes";
 import { versions } from "./versions";
 
 /** The stack's keys without their `gpuplane:` prefix, and without the secret ones. */
-export const stackSchema = section({ cluster, network, ssh, nodes, os, containerd, mirror, versions, checks, ...layers });
+export const stackSchema = section({
+  cluster,
+  network,
+  ssh,
+  nodes,
+  os,
+  containerd,
+  mirror,
+  versions,
+  checks,
+  ...layers,
+});
 
 export type Stack = z.output<typeof stackSchema>;
 

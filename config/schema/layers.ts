@@ -48,7 +48,9 @@ export const l2 = is
     interfaces: is
       .list(is.text("[!-~]+", PATTERN).refine(isGoPattern, { error: PATTERN }))
       .default([])
-      .describe("Regular expressions for the interfaces that announce. With none, the one that holds each node's address."),
+      .describe(
+        "Regular expressions for the interfaces that announce. With none, the one that holds each node's address.",
+      ),
   })
   .prefault({})
   .describe("ARP announcements of the pool's and the Gateway's addresses.");
@@ -59,7 +61,9 @@ export const gpu = is
     mode: is
       .oneOf("whole", "hami")
       .default("whole")
-      .describe("`whole` gives out whole cards with NVIDIA's device plugin. `hami` shares them, and needs cert-manager."),
+      .describe(
+        "`whole` gives out whole cards with NVIDIA's device plugin. `hami` shares them, and needs cert-manager.",
+      ),
     switchWithRunningPods: is.flag.default(false).describe("Lets `mode` change while pods hold GPUs."),
     operator: is.section({ values }).prefault({}).describe("The GPU Operator's chart."),
     hami: is.section({ values }).prefault({}).describe("HAMi's chart."),
@@ -91,7 +95,10 @@ export const rdma = is
   .section({
     enabled: enabled("on when some node has an `rdma` NIC that a plugin can serve"),
     resourceName: is
-      .text("[A-Za-z0-9](?:\\w{0,61}[A-Za-z0-9])?", "write letters, digits and underscores, without the `rdma/` prefix.")
+      .text(
+        "[A-Za-z0-9](?:\\w{0,61}[A-Za-z0-9])?",
+        "write letters, digits and underscores, without the `rdma/` prefix.",
+      )
       .default("roce_shared")
       .describe("Pods ask for `rdma/<resourceName>`."),
     maxPods: is.integer(1, 10000).default(63).describe("How many pods on one node may share its RDMA devices."),
@@ -114,7 +121,10 @@ export const certManager = is
     enabled: alwaysOn,
     values,
     replaceRoot: is
-      .text("[0-9A-Fa-f]{2}(?::?[0-9A-Fa-f]{2}){31}", "write a SHA-256 fingerprint: 64 hex digits, with or without colons.")
+      .text(
+        "[0-9A-Fa-f]{2}(?::?[0-9A-Fa-f]{2}){31}",
+        "write a SHA-256 fingerprint: 64 hex digits, with or without colons.",
+      )
       .overwrite((fingerprint) => fingerprint.replaceAll(":", "").toLowerCase())
       .optional()
       .describe("The SHA-256 fingerprint of a root that the cluster trusts today and may give up."),
@@ -125,10 +135,14 @@ export const certManager = is
 export const gateway = is
   .section({
     enabled: enabled("on when this section is given and Cilium, the Gateway API and cert-manager are on"),
-    address: is.address.optional().describe("A free address in `network.subnet`, outside the pool. Needed while the layer is on."),
+    address: is.address
+      .optional()
+      .describe("A free address in `network.subnet`, outside the pool. Needed while the layer is on."),
     domain: is.hostname.default("k8s.internal").describe("The certificate covers this name and `*.<domain>`."),
     httpRedirect: is.flag.default(false).describe("Answers every request on port 80 with a redirect to HTTPS."),
-    listenerSets: is.flag.default(true).describe("Lets teams attach ListenerSets, for domains and certificates of their own."),
+    listenerSets: is.flag
+      .default(true)
+      .describe("Lets teams attach ListenerSets, for domains and certificates of their own."),
     hostnames: is
       .list(is.hostname)
       .default([])

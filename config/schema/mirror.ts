@@ -24,7 +24,8 @@ function apiRoot(value: string): string {
   return new URL(root).pathname.split("/").includes("v2") ? root : `${root}/v2`;
 }
 
-const REGISTRY_REMEDY = "write a repository's name, or the URL of its API root such as https://nexus.example.com:5000/v2.";
+const REGISTRY_REMEDY =
+  "write a repository's name, or the URL of its API root such as https://nexus.example.com:5000/v2.";
 const registry = is
   .text(`${SEGMENT}|${URL_PATTERN}`, REGISTRY_REMEDY)
   .refine((value) => !value.includes("://") || URL.canParse(value), { error: REGISTRY_REMEDY })
@@ -49,7 +50,10 @@ function certificatesIn(pem: string): string[] {
 const PEM = "paste the CA's certificate itself, from BEGIN CERTIFICATE to END CERTIFICATE, as a block after `|`.";
 const certificates = z
   .string({ error: PEM })
-  .refine((pem) => !pem.includes("PRIVATE KEY"), { error: "this holds a private key. Keep only the certificate.", abort: true })
+  .refine((pem) => !pem.includes("PRIVATE KEY"), {
+    error: "this holds a private key. Keep only the certificate.",
+    abort: true,
+  })
   .refine((pem) => certificatesIn(pem).length > 0, { error: PEM })
   .transform((pem) => certificatesIn(pem).join(""));
 
@@ -63,7 +67,9 @@ export const mirror = is
       .oneOf("auto", "repository", "path-routing")
       .default("auto")
       .describe("Images are at `/repository/<name>/v2` or at `/v2/<name>`. `auto` finds which works."),
-    caCertificate: certificates.optional().describe("The CA that signed the server's certificate, in PEM, if hosts do not trust it yet."),
+    caCertificate: certificates
+      .optional()
+      .describe("The CA that signed the server's certificate, in PEM, if hosts do not trust it yet."),
     registries: is
       .section({
         "docker.io": proxyOf("docker.io", "docker-hub"),
@@ -77,7 +83,10 @@ export const mirror = is
     kubernetesRepository: repository.default("k8s-release").describe("The raw proxy of dl.k8s.io."),
     bundleRepository: repository.default("content").describe("The raw repository that holds the bundle."),
     bundlePath: is
-      .text(`/?${SEGMENT}(?:/${SEGMENT})*/?`, "write a folder's path inside the repository, such as k8s-offline/v1.36.4.")
+      .text(
+        `/?${SEGMENT}(?:/${SEGMENT})*/?`,
+        "write a folder's path inside the repository, such as k8s-offline/v1.36.4.",
+      )
       .overwrite((path) => path.replace(/^\/|\/$/g, ""))
       .optional()
       .describe("The folder that holds the bundle's SHA256SUMS. Default: `k8s-offline/<versions.kubernetes>`."),

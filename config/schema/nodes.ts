@@ -48,7 +48,9 @@ export const ssh = is
 const taint = is.section({
   key: is.qualifiedName.describe("The taint's key."),
   value: is.labelValue.optional().describe("The taint's value."),
-  effect: is.oneOf("NoSchedule", "PreferNoSchedule", "NoExecute").describe("What happens to pods that do not tolerate it."),
+  effect: is
+    .oneOf("NoSchedule", "PreferNoSchedule", "NoExecute")
+    .describe("What happens to pods that do not tolerate it."),
 });
 
 const node = is.section({
@@ -85,7 +87,12 @@ const node = is.section({
         )
         .overwrite((id) => id.toLowerCase().replace(/^0x/, ""))
         .describe("The NIC's PCI vendor id, in quotes. `15b3` (ConnectX) is served by the Network Operator."),
-      interfaces: is.list(is.interfaceName).default([]).describe("The interfaces to offer. With none, all of that vendor."),
+      interfaces: is
+        .list(is.interfaceName)
+        .default([])
+        .describe(
+          "The interfaces to offer. With none, all of that vendor. ConnectX nodes share one list, made of all of theirs.",
+        ),
     })
     .optional()
     .describe("Marks a node with an RDMA NIC."),

@@ -27,7 +27,10 @@ export const versions = is
     cilium: pinned("cilium", "Cilium's chart."),
     certManager: pinned("certManager", "cert-manager's chart."),
     gpuOperator: pinned("gpuOperator", "The GPU Operator's chart."),
-    networkOperator: pinned("networkOperator", "The Network Operator's chart, and the images that it and the RDMA plugin run."),
+    networkOperator: pinned(
+      "networkOperator",
+      "The Network Operator's chart, and the images that it and the RDMA plugin run.",
+    ),
     hami: pinned("hami", "HAMi's chart."),
   })
   .prefault({})

@@ -1,0 +1,112 @@
+import { isIPv4 } from "node:net";
+import { cidrRange, contains, toNumber } from "../ipv4";
+import { layersOn } from "../layers";
+import { formatPath, type Path, problem, type Problem } from "../problems";
+import type { Draft } from "../schema";
+import { clusterRanges } from "./ranges";
+import { entries, repeats } from "./rule";
+
+interface Use {
+  readonly path: Path;
+  readonly address: string;
+  /** How another problem refers to it. */
+  readonly label: string;
+}
+
+function use(path: Path, address: string | undefined, holder?: string): Use[] {
+  const label = holder ? `${formatPath(path)} (${holder})` : formatPath(path);
+  return address && isIPv4(address) ? [{ path, address, label }] : [];
+}
+
+function nodeAddresses(stack: Draft): Use[] {
+  return entries(stack.nodes).flatMap(([index, node]) => use(["nodes", index, "address"], node.address, node.name));
+}
+
+/** These move from node to node, and are taken off a node that does not lead. */
+function virtualAddresses(stack: Draft): Use[] {
+  return [
+    ...use(["cluster", "apiAddress"], stack.cluster?.apiAddress),
+    ...use(["gateway", "address"], layersOn(stack).gateway ? stack.gateway?.address : undefined),
+  ];
+}
+
+function poolEnds(stack: Draft): Use[] {
+  const pool = layersOn(stack).loadBalancer ? stack.loadBalancer : undefined;
+  return [...use(["loadBalancer", "start"], pool?.start), ...use(["loadBalancer", "stop"], pool?.stop)];
+}
+
+/** Machines that the nodes must keep reaching. They may be anywhere, and may be nodes themselves. */
+function servers({ mirror, network, ssh }: Draft): Use[] {
+  const hostOf = (url: string | undefined): string | undefined =>
+    url?.includes("://") ? new URL(url).hostname : undefined;
+  return [
+    ...use(["mirror", "address"], mirror?.address),
+    ...use(["mirror", "url"], hostOf(mirror?.url)),
+    ...Object.entries(mirror?.registries ?? {}).flatMap(([name, url]) =>
+      use(["mirror", "registries", name], hostOf(url)),
+    ),
+    ...entries(network?.dnsServers).flatMap(([index, each]) => use(["network", "dnsServers", index], each)),
+    ...entries(network?.ntpServers).flatMap(([index, each]) => use(["network", "ntpServers", index], each)),
+    ...use(["ssh", "bastion", "address"], ssh?.bastion?.address),
+  ];
+}
+
+export function* addressesAreInSubnet(stack: Draft): Iterable<Problem> {
+  const subnet = stack.network?.subnet;
+  if (!subnet) return;
+  const range = cidrRange(subnet);
+  for (const { path, address } of [...nodeAddresses(stack), ...virtualAddresses(stack), ...poolEnds(stack)]) {
+    if (!contains(range, address)) {
+      const why = "ARP and the routes between pods work only within one network.";
+      yield problem(path, address, `outside network.subnet (${subnet}). ${why} Correct the address or the subnet.`);
+    } else if ([range.first, range.last].includes(toNumber(address))) {
+      yield problem(path, address, `no host can have the first or last address of ${subnet}. Choose one between them.`);
+    }
+  }
+}
+
+export function* addressesAreUnique(stack: Draft): Iterable<Problem> {
+  const virtual = virtualAddresses(stack);
+  const taken = repeats([...nodeAddresses(stack), ...virtual], (each) => each.address);
+  const shadowing = virtual.flatMap((each) =>
+    servers(stack).flatMap((server) => (server.address === each.address ? [[each, server] as const] : [])),
+  );
+  for (const [{ path, address }, holder] of [...taken, ...shadowing]) {
+    yield problem(
+      path,
+      address,
+      `already used by ${holder.label}, which would lose its traffic. Choose a free address.`,
+    );
+  }
+}
+
+export function* poolIsFree(stack: Draft): Iterable<Problem> {
+  const [start, stop] = poolEnds(stack).map((end) => end.address);
+  if (!start || !stop) return;
+  const pool = { first: toNumber(start), last: toNumber(stop) };
+  if (pool.first > pool.last) {
+    yield problem(["loadBalancer", "stop"], stop, `it comes before loadBalancer.start (${start}). Swap the two.`);
+  }
+  for (const { path, address } of [...nodeAddresses(stack), ...virtualAddresses(stack), ...servers(stack)]) {
+    if (!contains(pool, address)) continue;
+    const where = `inside the loadBalancer pool (${start} to ${stop}), so any Service could be given it.`;
+    yield problem(path, address, `${where} Move the address or narrow the pool.`);
+  }
+}
+
+export function* serversStayReachable(stack: Draft): Iterable<Problem> {
+  for (const { path, address } of servers(stack)) {
+    for (const range of clusterRanges(stack).filter(({ cidr }) => contains(cidrRange(cidr), address))) {
+      const where = `inside ${formatPath(range.path)} (${range.cidr}), so the nodes could lose it once Cilium starts.`;
+      yield problem(path, address, `${where} Choose another range.`);
+    }
+  }
+  const dnsServers = entries(stack.network?.dnsServers);
+  for (const [index, address] of dnsServers.filter(([, each]) => /^(127|0)\./.test(each))) {
+    const message = "in CoreDNS's pod this is CoreDNS itself, and queries would loop. Name the real server, or none.";
+    yield problem(["network", "dnsServers", index], address, message);
+  }
+  if (dnsServers.length > 3) {
+    yield problem(["network", "dnsServers"], undefined, "a resolver reads only three servers. Keep three at most.");
+  }
+}

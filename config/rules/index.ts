@@ -1,0 +1,33 @@
+import { addressesAreInSubnet, addressesAreUnique, poolIsFree, serversStayReachable } from "./addresses";
+import { freeFormIsText, imagesAreMirrored } from "./free-form";
+import { hamiCanRun, layersHaveTheirAddresses, layersHaveWhatTheyNeed } from "./layers";
+import { namesAreUnambiguous, namesResolve } from "./names";
+import { controlPlanesKeepQuorum, labelsAndTaintsAreTheSites, namedNodesExist, nodeNamesAreUnique } from "./nodes";
+import { chartOverridesAreSafe, hostOverridesAreSafe } from "./overrides";
+import { rangesAreApart, rangesHaveRoom, secondaryNetworksFit } from "./ranges";
+import type { Rule } from "./rule";
+import { versionsGoTogether } from "./versions";
+
+export const RULES: readonly Rule[] = [
+  rangesAreApart,
+  rangesHaveRoom,
+  secondaryNetworksFit,
+  addressesAreInSubnet,
+  addressesAreUnique,
+  poolIsFree,
+  serversStayReachable,
+  nodeNamesAreUnique,
+  controlPlanesKeepQuorum,
+  labelsAndTaintsAreTheSites,
+  namedNodesExist,
+  namesAreUnambiguous,
+  namesResolve,
+  versionsGoTogether,
+  layersHaveWhatTheyNeed,
+  layersHaveTheirAddresses,
+  hamiCanRun,
+  chartOverridesAreSafe,
+  hostOverridesAreSafe,
+  freeFormIsText,
+  imagesAreMirrored,
+];

@@ -1,0 +1,49 @@
+import { layersOn, NEEDS } from "../layers";
+import { problem, type Problem } from "../problems";
+import type { Draft } from "../schema";
+import { MELLANOX } from "../topology";
+import { presentNodes } from "./rule";
+
+export function* layersHaveWhatTheyNeed(stack: Draft): Iterable<Problem> {
+  const on = layersOn(stack);
+  for (const layer of Object.keys(NEEDS) as (keyof typeof NEEDS)[]) {
+    for (const needed of NEEDS[layer].filter((each) => on[layer] && !on[each])) {
+      const remedy = `Turn ${needed} on, or remove this key so that ${layer} follows it.`;
+      yield problem([layer, "enabled"], true, `it cannot work while ${needed}.enabled is false. ${remedy}`);
+    }
+  }
+  const connectX = presentNodes(stack).find((node) => node.rdma?.vendor === MELLANOX);
+  if (stack.rdma?.enabled && connectX && !on.networkOperator) {
+    const why = `${connectX.name ?? "a node"} has a ConnectX NIC, which only the Network Operator serves, and networkOperator.enabled is false.`;
+    yield problem(["rdma", "enabled"], true, `${why} Turn it on, or remove this key.`);
+  }
+}
+
+export function* hamiCanRun(stack: Draft): Iterable<Problem> {
+  const on = layersOn(stack);
+  if (!on.gpu || stack.gpu?.mode !== "hami") return;
+  if (!on.certManager) {
+    const why = "HAMi's webhook gets its certificate from cert-manager, and certManager.enabled is false.";
+    yield problem(["gpu", "mode"], "hami", `${why} Turn it on, or use the mode whole.`);
+  }
+  if (stack.os?.selinux === "enforcing") {
+    const why = "SELinux keeps pods from HAMi's library and lock files, so their GPU memory limits would not hold.";
+    yield problem(["os", "selinux"], "enforcing", `${why} Use permissive, or set gpu.mode to whole.`);
+  }
+}
+
+export function* layersHaveTheirAddresses(stack: Draft): Iterable<Problem> {
+  const on = layersOn(stack);
+  const addresses = [
+    ["loadBalancer", "start", stack.loadBalancer?.start],
+    ["loadBalancer", "stop", stack.loadBalancer?.stop],
+    ["gateway", "address", stack.gateway?.address],
+  ] as const;
+  for (const [layer, key] of addresses.filter(([each, , address]) => on[each] && !address)) {
+    yield problem(
+      [layer, key],
+      undefined,
+      `missing. Add a free address in network.subnet, or set ${layer}.enabled to false.`,
+    );
+  }
+}

@@ -1,0 +1,84 @@
+import { isIPv4 } from "node:net";
+import { layersOn } from "../layers";
+import { formatPath, type Path, problem, type Problem } from "../problems";
+import type { Draft } from "../schema";
+import { entries, repeats } from "./rule";
+
+interface Name {
+  readonly path: Path;
+  readonly name: string;
+  readonly address?: string;
+}
+
+function named(path: Path, name: string | undefined, address?: string): Name[] {
+  return name && !isIPv4(name) ? [{ path, name, address }] : [];
+}
+
+function mirrorHost({ mirror }: Draft): string | undefined {
+  return mirror?.url && new URL(mirror.url).hostname;
+}
+
+/** What goes into /etc/hosts and the Corefile. */
+function staticNames(stack: Draft): Name[] {
+  const { cluster, mirror, network } = stack;
+  const gateway = layersOn(stack).gateway ? stack.gateway : undefined;
+  return [
+    ...entries(stack.nodes).flatMap(([index, node]) => named(["nodes", index, "name"], node.name, node.address)),
+    ...named(["cluster", "apiName"], cluster?.apiName, cluster?.apiAddress),
+    ...(mirror?.address ? named(["mirror", "url"], mirrorHost(stack), mirror.address) : []),
+    ...named(["gateway", "domain"], gateway?.domain, gateway?.address),
+    ...entries(gateway?.hostnames).flatMap(([index, name]) =>
+      named(["gateway", "hostnames", index], name, gateway?.address),
+    ),
+    ...Object.entries(network?.extraHosts ?? {}).flatMap(([name, address]) =>
+      named(["network", "extraHosts", name], name, address),
+    ),
+  ];
+}
+
+export function* namesAreUnambiguous(stack: Draft): Iterable<Problem> {
+  const names = staticNames(stack);
+  for (const [later, earlier] of repeats(names, (each) => each.name)) {
+    const bothNodes = later.path[0] === "nodes";
+    if (bothNodes || !later.address || !earlier.address || later.address === earlier.address) continue;
+    const clash = `${later.name} would be both ${later.address} and, by ${formatPath(earlier.path)}, ${earlier.address}.`;
+    yield problem(later.path, undefined, `${clash} Give each address a name of its own.`);
+  }
+  const domain = stack.cluster?.dnsDomain;
+  for (const { path, name, address } of names) {
+    if (name === "localhost" && !address?.startsWith("127.")) {
+      yield problem(path, name, "every host already uses this name for itself. Choose another.");
+    }
+    if (domain && (name === domain || name.endsWith(`.svc.${domain}`) || name === `svc.${domain}`)) {
+      yield problem(path, name, `pods know this name as part of cluster.dnsDomain (${domain}). Choose one outside it.`);
+    }
+  }
+}
+
+export function* namesResolve(stack: Draft): Iterable<Problem> {
+  const { mirror, network } = stack;
+  const host = mirrorHost(stack);
+  if (host && isIPv4(host) && mirror?.address && mirror.address !== host) {
+    yield problem(["mirror", "address"], mirror.address, `mirror.url already names ${host}. Remove this key.`);
+  }
+  if (network?.dnsServers?.length !== 0) return;
+
+  const noDns = "network.dnsServers is empty, so nothing resolves";
+  if (host && !isIPv4(host) && !mirror?.address) {
+    yield problem(
+      ["mirror", "address"],
+      undefined,
+      `missing: ${noDns} ${host}. Add the mirror's address, or a DNS server.`,
+    );
+  }
+  const known = new Set([host, ...staticNames(stack).map((each) => each.name)]);
+  const wanted = [
+    ...entries(network.ntpServers).flatMap(([index, name]) => named(["network", "ntpServers", index], name)),
+    ...Object.entries(host ? (mirror?.registries ?? {}) : {}).flatMap(([registry, url]) =>
+      url?.includes("://") ? named(["mirror", "registries", registry], new URL(url).hostname) : [],
+    ),
+  ];
+  for (const { path, name } of wanted.filter((each) => !known.has(each.name))) {
+    yield problem(path, undefined, `${noDns} ${name}. Add it to network.extraHosts, or write its address.`);
+  }
+}

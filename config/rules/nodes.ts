@@ -1,0 +1,97 @@
+import { valueAt } from "../merge";
+import { CONTROL_PLANE_ROLE, HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../placement";
+import { type Path, problem, type Problem } from "../problems";
+import type { Draft } from "../schema";
+import { type DraftNode, entries, repeats } from "./rule";
+
+/** From what was written, because a name with capitals is malformed and may still be another node's. */
+export function* nodeNamesAreUnique(stack: Draft, asWritten: unknown): Iterable<Problem> {
+  const names = entries(stack.nodes).flatMap(([index]) => {
+    const name = valueAt(asWritten, ["nodes", index, "name"]);
+    return typeof name === "string" ? [{ index, name }] : [];
+  });
+  for (const [later, earlier] of repeats(names, ({ name }) => name.toLowerCase())) {
+    const how = later.name === earlier.name ? "" : " but for letter case, which Kubernetes drops";
+    const message = `nodes[${earlier.index}] has the same name${how}, so both would be one Node. Rename one.`;
+    yield problem(["nodes", later.index, "name"], later.name, message);
+  }
+}
+
+function listed(nodes: readonly DraftNode[]): string {
+  return nodes.map((node) => node.name ?? "?").join(", ");
+}
+
+/** CoreDNS tolerates these two and no other. */
+function repelsDns(node: DraftNode): boolean {
+  return entries(node.taints).some(
+    ([, { key, effect }]) =>
+      key && effect && effect !== "PreferNoSchedule" && ![CONTROL_PLANE_ROLE, "CriticalAddonsOnly"].includes(key),
+  );
+}
+
+export function* controlPlanesKeepQuorum(stack: Draft): Iterable<Problem> {
+  if (!stack.nodes?.every((node) => node?.role && node.state)) return;
+  const all = entries(stack.nodes).flatMap(([, node]) => (node.role === "control-plane" ? [node] : []));
+  const leaving = all.filter((node) => node.state === "absent");
+  const staying = all.filter((node) => node.state === "present");
+  const refuse = (message: string): Problem => problem(["nodes"], undefined, message);
+
+  if (staying.length === 0) {
+    yield refuse("there is no control plane that is present. Give 1, 3 or 5 nodes `role: control-plane`.");
+  } else if (leaving.length > 1) {
+    const found = `${leaving.length} control planes are absent (${listed(leaving)}).`;
+    yield refuse(`${found} etcd stays safe only if they leave one at a time. Remove one per \`pulumi up\`.`);
+  } else if (all.length % 2 === 0 && staying.length % 2 === 0) {
+    const found = `${all.length} control planes is an even number (${listed(all)}).`;
+    yield refuse(`${found} etcd would survive no more failures than with ${all.length - 1}. Add one or drop one.`);
+  }
+  if (staying.length > 0 && staying.every(repelsDns)) {
+    const why = "CoreDNS must run on one before any worker joins, and does not tolerate it.";
+    yield refuse(
+      `every control plane has a taint of the site's own. ${why} Leave one without, or use PreferNoSchedule.`,
+    );
+  }
+}
+
+const SWITCHED = "gpuplane moves this label to keep two GPU device plugins off one node. Remove it, and set gpu.mode.";
+const RESERVED_LABELS = new Map([
+  [HAMI_PLUGIN_LABEL.key, SWITCHED],
+  [NVIDIA_PLUGIN_LABEL.key, SWITCHED],
+  [CONTROL_PLANE_ROLE, "kubeadm sets this label from the node's role. Remove it."],
+  ["kubernetes.io/hostname", "the kubelet sets this label from the node's name. Remove it."],
+]);
+
+export function* labelsAndTaintsAreTheSites(stack: Draft): Iterable<Problem> {
+  for (const [index, node] of entries(stack.nodes)) {
+    for (const [key, value] of Object.entries(node.labels ?? {})) {
+      const reason = RESERVED_LABELS.get(key);
+      if (reason) yield problem(["nodes", index, "labels", key], value, reason);
+    }
+    const twice = repeats(entries(node.taints), ([, { key, effect }]) => key && effect && `${key}:${effect}`);
+    for (const [[position, taint], [earlier]] of twice) {
+      const message = `taints[${earlier}] has the same key and effect, and a Node takes each pair once. Keep one.`;
+      yield problem(["nodes", index, "taints", position, "key"], taint.key, message);
+    }
+  }
+}
+
+export function* namedNodesExist(stack: Draft): Iterable<Problem> {
+  if (!stack.nodes?.every((node) => node?.name)) return;
+  const nodes = entries(stack.nodes).map(([, node]) => node);
+  const mentions: [Path, string | undefined][] = [
+    ...entries(stack.checks?.waive).map(([index, id]): [Path, string | undefined] => [
+      ["checks", "waive", index],
+      id.split(":")[1],
+    ]),
+    ...entries(stack.networkOperator?.secondaryNetworks).flatMap(([network, each]) =>
+      entries(each.nodes).map(([index, name]): [Path, string] => [
+        ["networkOperator", "secondaryNetworks", network, "nodes", index],
+        name,
+      ]),
+    ),
+  ];
+  for (const [path, name] of mentions) {
+    if (name === undefined || nodes.some((node) => node.name === name)) continue;
+    yield problem(path, valueAt(stack, path), `there is no node ${name}. The nodes are ${listed(nodes)}.`);
+  }
+}

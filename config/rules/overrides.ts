@@ -1,0 +1,227 @@
+// Free-form settings may change anything but what the rest of the cluster is built on.
+import { layersOn } from "../layers";
+import { isMapping, valueAt } from "../merge";
+import { INFRASTRUCTURE_NAMESPACES } from "../namespaces";
+import { HAMI_PLUGIN_LABEL } from "../placement";
+import { type Path, problem, type Problem } from "../problems";
+import type { Draft } from "../schema";
+import { presentNodes } from "./rule";
+
+interface Guard {
+  readonly key: string | readonly string[];
+  /** Default: always. */
+  readonly applies?: boolean;
+  /** Gets null where the site takes our setting out. Default: no value is allowed. */
+  readonly allows?: (value: unknown) => boolean;
+  readonly why: string;
+}
+
+const is = (wanted: unknown) => (value: unknown) => value === wanted;
+const isNot = (unwanted: unknown) => (value: unknown) => value !== unwanted;
+const includes = (items: readonly string[]) => (value: unknown) =>
+  Array.isArray(value) && items.every((item) => value.includes(item));
+
+function* enforce(stack: Draft, root: Path, guards: readonly Guard[]): Iterable<Problem> {
+  for (const { key, applies = true, allows = () => false, why } of guards) {
+    const keys = typeof key === "string" ? key.split(".") : key;
+    // A null or a scalar further up replaces the whole mapping, and our setting with it.
+    const paths = keys.map((_, depth) => [...root, ...keys.slice(0, depth + 1)]);
+    const path = paths.find((each) => !isMapping(valueAt(stack, each))) ?? [...root, ...keys];
+    const value = valueAt(stack, path);
+    const atKey = path.length === root.length + keys.length;
+    if (applies && value !== undefined && !allows(atKey ? value : null)) yield problem(path, value, why);
+  }
+}
+
+function ciliumGuards(stack: Draft): Guard[] {
+  const on = layersOn(stack);
+  const controlPlanes = presentNodes(stack).filter((node) => node.role !== "worker").length;
+  return [
+    {
+      key: "kubeProxyReplacement",
+      allows: (value) => String(value) === "true",
+      why: "the cluster has no kube-proxy, so no Service would work. Remove it.",
+    },
+    {
+      key: "ipam.mode",
+      allows: is("kubernetes"),
+      why: "other modes ignore cluster.podCidr, and may take over the site's own addresses. Remove it.",
+    },
+    {
+      key: "cni.exclusive",
+      applies: on.networkOperator,
+      allows: is(false),
+      why: "Cilium would disable Multus at every start, and new pods would lack their second interface. Remove it.",
+    },
+    {
+      key: "l2announcements.enabled",
+      applies: on.l2,
+      allows: is(true),
+      why: "nothing would announce the addresses. Remove it, or set l2.enabled to false.",
+    },
+    {
+      key: "gatewayAPI.enabled",
+      applies: on.gateway,
+      allows: is(true),
+      why: "nothing would serve the Gateway. Remove it, or set gateway.enabled to false.",
+    },
+    {
+      key: "l7Proxy",
+      applies: on.gateway,
+      allows: isNot(false),
+      why: "the Gateway runs in that proxy. Remove it, or set gateway.enabled to false.",
+    },
+    {
+      key: "operator.replicas",
+      allows: (value) => Number(value) >= 1 && Number(value) <= controlPlanes,
+      why: `each needs a control plane of its own before any worker joins. Write a number from 1 to ${controlPlanes}.`,
+    },
+  ];
+}
+
+function gpuOperatorGuards(hami: boolean): Guard[] {
+  const why = hami
+    ? "NVIDIA's device plugin and HAMi's would both offer nvidia.com/gpu on one node."
+    : "no device plugin would offer the GPUs.";
+  return [
+    { key: "devicePlugin.enabled", allows: is(!hami), why: `${why} Remove it: gpu.mode chooses the plugin.` },
+    {
+      key: "cdi.nriPluginEnabled",
+      applies: hami,
+      allows: isNot(true),
+      why: "this deletes the RuntimeClass that HAMi's pods need. Remove it.",
+    },
+  ];
+}
+
+const HAMI_GUARDS: readonly Guard[] = [
+  {
+    key: ["devicePlugin", "nvidiaNodeSelector", HAMI_PLUGIN_LABEL.key],
+    allows: is(HAMI_PLUGIN_LABEL.value),
+    why: "this label is what keeps HAMi's device plugin off a node where NVIDIA's still runs. Remove it.",
+  },
+  {
+    key: "scheduler.kubeScheduler.image.registry",
+    allows: isNot(null),
+    why: "the chart would fall back on a registry that is not mirrored. Remove it.",
+  },
+  {
+    key: "scheduler.admissionWebhook.manageNamespaceSelector",
+    allows: isNot(false),
+    why: "the webhook would also cover the pods that HAMi itself needs. Remove it.",
+  },
+  {
+    key: "scheduler.admissionWebhook.whitelistNamespaces",
+    allows: includes(INFRASTRUCTURE_NAMESPACES),
+    why: `this replaces our list, and the webhook must skip the pods that HAMi itself needs. Include ${INFRASTRUCTURE_NAMESPACES.join(", ")}.`,
+  },
+];
+
+function* cdiAgrees({ gpu }: Draft): Iterable<Problem> {
+  const path = ["devicePlugin", "deviceListStrategy"];
+  const operatorCdi = valueAt(gpu?.operator?.values, ["cdi", "enabled"]) !== false;
+  const strategy = valueAt(gpu?.hami?.values, path);
+  const hamiCdi = strategy === undefined || (typeof strategy === "string" && strategy.startsWith("cdi"));
+  const why = "GPU containers start only with CDI on in both the GPU Operator and HAMi, or in neither.";
+  if (operatorCdi && !hamiCdi) {
+    yield problem(
+      ["gpu", "hami", "values", ...path],
+      strategy,
+      `${why} Remove it, or set gpu.operator.values.cdi.enabled to false.`,
+    );
+  } else if (!operatorCdi && hamiCdi) {
+    const remedy = "Remove it, or set gpu.hami.values.devicePlugin.deviceListStrategy to envvar.";
+    yield problem(["gpu", "operator", "values", "cdi", "enabled"], false, `${why} ${remedy}`);
+  }
+}
+
+export function* chartOverridesAreSafe(stack: Draft): Iterable<Problem> {
+  const on = layersOn(stack);
+  if (on.cilium) yield* enforce(stack, ["cilium", "values"], ciliumGuards(stack));
+  if (on.gpu && stack.gpu?.mode) {
+    yield* enforce(stack, ["gpu", "operator", "values"], gpuOperatorGuards(stack.gpu.mode === "hami"));
+  }
+  if (on.gpu && stack.gpu?.mode === "hami") {
+    yield* enforce(stack, ["gpu", "hami", "values"], HAMI_GUARDS);
+    yield* cdiAgrees(stack);
+  }
+  const gpuDiscovery = on.gpu && valueAt(stack.gpu?.operator?.values, ["nfd", "enabled"]) !== false;
+  yield* enforce(
+    stack,
+    ["networkOperator", "values"],
+    [
+      {
+        key: "nfd.enabled",
+        applies: on.networkOperator && gpuDiscovery,
+        allows: is(false),
+        why: "the GPU Operator already runs Node Feature Discovery, and two would undo each other's labels. Remove it.",
+      },
+    ],
+  );
+}
+
+const IMAGES = ["plugins", "io.containerd.cri.v1.images"];
+const MIRRORED =
+  "images are routed to the mirror by the files in /etc/containerd/certs.d, which this would turn off. Use mirror.registries.";
+
+export function* hostOverridesAreSafe(stack: Draft): Iterable<Problem> {
+  yield* enforce(
+    stack,
+    ["cluster", "kubelet"],
+    [
+      {
+        key: "apiVersion",
+        allows: is("kubelet.config.k8s.io/v1beta1"),
+        why: "write only the fields of a KubeletConfiguration. Remove it.",
+      },
+      {
+        key: "kind",
+        allows: is("KubeletConfiguration"),
+        why: "write only the fields of a KubeletConfiguration. Remove it.",
+      },
+      {
+        key: "clusterDomain",
+        allows: is(stack.cluster?.dnsDomain),
+        why: "CoreDNS and the certificates would not follow it. Use cluster.dnsDomain.",
+      },
+      {
+        key: "resolvConf",
+        why: "it must be a file that exists on every node, so gpuplane writes it. Use network.dnsServers.",
+      },
+      {
+        key: "staticPodPath",
+        allows: is("/etc/kubernetes/manifests"),
+        why: "the control plane's own pods would not start. Remove it.",
+      },
+    ],
+  );
+  yield* enforce(
+    stack,
+    ["containerd", "config"],
+    [
+      {
+        key: "version",
+        why: "it must be the installed containerd's own, or NVIDIA's drop-in stops containerd. Remove it.",
+      },
+      {
+        key: "imports",
+        allows: includes(["/etc/containerd/conf.d/*.toml"]),
+        why: "the NVIDIA runtime is configured in a drop-in. Include /etc/containerd/conf.d/*.toml.",
+      },
+      {
+        key: "disabled_plugins",
+        allows: (value) => !/\bcri\b/.test(JSON.stringify(value)),
+        why: "the kubelet needs the CRI plugins. Take them off the list.",
+      },
+      { key: [...IMAGES, "registry", "config_path"], allows: is("/etc/containerd/certs.d"), why: MIRRORED },
+      { key: [...IMAGES, "registry", "mirrors"], allows: is(null), why: MIRRORED },
+    ],
+  );
+  for (const key of ["net.ipv4.ip_forward", "net/ipv4/ip_forward"]) {
+    yield* enforce(
+      stack,
+      ["os", "sysctls"],
+      [{ key: [key], allows: is("1"), why: "no pod could reach another node. Remove it." }],
+    );
+  }
+}

@@ -1,0 +1,27 @@
+import type { Problem } from "../problems";
+import type { Draft } from "../schema";
+
+/** Judges keys against each other. It keeps quiet about what is undefined, which the schema has already reported. */
+export type Rule = (stack: Draft, asWritten: unknown) => Iterable<Problem>;
+
+export type DraftNode = NonNullable<NonNullable<Draft["nodes"]>[number]>;
+
+/** The items that could be read, each with its position in the list. */
+export function entries<T>(list: readonly (T | undefined)[] | undefined): [number, T][] {
+  return (list ?? []).flatMap((item, index): [number, T][] => (item === undefined ? [] : [[index, item]]));
+}
+
+export function presentNodes(stack: Draft): DraftNode[] {
+  return entries(stack.nodes).flatMap(([, node]) => (node.state === "absent" ? [] : [node]));
+}
+
+/** Each item whose key an earlier item has, paired with that earlier one. */
+export function repeats<T>(items: readonly T[], keyOf: (item: T) => unknown): [later: T, earlier: T][] {
+  const first = new Map<unknown, T>();
+  return items.flatMap((item): [T, T][] => {
+    const key = keyOf(item);
+    const earlier = first.get(key);
+    if (key !== undefined && earlier === undefined) first.set(key, item);
+    return earlier === undefined ? [] : [[item, earlier]];
+  });
+}

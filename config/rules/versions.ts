@@ -1,0 +1,74 @@
+import { coerce, satisfies } from "semver";
+import { layersOn } from "../layers";
+import { problem, type Problem } from "../problems";
+import type { Draft } from "../schema";
+import { DEFAULT_VERSIONS, minorOf, type VersionKey } from "../versions";
+
+interface Requirement {
+  /** Where this holds, … */
+  readonly given?: readonly [VersionKey, string];
+  /** … this must hold too. */
+  readonly need: readonly [VersionKey, string];
+  readonly says: string;
+}
+
+const SUPPORTED: readonly Requirement[] = [
+  { need: ["kubernetes", "1.33 - 1.36"], says: "gpuplane supports Kubernetes 1.33 to 1.36" },
+  { need: ["containerd", "2.0 - 2.3"], says: "gpuplane supports containerd 2.0 to 2.3" },
+  { need: ["gatewayApi", ">=1.5"], says: "TLSRoute and ListenerSet are in the standard channel only from 1.5" },
+  { need: ["cilium", ">=1.18"], says: "address pools are cilium.io/v2 only from Cilium 1.18" },
+];
+
+// From containerd's RELEASES.md.
+const CONTAINERD_FOR: Readonly<Record<string, string>> = {
+  "1.33": ">=2.0.4",
+  "1.34": "~2.0.6 || >=2.1.3",
+  "1.35": ">=2.1.5",
+  "1.36": ">=2.2.0",
+};
+
+// The charts' own kubeVersion lines, of which 1.32 is the highest, admit every Kubernetes above.
+const PAIRS: readonly Requirement[] = [
+  ...Object.entries(CONTAINERD_FOR).map(([minor, range]): Requirement => ({
+    given: ["kubernetes", minor],
+    need: ["containerd", range],
+    says: `Kubernetes ${minor} needs containerd ${range}`,
+  })),
+  {
+    given: ["cilium", ">=1.20"],
+    need: ["gatewayApi", ">=1.6.1"],
+    says: "Cilium 1.20 needs Gateway API 1.6.1 or later",
+  },
+];
+
+function inUse(stack: Draft, key: VersionKey): string | undefined {
+  const off = (key === "cilium" || key === "gatewayApi") && !layersOn(stack)[key];
+  return off ? undefined : stack.versions?.[key];
+}
+
+/** A release candidate counts as its release. */
+function within(version: string, range: string): boolean {
+  return satisfies(coerce(version) ?? version, range);
+}
+
+function unmet(stack: Draft, requirements: readonly Requirement[]): Problem[] {
+  return requirements.flatMap(({ given, need: [key, range], says }) => {
+    const version = inUse(stack, key);
+    const cause = given && inUse(stack, given[0]);
+    if (!version || within(version, range) || (given && !(cause && within(cause, given[1])))) return [];
+    const because = given ? `, and versions.${given[0]} is ${cause}` : "";
+    return [problem(["versions", key], version, `${says}${because}. Choose one such as ${DEFAULT_VERSIONS[key]}.`)];
+  });
+}
+
+export function* versionsGoTogether(stack: Draft): Iterable<Problem> {
+  const unsupported = unmet(stack, SUPPORTED);
+  yield* unsupported;
+  yield* unmet(stack, PAIRS).filter(({ path }) => !unsupported.some((each) => each.path[1] === path[1]));
+
+  const cilium = inUse(stack, "cilium");
+  if (cilium && layersOn(stack).gateway && stack.gateway?.listenerSets && !within(cilium, ">=1.20")) {
+    const message = `Cilium ${minorOf(cilium)} serves no ListenerSets. Use 1.20 or later, or set gateway.listenerSets to false.`;
+    yield problem(["versions", "cilium"], cilium, message);
+  }
+}

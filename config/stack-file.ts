@@ -1,0 +1,124 @@
+import { distance } from "fastest-levenshtein";
+import { isNode } from "yaml";
+import { isMapping, valueAt } from "./merge";
+import { misplacedSecrets, parseSite } from "./parse";
+import { ConfigError, isWithin, type Problem } from "./problems";
+import { stackSchema } from "./schema";
+import { stackKeys } from "./schema/keys";
+import { SECRET_KEYS } from "./secrets";
+import type { Site } from "./site";
+import { readYaml } from "./yaml/document";
+import { duplicates, entriesOf, type Entry, inspectEntries, type Inspection } from "./yaml/pitfalls";
+
+export const PROJECT = "gpuplane";
+const OTHER_NAMESPACES = ["pulumi", "kubernetes", "command", "tls", "random"];
+
+/** Pulumi gives a key with no namespace to the project, and still reads the old form `project:config:key`. */
+function ownKey(key: string): string | undefined {
+  return key.includes(":") ? new RegExp(`^${PROJECT}:(?:config:)?(.*)$`, "s").exec(key)?.[1] : key;
+}
+
+/** A key that exists to hold an anchor may have any name. */
+function looksOurs(name: string, entry: Entry): boolean {
+  const known = Object.hasOwn(stackSchema.shape, name) || Object.hasOwn(SECRET_KEYS, name);
+  return known && !(isNode(entry.value) && entry.value.anchor);
+}
+
+function misspeltNamespace(entry: Entry): Problem[] {
+  const [namespace = "", ...rest] = entry.name.split(":");
+  const name = rest.join(":");
+  if (ownKey(entry.name) !== undefined || OTHER_NAMESPACES.includes(namespace)) return [];
+  if (distance(namespace.toLowerCase(), PROJECT) > 2 && !looksOurs(name, entry)) return [];
+  const message = `only keys in the namespace ${PROJECT} are read. Did you mean ${PROJECT}:${name}?`;
+  return [{ path: [entry.name], line: entry.line, message }];
+}
+
+function outsideConfig(entry: Entry): Problem[] {
+  const { name, line } = entry;
+  if (name !== "config" && distance(name.toLowerCase(), "config") <= 1) {
+    return [{ path: [name], line, message: "Pulumi ignores this key. Did you mean config?" }];
+  }
+  if (!name.startsWith(PROJECT) && !looksOurs(name, entry)) return [];
+  return [
+    { path: [name], line, message: "it is outside `config:`, where Pulumi ignores it. Indent it under that key." },
+  ];
+}
+
+/** `pulumi config set` stores a whole section as a JSON string. */
+function unpack(name: string, value: unknown): unknown {
+  if (typeof value !== "string" || Object.hasOwn(SECRET_KEYS, name)) return value;
+  try {
+    return /^\s*[[{]/.test(value) ? JSON.parse(value) : value;
+  } catch {
+    return value;
+  }
+}
+
+interface StackFile extends Inspection {
+  readonly config: Record<string, unknown>;
+}
+
+function read(bytes: Buffer, fileName: string): StackFile {
+  const source = readYaml(bytes, fileName);
+  const top = entriesOf(source, source.document.contents);
+  const entries = entriesOf(source, top.findLast((entry) => entry.name === "config")?.value);
+  const found: Inspection = {
+    problems: [...duplicates(top, []), ...top.flatMap(outsideConfig), ...entries.flatMap(misspeltNamespace)],
+    lines: new Map(),
+  };
+  const written = valueAt(source.data, ["config"]);
+  if (!isMapping(written)) {
+    const message =
+      "there are no settings under `config:`. A stack file holds gpuplane:cluster and the other sections there.";
+    throw new ConfigError([...found.problems, { path: [], message }], fileName);
+  }
+
+  const own = entries.flatMap((entry) => {
+    const name = ownKey(entry.name);
+    return name === undefined ? [] : [{ ...entry, name }];
+  });
+  inspectEntries(source, own, [], found);
+  const config = Object.entries(written).flatMap(([key, value]): [string, unknown][] => {
+    const name = ownKey(key);
+    return name === undefined ? [] : [[name, unpack(name, value)]];
+  });
+  return { ...found, problems: found.problems.filter(isAboutKnownKey), config: Object.fromEntries(config) };
+}
+
+/** The value of a secret is never shown, nor that of an unknown key, which may be a misspelt secret. */
+function isAboutKnownKey({ path, found }: Problem): boolean {
+  const generic = path.map((key) => (typeof key === "number" ? 0 : key));
+  const keys = stackKeys();
+  const leaves = keys.filter((key) => !keys.some((other) => other !== key && isWithin(other.path, key.path)));
+  return found === undefined || leaves.some((leaf) => isWithin(generic, leaf.path));
+}
+
+function parse({ config, problems, lines }: StackFile, fileName: string): Site {
+  try {
+    return parseSite(config, problems);
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    const nearestLine = ({ path }: Problem): number | undefined =>
+      path.map((_, depth) => lines.get(JSON.stringify(path.slice(0, depth + 1)))).findLast(Boolean);
+    const located = error.problems.map((each) => ({ ...each, line: each.line ?? nearestLine(each) }));
+    throw new ConfigError(
+      located.sort((a, b) => (a.line ?? Infinity) - (b.line ?? Infinity) || 0),
+      fileName,
+    );
+  }
+}
+
+/**
+ * The file's gpuplane keys without their prefix. If it has a fault that Pulumi's own parser would hide, this throws
+ * a `ConfigError` with that and with every other problem.
+ */
+export function readStackConfig(bytes: Buffer, fileName: string): Record<string, unknown> {
+  const file = read(bytes, fileName);
+  if (file.problems.length > 0 || misplacedSecrets(file.config).length > 0) parse(file, fileName);
+  return file.config;
+}
+
+/** The site that a stack file describes. Each problem comes with its line. */
+export function parseStackFile(bytes: Buffer, fileName: string): Site {
+  return parse(read(bytes, fileName), fileName);
+}

@@ -1,0 +1,55 @@
+import { type Document, LineCounter, type Node, parseDocument } from "yaml";
+import { ConfigError, type Problem } from "../problems";
+
+export interface Source {
+  readonly document: Document;
+  readonly data: unknown;
+  readonly lineOf: (node: Node) => number;
+}
+
+/** Pulumi reads UTF-8, and UTF-16 that has a byte order mark. */
+function decode(bytes: Buffer): string {
+  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
+  const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  if (text.includes("\0")) throw new Error("not text");
+  return text.replace(/\r\n?/g, "\n");
+}
+
+const ADVICE: Readonly<Record<string, string>> = {
+  MULTIPLE_DOCS: "a second YAML document begins here, and Pulumi would ignore it. Remove the --- line.",
+  TAB_AS_INDENT: "YAML does not allow tabs for indentation. Use spaces.",
+};
+
+/** Throws a `ConfigError` for anything that is not one YAML document. It quotes no line, which may hold a secret. */
+export function readYaml(bytes: Buffer, fileName: string): Source {
+  const refuse = (message: string): ConfigError => new ConfigError([{ path: [], message }], fileName);
+  let text: string;
+  try {
+    text = decode(bytes);
+  } catch {
+    throw refuse("its encoding is neither UTF-8 nor UTF-16 with a byte order mark. Save it as UTF-8.");
+  }
+
+  const lineCounter = new LineCounter();
+  const options = { lineCounter, merge: true, uniqueKeys: false, prettyErrors: false, logLevel: "error" } as const;
+  const document = parseDocument(text, options);
+  // What follows a syntax error is mostly its echo.
+  const [error] = document.errors;
+  if (error) {
+    const reason = error.message.replace(/: ["'].*/s, "");
+    const message =
+      ADVICE[error.code] ?? `not valid YAML (${reason}). Check the indentation, quotes and brackets here.`;
+    const problem: Problem = { path: [], line: lineCounter.linePos(error.pos[0]).line, message };
+    throw new ConfigError([problem], fileName);
+  }
+  try {
+    // Through JSON, as Pulumi passes it on. That also refuses an alias inside its own anchor.
+    const data: unknown = JSON.parse(JSON.stringify(document.toJS() ?? null));
+    return { document, data, lineOf: (node) => lineCounter.linePos(node.range?.[0] ?? 0).line };
+  } catch (cause) {
+    const reason = (cause as Error).message.split("\n")[0];
+    throw refuse(
+      `its anchors cannot be resolved (${reason}). Define each anchor before its aliases, and quote a value that begins with *.`,
+    );
+  }
+}

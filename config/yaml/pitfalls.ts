@@ -1,0 +1,84 @@
+// What YAML changes or drops without a word, and so cannot be seen in the parsed values.
+import { isAlias, isMap, isScalar, isSeq, type Node, type Scalar } from "yaml";
+import type { Path, Problem } from "../problems";
+import type { Source } from "./document";
+
+export interface Entry {
+  readonly name: string;
+  readonly line: number;
+  readonly value: unknown;
+  /** It came in through `<<`, and may be overridden. */
+  readonly merged: boolean;
+}
+
+function resolve(source: Source, node: unknown): unknown {
+  return isAlias(node) ? node.resolve(source.document) : node;
+}
+
+/** A mapping's entries as they are written, repeats included. */
+export function entriesOf(source: Source, node: unknown): Entry[] {
+  const map = resolve(source, node);
+  if (!isMap(map)) return [];
+  return map.items.flatMap(({ key, value }): Entry[] => {
+    const name = isScalar(key) ? (key.source ?? String(key.value)) : String(key);
+    if (name !== "<<") return [{ name, value, line: source.lineOf((key ?? map) as Node), merged: false }];
+    const bases = isSeq(value) ? value.items : [value];
+    return bases.flatMap((base) => entriesOf(source, base)).map((entry) => ({ ...entry, merged: true }));
+  });
+}
+
+export function duplicates(entries: readonly Entry[], path: Path): Problem[] {
+  const own = entries.filter((entry) => !entry.merged);
+  return own.flatMap((entry) => {
+    const first = own.find((other) => other.name === entry.name);
+    if (!first || first === entry) return [];
+    const message = `written twice, on lines ${first.line} and ${entry.line}, and only one can count. Merge the two.`;
+    return [{ path: [...path, entry.name], line: entry.line, message }];
+  });
+}
+
+/** What Pulumi's parser makes of an unquoted scalar, where that is not what was typed. */
+function misreading({ type, source: text = "", value, tag }: Scalar): string | undefined {
+  if (type !== "PLAIN" || tag) return undefined;
+  if (/^\d{4}-\d\d?-\d\d?([Tt ]\d\d?:\d\d?:\d\d?\S*)?$/.test(text)) return "a timestamp";
+  if (/^[-+]?0\d+$/.test(text)) return "a number, in octal where it can,";
+  if (/^[-+]?(0b[01_]+|\d+_[\d_]*)$/.test(text)) return "a number";
+  return typeof value === "number" && String(value) !== text ? `the number ${value}` : undefined;
+}
+
+export interface Inspection {
+  readonly problems: Problem[];
+  /** By the path, as JSON. */
+  readonly lines: Map<string, number>;
+}
+
+export function inspect(source: Source, written: unknown, path: Path, found: Inspection): void {
+  const node = resolve(source, written);
+  if (isScalar(node)) {
+    const reading = misreading(node);
+    if (!reading) return;
+    const remedy =
+      path[0] === "versions"
+        ? "Write a full version of three numbers, in quotes."
+        : `Write "${node.source}" in quotes if it is text, or else as a plain decimal number.`;
+    const message = `YAML reads this as ${reading} because it has no quotes. ${remedy}`;
+    found.problems.push({ path, found: node.source, line: source.lineOf(node), message });
+  } else if (isSeq(node)) {
+    for (const [index, item] of node.items.entries()) {
+      found.lines.set(JSON.stringify([...path, index]), source.lineOf(item as Node));
+      inspect(source, item, [...path, index], found);
+    }
+  } else {
+    inspectEntries(source, entriesOf(source, node), path, found);
+  }
+}
+
+export function inspectEntries(source: Source, entries: readonly Entry[], path: Path, found: Inspection): void {
+  found.problems.push(...duplicates(entries, path));
+  const overridden = (entry: Entry): boolean =>
+    entry.merged && entries.some((other) => !other.merged && other.name === entry.name);
+  for (const { name, line, value } of entries.filter((entry) => !overridden(entry))) {
+    found.lines.set(JSON.stringify([...path, name]), line);
+    inspect(source, value, [...path, name], found);
+  }
+}
