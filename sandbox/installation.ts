@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { paths } from "./paths";
 import type { Versions } from "./programs/programs";
 import { writeAtomically } from "./support/cache";
@@ -19,5 +19,8 @@ export function installation(): Installation {
     throw new Error('Only root can enter the sandbox. Put `sudo env "PATH=$PATH"` before the command.');
   }
   if (!existsSync(paths.installation)) throw new Error("The sandbox is not up. Run `npm run sandbox -- up` first.");
+  if (lstatSync(paths.state).uid !== 0) {
+    throw new Error(`${paths.state} is not root's, so the programs that it names cannot be trusted. Run "down".`);
+  }
   return JSON.parse(readFileSync(paths.installation, "utf8")) as Installation;
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { hostLayout } from "./hosts/container";
-import { boot, wipe } from "./hosts/host";
+import { boot, isRunning, restart, wipe } from "./hosts/host";
 import { createKeys } from "./hosts/keys";
 import { emptyNetwork, mountsUnder, removeCgroup, removeFolder } from "./hosts/leftovers";
 import { createNetwork } from "./hosts/network";
@@ -16,7 +16,7 @@ import { adoptStackFile, createEmptyStack } from "./stack/stack";
 import { installTools } from "./stack/tools";
 import { say, withProgress } from "./support/progress";
 import { allFinished } from "./support/wait";
-import { topology } from "./topology";
+import { type SandboxNode, topology } from "./topology";
 
 export function isUp(): boolean {
   return existsSync(paths.ready) && mountsUnder(paths.network).length > 0;
@@ -32,6 +32,10 @@ async function createSandbox(programs: Programs, versions: Versions): Promise<vo
   await withProgress("boot five bare hosts", () => allFinished(topology.nodes.map(boot)));
 }
 
+async function bootIfOff(node: SandboxNode): Promise<void> {
+  if (!(await isRunning(node))) await withProgress(`boot ${node.name}, which was off`, () => restart(node));
+}
+
 function refuseOtherVersions(wanted: Versions): void {
   const running = installation().versions;
   if (isDeepStrictEqual(running, wanted)) return;
@@ -41,7 +45,7 @@ function refuseOtherVersions(wanted: Versions): void {
   );
 }
 
-/** On a running sandbox, this republishes programs and stand-ins and leaves the hosts and the stack as they are. */
+/** On a running sandbox, this republishes programs and stand-ins and leaves the disks and the stack as they are. */
 export async function up(): Promise<void> {
   checkPrerequisites();
   await installAptPackages();
@@ -52,7 +56,7 @@ export async function up(): Promise<void> {
   if (running) refuseOtherVersions(versions);
   const catalog = await withProgress("fill the mirror", () => buildCatalog(programs, versions));
 
-  if (!running) await createSandbox(programs, versions);
+  await (running ? allFinished(topology.nodes.map(bootIfOff)) : createSandbox(programs, versions));
   await installTools(programs);
   await withProgress("start the mirror", () => startMirror(catalog));
   await (running ? adoptStackFile() : withProgress("make an empty stack", createEmptyStack));

@@ -33,10 +33,7 @@ export function unmetPrerequisites(machine: Machine): string[] {
       ["x64", "arm64"].includes(machine.architecture),
       `This machine is ${machine.architecture}. Use an amd64 or arm64 machine.`,
     ],
-    [
-      machine.isRoot,
-      'Only root can make namespaces and mounts. Put `sudo env "PATH=$PATH"` before the command.',
-    ],
+    [machine.isRoot, 'Only root can make namespaces and mounts. Put `sudo env "PATH=$PATH"` before the command.'],
     [machine.has("go"), "Go is not on PATH; it builds containerd, etcd and Pulumi. See https://go.dev/doc/install."],
     [
       machine.has("micromamba"),

@@ -1,5 +1,5 @@
 // Clean-up asks the kernel what exists, not the sandbox's records, so it also works after a crash.
-import { readdirSync, readFileSync, realpathSync, rmdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, realpathSync, rmdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { attempt, run } from "../support/process";
 import { eventually } from "../support/wait";
@@ -50,6 +50,10 @@ export async function removeCgroup(name: string): Promise<void> {
       (cgroup) => unlessGone(() => readFileSync(join(cgroup, "cgroup.procs"), "utf8"))?.split("\n") ?? [],
     );
     kill([...new Set(members.map(Number))].filter((pid) => pid > 0));
+    // On cgroup v1 a frozen process does not die until it is thawed.
+    for (const freezer of cgroups.map((cgroup) => join(cgroup, "freezer.state")).filter(existsSync)) {
+      writeFileSync(freezer, "THAWED");
+    }
     for (const cgroup of cgroups) {
       unlessGone(() => {
         rmdirSync(cgroup);

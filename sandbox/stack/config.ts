@@ -28,7 +28,9 @@ export function stackConfig({ versions, cgroupV2, mirrorCaCertificate, hostKey }
     },
     "gpuplane:versions": versions,
     // Lowering an OOM score takes CAP_SYS_RESOURCE, which the machine may not have to give.
-    "gpuplane:containerd": { config: { plugins: { "io.containerd.cri.v1.runtime": { restrict_oom_score_adj: true } } } },
+    "gpuplane:containerd": {
+      config: { plugins: { "io.containerd.cri.v1.runtime": { restrict_oom_score_adj: true } } },
+    },
     "gpuplane:loadBalancer": topology.loadBalancer,
     "gpuplane:gateway": topology.gateway,
     "gpuplane:gpu": { mode: "hami" },

@@ -2,10 +2,7 @@ import { z } from "zod";
 
 const scope = {
   /** A regular expression; only requests whose path it matches are affected. */
-  path: z
-    .string()
-    .refine(isRegularExpression, "not a regular expression")
-    .optional(),
+  path: z.string().refine(isRegularExpression, "not a regular expression").optional(),
   /** How many requests are affected before the fault heals. */
   count: z.int().positive().optional(),
 };
@@ -19,7 +16,12 @@ export const faultSchema = z.discriminatedUnion("kind", [
     delaySeconds: z.number().min(0).optional(),
     bytesPerSecond: z.number().positive().optional(),
   }),
-  z.strictObject({ ...scope, kind: z.literal("status"), status: z.int().min(200).max(599), body: z.string().optional() }),
+  z.strictObject({
+    ...scope,
+    kind: z.literal("status"),
+    status: z.int().min(200).max(599),
+    body: z.string().optional(),
+  }),
   z.strictObject({ ...scope, kind: z.literal("only-style"), style: z.enum(["repository", "path-routing"]) }),
 ]);
 

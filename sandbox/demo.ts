@@ -1,0 +1,45 @@
+import { start } from "./commands";
+import { checkPrerequisites } from "./prerequisites";
+import { foreground, runMain } from "./support/entry";
+import { LAYER_NAMES, verifyEtcd, verifyGateway, verifyLayer, verifyNodes } from "./verify";
+
+function heading(text: string): void {
+  console.log(`\n== ${text}`);
+}
+
+function row(name: string, detail: string): void {
+  console.log(`  ${name.padEnd(18)}${detail}`);
+}
+
+async function showCluster(): Promise<void> {
+  heading("Nodes");
+  for (const { name, version } of await verifyNodes()) row(name, `Ready, ${version}`);
+
+  heading("etcd members");
+  for (const { name = "", peerURLs } of await verifyEtcd()) row(name, `voting and healthy, ${peerURLs.join(", ")}`);
+
+  heading("Layers (docs/stand-ins.md says which are stand-ins)");
+  for (const layer of LAYER_NAMES) row(layer, `ready: ${(await verifyLayer(layer)).join(", ")}`);
+
+  heading("HTTPS through the Gateway");
+  const { url, address, body } = await verifyGateway();
+  row("request", `${url} at ${address}, verified against the stack's root CA`);
+  row("answer", body);
+}
+
+runMain(async () => {
+  // Before the slow imports, so that a machine that cannot run the demo hears it at once.
+  checkPrerequisites();
+  heading("The sandbox");
+  await (await import("./lifecycle")).up();
+
+  heading("pulumi up");
+  if ((await foreground(start(["pulumi", "up", "--yes"], { stdio: "inherit" }))) !== 0) {
+    throw new Error("`pulumi up` failed. The sandbox is still up: mend the cause above and run `npm run demo` again.");
+  }
+  await showCluster();
+
+  heading("Next");
+  console.log("  A shell with kubectl and pulumi on this cluster:  npm run sandbox -- exec bash");
+  console.log("  Remove the sandbox:                               npm run sandbox -- down");
+});

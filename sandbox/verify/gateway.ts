@@ -1,0 +1,44 @@
+import { join } from "node:path";
+import { execOk } from "../commands";
+import { paths } from "../paths";
+import { writeAtomically } from "../support/cache";
+import { eventually } from "../support/wait";
+import { topology } from "../topology";
+import { kubectl } from "./kubectl";
+
+const WAIT_SECONDS = 180;
+const DEMO_HOST = `demo.${topology.gateway.domain}`;
+
+export interface GatewayAccess {
+  readonly address: string;
+  readonly rootCaFile: string;
+}
+
+export async function stackOutput(name: string): Promise<string> {
+  return (await execOk(["pulumi", "stack", "output", name, "--show-secrets"])).trim();
+}
+
+/** What a client needs, taken from the stack's outputs. */
+export async function gatewayAccess(): Promise<GatewayAccess> {
+  const rootCaFile = join(paths.state, "root-ca.pem");
+  await writeAtomically(rootCaFile, `${await stackOutput("rootCaCertificate")}\n`);
+  return { address: await stackOutput("gatewayAddress"), rootCaFile };
+}
+
+/** The body of `https://host/`. Fails unless the status is a success and the certificate chains to the stack's root. */
+export function httpsGet(host: string, { address, rootCaFile }: GatewayAccess): Promise<string> {
+  const quiet = ["--disable", "--silent", "--show-error", "--fail", "--max-time", "10"];
+  return execOk(["curl", ...quiet, "--cacert", rootCaFile, "--resolve", `${host}:443:${address}`, `https://${host}/`]);
+}
+
+/** Deploys a web server with a route, and waits until it answers through the Gateway. */
+export async function verifyGateway(): Promise<GatewayAccess & { url: string; body: string }> {
+  const access = await gatewayAccess();
+  await kubectl(["apply", "--filename", join(__dirname, "demo-app.yaml")]);
+  const body = await eventually(`${DEMO_HOST} to answer through the Gateway`, WAIT_SECONDS, async () => {
+    const page = (await httpsGet(DEMO_HOST, access)).trim();
+    if (!page.startsWith("Hello from pod web-")) throw new Error(`the answer is not the web server's page: ${page}`);
+    return page;
+  });
+  return { ...access, url: `https://${DEMO_HOST}/`, body };
+}
