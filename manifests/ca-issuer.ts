@@ -1,10 +1,7 @@
-import { NAMESPACES } from "../config/namespaces";
+import { CA_ISSUER, CA_SECRET } from "../config/issuer";
 import type { KubernetesObject } from "./object";
 
-export const CA_ISSUER = "internal-ca";
-
-/** Holds the intermediate and its key. A ClusterIssuer reads Secrets only from cert-manager's own namespace. */
-export const CA_SECRET = { name: "gpuplane-intermediate-ca", namespace: NAMESPACES.certManager } as const;
+export { CA_ISSUER, CA_SECRET };
 
 export function caIssuer(): KubernetesObject {
   return {

@@ -62,6 +62,7 @@ function runtimeStep(site: Site, node: SiteNode): Step {
       "drain.containerd": versions.containerd,
       "drain.runc": versions.runc,
       "restart.containerd": digestOf([causing("restart-containerd", files), versions.containerd]),
+      "unit.containerd": causing("reload-systemd", files),
       crictl: versions.crictl,
       cniPlugins: versions.cniPlugins,
     },
@@ -90,6 +91,7 @@ function kubeletStep(site: Site, node: SiteNode): Step {
     notes: {
       "drain.kubelet": versions.kubernetes,
       "restart.kubelet": digestOf([causing("restart-kubelet", files), versions.kubernetes]),
+      "unit.kubelet": causing("reload-systemd", files),
     },
     parameters: {
       NODE_NAME: node.name,

@@ -1,3 +1,4 @@
+import { CA_SECRET } from "../../config/issuer";
 import { NAMESPACES, RELEASES } from "../../config/namespaces";
 import { GATEWAY_API_KINDS, gatewayApiPath, OPTIONAL_GATEWAY_API_KINDS, SWEEPER_IMAGE } from "../../mirror/layout";
 import { clusterStep } from "./cluster";
@@ -27,13 +28,12 @@ export function gpuPluginStep(mode: "whole" | "hami", gpuNodes: readonly string[
 /** The field at `path` of `object` must match `pattern` as a whole. */
 export interface Status {
   readonly object: string;
-  readonly namespace?: string;
   readonly path: string;
   readonly pattern: string;
 }
 
-export function condition(object: string, type: string, namespace?: string, status: string = "True"): Status {
-  return { object, namespace, path: `{.status.conditions[?(@.type=="${type}")].status}`, pattern: status };
+export function condition(object: string, type: string, status: string = "True"): Status {
+  return { object, path: `{.status.conditions[?(@.type=="${type}")].status}`, pattern: status };
 }
 
 export function established(crd: string): Status {
@@ -57,20 +57,23 @@ export interface Readiness {
   /** A release's or a workload's name, or `*` for all in the namespace. */
   readonly workloads?: string;
   readonly statuses?: readonly Status[];
+  /** An object that the API must accept in a dry run. */
+  readonly admits?: object;
   /** Whatever was applied: when it changes, the wait runs again. */
   readonly applied?: unknown;
   readonly seconds?: number;
 }
 
 export function readyStep(name: string, readiness: Readiness): Step {
-  const { what, namespace, workloads = "", statuses = [], applied = "", seconds = 900 } = readiness;
+  const { what, namespace, workloads = "", statuses = [], admits, applied = "", seconds = 900 } = readiness;
   const parameters = {
     WHAT: what,
     NAMESPACE: namespace,
     WORKLOADS: workloads,
     STATUSES: statuses.map((status) =>
-      [status.namespace ?? namespace, status.object, status.path, status.pattern].join("\t"),
+      [status.object, status.path, status.pattern].join("\t"),
     ),
+    ADMITS: admits ? JSON.stringify(admits) : "",
     APPLIED: digestOf(applied),
     READY_SECONDS: seconds,
   };
@@ -124,3 +127,10 @@ export function sweepStep(name: string, leftovers: Leftovers): Step {
     SWEEPER_MANIFEST: hostPaths ? JSON.stringify(sweeperPod(name, hostPaths)) : "",
   });
 }
+
+export const ISSUER_KEY_STEP: Step = clusterStep("issuer-key", ["cluster/issuer-key"], {
+  CA_NAMESPACE: CA_SECRET.namespace,
+  CA_SECRET: CA_SECRET.name,
+});
+
+export const DNS_READY_STEP: Step = readyStep("dns-ready", { what: "CoreDNS", namespace: "kube-system", workloads: "coredns", seconds: 300 });

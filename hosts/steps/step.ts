@@ -14,7 +14,7 @@ export interface Step {
   /** Steps that change the host they run on take turns; those that only talk to the API do not. */
   readonly changesHost: boolean;
   readonly files?: readonly HostFile[];
-  /** Kept in the record. A change to a `restart.<service>` or `drain.<part>` note costs what it says. */
+  /** Kept in the record. A change to a note named `restart.…`, `drain.…` or `unit.…` costs a restart, a drain or a reload. */
   readonly notes?: Readonly<Record<string, string>>;
 }
 

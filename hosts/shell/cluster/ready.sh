@@ -24,23 +24,24 @@ workloads_rolled_out() {
     END { if (!found) print "no workload exists yet"; exit unready || !found }' <<<"$workloads"
 }
 
-# status_is NAMESPACE OBJECT JSONPATH PATTERN
+# status_is OBJECT JSONPATH PATTERN
 status_is() {
   local value
-  value=$(kube --namespace "$1" get "$2" --output "jsonpath=$3") || return 1
-  [[ $value =~ ^($4)$ ]] && return 0
-  echo "$2 has '$value' at $3"
-  [[ $2 == node/* ]] || kube --namespace "$1" get "$2" --output 'jsonpath={.status}{"\n"}'
+  value=$(kube --namespace "$NAMESPACE" get "$1" --output "jsonpath=$2") || return 1
+  [[ $value =~ ^($3)$ ]] && return 0
+  echo "$1 has '$value' at $2"
+  [[ $1 == node/* ]] || kube --namespace "$NAMESPACE" get "$1" --output 'jsonpath={.status}{"\n"}'
   return 1
 }
 
 layer_works() {
-  local status scope object path pattern
+  local status object path pattern
+  [[ -z $WORKLOADS ]] || workloads_rolled_out || return 1
   for status in "${STATUSES[@]}"; do
-    IFS=$'\t' read -r scope object path pattern <<<"$status"
-    status_is "$scope" "$object" "$path" "$pattern" || return 1
+    IFS=$'\t' read -r object path pattern <<<"$status"
+    status_is "$object" "$path" "$pattern" || return 1
   done
-  [[ -z $WORKLOADS ]] || workloads_rolled_out
+  [[ -z $ADMITS ]] || kube --namespace "$NAMESPACE" create --dry-run=server --filename - <<<"$ADMITS"
 }
 
 main() {

@@ -48,6 +48,8 @@ main() {
   drop_untracked
   if [[ $ROLE == control-plane ]]; then pull_control_plane_images; fi
 
+  # kubelet makes its Node only when it starts.
+  if [[ $REVISION == register-* && $REVISION != "$(recorded revision)" ]]; then owe restart-kubelet; fi
   explain_with journal_of kubelet
   settle reload-systemd reload_units
   enable_unit kubelet

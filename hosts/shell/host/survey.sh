@@ -50,13 +50,13 @@ survey_cluster() {
   api_comes_up || return 0
   ask version get --raw /version &&
     ask nodes get --raw /api/v1/nodes &&
-    ask coredns --namespace kube-system get configmap coredns --ignore-not-found --output json &&
+    ask coredns --namespace kube-system get configmap coredns --ignore-not-found --output 'jsonpath={.data.Corefile}' &&
     ask helm get secrets --all-namespaces --selector owner=helm --output \
       'jsonpath={range .items[*]}{.metadata.namespace} {.metadata.labels.name} {.metadata.labels.version} {.metadata.labels.status}{"\n"}{end}' &&
     ask pods get pods --all-namespaces --field-selector status.phase!=Succeeded,status.phase!=Failed --output \
       'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name}|{.spec.nodeName}|{.metadata.ownerReferences[0].kind}|{.spec.containers[*].resources.limits.nvidia\.com/gpu} {.spec.initContainers[*].resources.limits.nvidia\.com/gpu}{"\n"}{end}' &&
     ask caSecret --namespace "$CA_NAMESPACE" get secret "$CA_SECRET" --ignore-not-found --output \
-      'jsonpath={.metadata.name}|{.metadata.labels.app\.kubernetes\.io/managed-by}|{.metadata.annotations.gpuplane\.io/revision}|{.data.ca\.crt}' &&
+      'jsonpath={.metadata.name}|{.metadata.labels.app\.kubernetes\.io/managed-by}|{.data.ca\.crt}' &&
     crds=$(kube get crds --no-headers 2>/dev/null) || return 0
   cut -d ' ' -f 1 <<<"$crds" | each_line_as crd
   if [[ $crds == *clusterissuers.cert-manager.io* ]]; then

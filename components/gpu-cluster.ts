@@ -1,0 +1,70 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { Secrets } from "../config/secrets";
+import type { Site, SiteNode } from "../config/site";
+import type { Plan } from "../hosts/plan";
+import type { HostAccess } from "../hosts/ssh/access";
+import { nodeMarksStep, podNetworkStep } from "../hosts/steps/cluster";
+import { DNS_READY_STEP, HELM_RECORDS_STEP } from "../hosts/steps/layers";
+import { Guard } from "./guard";
+import { layerMakers } from "./layers";
+import { Machines } from "./machines";
+import { RootCa } from "./root-ca";
+
+export interface GpuClusterArgs {
+  readonly site: Site;
+  readonly plan: Plan;
+  readonly secrets: Secrets;
+  readonly accessTo: (node: SiteNode) => HostAccess;
+}
+
+/** The whole order of operations. An edge is here only where something would break without it. */
+export class GpuCluster extends pulumi.ComponentResource {
+  readonly kubeconfig: pulumi.Output<string>;
+  readonly root: RootCa;
+
+  constructor(name: string, { site, plan, secrets, accessTo }: GpuClusterArgs, opts?: pulumi.ComponentResourceOptions) {
+    super("gpuplane:index:GpuCluster", name, {}, opts);
+    const after = (...resources: (pulumi.Resource | undefined)[]): { parent: pulumi.Resource; dependsOn: pulumi.Resource[] } => ({
+      parent: this,
+      dependsOn: resources.filter((resource) => resource !== undefined),
+    });
+    const root = new RootCa("root-ca", { clusterName: site.cluster.name, supplied: secrets }, { parent: this });
+
+    const machines = new Machines(site, plan, (node) => ({ name: node.name, access: accessTo(node), secrets }), this);
+    const { ready: api, kubeconfig, provider, shell } = machines.joinControlPlanes();
+    const helm = shell.run(HELM_RECORDS_STEP, { run: plan.layers.runs["helm-records"] }, after(api));
+    const deletedWith = site.cluster.allowDestroy ? api : undefined;
+    const make = layerMakers(site, plan, { shell, root }, { parent: this, provider, deletedWith, after: [api] });
+
+    // Hubble's relay needs DNS, and Cilium looks for the Gateway API only when it starts.
+    const [coreDns, gatewayApi] = [make.coreDns(), make.gatewayApi()];
+    const cilium = make.cilium(helm, coreDns, gatewayApi);
+    const [pools, l2] = [make.lbPools(cilium), make.l2Policy(cilium)];
+
+    const nodes = [api, ...machines.joinWorkers(after(api, cilium).dependsOn)];
+    const marks = shell.run(nodeMarksStep(site), { run: plan.layers.runs["node-marks"] }, after(...nodes));
+    const dns = cilium && shell.run(DNS_READY_STEP, { run: plan.layers.runs.coredns }, after(cilium));
+    const podNetwork = cilium && shell.run(podNetworkStep(site), { run: plan.podNetwork }, after(cilium, ...nodes));
+    const departures = machines.retireLeavers(nodes);
+
+    const gpuOperator = make.gpuOperator(helm, cilium, marks);
+    // It relies on the GPU Operator's node feature discovery.
+    const networkOperator = make.networkOperator(helm, cilium, marks, gpuOperator);
+    const nicPolicy = make.nicClusterPolicy(networkOperator);
+    const networks = make.secondaryNetworks(nicPolicy);
+    const rdma = make.rdmaPlugin(...nodes);
+
+    const certManager = make.certManager(helm, cilium, gatewayApi);
+    const issuer = make.caIssuer(certManager);
+    const gateway = make.gateway(issuer, pools, l2);
+    const hami = make.hami(gpuOperator, certManager);
+
+    const ends = [root, coreDns, gatewayApi, helm, marks, dns, podNetwork, ...departures, pools, l2];
+    const layers = [gpuOperator, nicPolicy, networks, rdma, issuer, gateway, hami];
+    new Guard("guard", { open: site.cluster.allowDestroy }, after(...ends, ...layers));
+
+    this.kubeconfig = kubeconfig;
+    this.root = root;
+    this.registerOutputs();
+  }
+}

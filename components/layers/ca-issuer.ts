@@ -1,0 +1,77 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import * as tls from "@pulumi/tls";
+import { CA_SECRET, MANAGED_BY } from "../../config/issuer";
+import { condition, ISSUER_KEY_STEP } from "../../hosts/steps/layers";
+import { REVISION_ANNOTATION, type Run } from "../../hosts/steps/run";
+import { caIssuer } from "../../manifests/ca-issuer";
+import { APPLY_ANNOTATIONS, ignoringRevision, Layer, referenceTo, type LayerArgs, type LayerOptions } from "../parts/layer";
+import { CA_KEY, CA_USES, YEAR_HOURS, type KeyPair } from "../root-ca";
+
+export interface CaIssuerArgs extends LayerArgs {
+  readonly rootCertificate: pulumi.Input<string>;
+  /** The root's key, to sign an intermediate with; or a company's own intermediate. */
+  readonly signer: { readonly rootKey: pulumi.Input<string> } | { readonly intermediate: KeyPair };
+  /** A new revision writes the Secret again. */
+  readonly run?: Run;
+  /** Takes over the key that the cluster already has. */
+  readonly adoptKey?: Run;
+}
+
+function base64(text: pulumi.Input<string>): pulumi.Output<string> {
+  return pulumi.output(text).apply((plain) => Buffer.from(plain).toString("base64"));
+}
+
+/** The ClusterIssuer. The cluster holds only an intermediate; the root's key never reaches it. */
+export class CaIssuer extends Layer {
+  constructor(name: string, args: CaIssuerArgs, opts: LayerOptions) {
+    super("CaIssuer", name, opts);
+    const { shell, rootCertificate, signer, run } = args;
+    const { certificate, key } = "intermediate" in signer ? signer.intermediate : this.intermediate(args, signer.rootKey);
+    const secret = new k8s.core.v1.Secret(
+      CA_SECRET.name,
+      {
+        metadata: {
+          ...CA_SECRET,
+          labels: { [MANAGED_BY.key]: MANAGED_BY.value },
+          annotations: { ...APPLY_ANNOTATIONS, [REVISION_ANNOTATION]: run?.revision ?? "0" },
+        },
+        type: "kubernetes.io/tls",
+        data: { "tls.crt": base64(certificate), "tls.key": base64(key), "ca.crt": base64(rootCertificate) },
+      },
+      { ...this.following(), ...ignoringRevision(run, "metadata") },
+    );
+    const issuer = caIssuer();
+    const statuses = [condition(referenceTo(issuer), "Ready")];
+    const readiness = { what: "the ClusterIssuer", namespace: CA_SECRET.namespace, statuses, seconds: 180 };
+    shell.ready(name, readiness, this.following(...this.applyAll([issuer], secret)));
+    this.registerOutputs();
+  }
+
+  /** Renewal keeps the key and the name, so the certificates issued before it stay good. */
+  private intermediate({ shell, rootCertificate, adoptKey }: CaIssuerArgs, rootKey: pulumi.Input<string>): KeyPair {
+    const parent = { parent: this };
+    const made = new tls.PrivateKey("intermediate-ca-key", CA_KEY, parent);
+    const adopted = shell.run(ISSUER_KEY_STEP, { run: adoptKey, secretResult: true }, this.following());
+    const key = pulumi.secret(
+      pulumi.all([adopted.stdout, made.privateKeyPem]).apply(([old, fresh]) => Buffer.from(old ?? "", "base64").toString() || fresh),
+    );
+    const subject = { commonName: "gpuplane intermediate CA" };
+    const request = new tls.CertRequest("intermediate-ca-request", { privateKeyPem: key, subject }, parent);
+    const signed = new tls.LocallySignedCert(
+      "intermediate-ca",
+      {
+        certRequestPem: request.certRequestPem,
+        caCertPem: rootCertificate,
+        caPrivateKeyPem: rootKey,
+        isCaCertificate: true,
+        setSubjectKeyId: true,
+        allowedUses: CA_USES,
+        validityPeriodHours: 3 * YEAR_HOURS,
+        earlyRenewalHours: 2 * YEAR_HOURS,
+      },
+      parent,
+    );
+    return { certificate: signed.certPem, key };
+  }
+}

@@ -1,0 +1,26 @@
+import { RELEASES } from "../../config/namespaces";
+import { condition, established } from "../../hosts/steps/layers";
+import { Layer, type Chart, type LayerArgs, type LayerOptions } from "../parts/layer";
+
+export interface CiliumArgs extends LayerArgs {
+  readonly chart: Chart;
+  readonly gatewayApi: boolean;
+}
+
+export class Cilium extends Layer {
+  constructor(name: string, { shell, chart, gatewayApi }: CiliumArgs, opts: LayerOptions) {
+    super("Cilium", name, opts);
+    const { namespace } = RELEASES.cilium;
+    const leftovers = { namespace, podSelector: "k8s-app=cilium", hostPaths: ["/etc/cni/net.d/05-cilium.conflist"] };
+    const release = this.release(RELEASES.cilium, chart, shell.sweeper(name, leftovers, this.following()));
+    const statuses = [
+      // The operator makes these, some time after it starts.
+      established("ciliumloadbalancerippools.cilium.io"),
+      established("ciliuml2announcementpolicies.cilium.io"),
+      ...(gatewayApi ? [condition("gatewayclass/cilium", "Accepted")] : []),
+    ];
+    const readiness = { what: "Cilium", namespace, workloads: RELEASES.cilium.name, statuses };
+    shell.ready(name, { ...readiness, applied: [chart.path, chart.values] }, this.following(release));
+    this.registerOutputs();
+  }
+}

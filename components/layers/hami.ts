@@ -1,0 +1,31 @@
+import { RELEASES } from "../../config/namespaces";
+import { offers, type Leftovers } from "../../hosts/steps/layers";
+import { hamiAdmission, type HamiAdmissionSettings } from "../../manifests/hami-admission";
+import { Layer, type Chart, type LayerArgs, type LayerOptions } from "../parts/layer";
+
+export interface HamiArgs extends LayerArgs {
+  readonly chart: Chart;
+  readonly admission: HamiAdmissionSettings;
+  readonly gpuNodes: readonly string[];
+}
+
+const { namespace } = RELEASES.hami;
+
+const LEFTOVERS: Leftovers = {
+  namespace,
+  nodeKeys: "^hami\\.io/",
+  hostPaths: ["/usr/local/vgpu", "/tmp/vgpulock"],
+};
+
+export class Hami extends Layer {
+  constructor(name: string, { shell, chart, admission, gpuNodes }: HamiArgs, opts: LayerOptions) {
+    super("Hami", name, opts);
+    const sweeper = shell.sweeper(name, LEFTOVERS, this.following(this.namespace(namespace)));
+    const release = this.release(RELEASES.hami, chart, sweeper);
+    this.applyAll(hamiAdmission(admission), release);
+    const statuses = gpuNodes.map((node) => offers(node, "nvidia.com/gpu"));
+    const readiness = { what: "HAMi", namespace, workloads: "*", statuses };
+    shell.ready(name, { ...readiness, applied: [chart.path, chart.values] }, this.following(release));
+    this.registerOutputs();
+  }
+}

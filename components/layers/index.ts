@@ -1,0 +1,97 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { chartValues } from "../../charts-values";
+import { CA_SECRET } from "../../config/issuer";
+import type { Site } from "../../config/site";
+import { gpuNodes } from "../../config/topology";
+import type { Plan } from "../../hosts/plan";
+import { UNOBSERVED_INTERFACE } from "../../manifests";
+import * as settingsOf from "../../manifests/settings";
+import { cachedChartPath } from "../../mirror";
+import { bundleUrl, type ChartKey } from "../../mirror/layout";
+import type { Chart, Layer, LayerOptions } from "../parts/layer";
+import type { ClusterShell } from "../parts/shell";
+import type { RootCa } from "../root-ca";
+import { CaIssuer } from "./ca-issuer";
+import { CertManager } from "./cert-manager";
+import { Cilium } from "./cilium";
+import { CoreDns } from "./coredns";
+import { GatewayApi } from "./gateway-api";
+import { GpuOperator } from "./gpu-operator";
+import { Hami } from "./hami";
+import { L2Policy } from "./l2-policy";
+import { LbPools } from "./lb-pools";
+import { NetworkOperator } from "./network-operator";
+import { NicClusterPolicy } from "./nic-cluster-policy";
+import { RdmaPlugin } from "./rdma-plugin";
+import { SecondaryNetworks } from "./secondary-networks";
+import { SharedGateway } from "./shared-gateway";
+
+/** Makes a layer once the given resources work, or nothing where the layer is off. */
+export type LayerMaker = (...after: (pulumi.Resource | undefined)[]) => Layer | undefined;
+
+export type LayerName =
+  | "coreDns"
+  | "gatewayApi"
+  | "cilium"
+  | "lbPools"
+  | "l2Policy"
+  | "gpuOperator"
+  | "hami"
+  | "networkOperator"
+  | "nicClusterPolicy"
+  | "secondaryNetworks"
+  | "rdmaPlugin"
+  | "certManager"
+  | "caIssuer"
+  | "gateway";
+
+/** Cuts each layer's own arguments out of the site and the plan. The order is GpuCluster's. */
+export function layerMakers(
+  site: Site,
+  plan: Plan,
+  { shell, root }: { shell: ClusterShell; root: RootCa },
+  opts: LayerOptions,
+): Record<LayerName, LayerMaker> {
+  const { runs, adopt } = plan.layers;
+  const values = chartValues(site);
+  const gpus = gpuNodes(site).map((node) => node.name);
+  const rootCertificate = root.certificate;
+
+  const maker =
+    <Args>(Kind: new (name: string, args: Args, opts: LayerOptions) => Layer, name: string, args: Args | false | undefined): LayerMaker =>
+    (...after) =>
+      args ? new Kind(name, args, { ...opts, after: [...(opts.after ?? []), ...after] }) : undefined;
+  const withSettings = <T>(settings: T | undefined): { shell: ClusterShell; settings: T } | undefined =>
+    settings && { shell, settings };
+  const withChart = (key: ChartKey): { shell: ClusterShell; chart: Chart } | undefined =>
+    values[key] && { shell, chart: { path: cachedChartPath(site, key), values: values[key], adopt: adopt.includes(key) } };
+
+  const coreDns = settingsOf.coreDnsSettings(site);
+  const l2 = settingsOf.l2PolicySettings(site, plan.interfaces ?? [UNOBSERVED_INTERFACE]);
+  const admission = settingsOf.hamiAdmissionSettings(site);
+  const [cilium, gpuOperator, hami] = [withChart("cilium"), withChart("gpuOperator"), withChart("hami")];
+  const crds = { shell, bundleUrl: bundleUrl(site.mirror), version: site.versions.gatewayApi, run: runs["gateway-api"] };
+  const issuer = { shell, rootCertificate, signer: root.signer, run: runs[CA_SECRET.name], adoptKey: runs["issuer-key"] };
+  const interfacesUnknown = !plan.interfaces && site.l2.interfaces.length === 0;
+
+  return {
+    coreDns: maker(CoreDns, "coredns", coreDns && { settings: coreDns, run: runs.coredns }),
+    gatewayApi: maker(GatewayApi, "gateway-api", site.gatewayApi.enabled && crds),
+    cilium: maker(Cilium, "cilium", cilium && { ...cilium, gatewayApi: site.gatewayApi.enabled }),
+    lbPools: maker(LbPools, "lb-pools", withSettings(settingsOf.lbPoolsSettings(site))),
+    l2Policy: maker(L2Policy, "l2-policy", l2 && { settings: l2, interfacesUnknown }),
+    gpuOperator: maker(
+      GpuOperator,
+      "gpu-operator",
+      gpuOperator && { ...gpuOperator, mode: site.gpu.mode, gpuNodes: gpus, run: runs["gpu-plugin"] },
+    ),
+    hami: maker(Hami, "hami", hami && admission && { ...hami, admission, gpuNodes: gpus }),
+    networkOperator: maker(NetworkOperator, "network-operator", withChart("networkOperator")),
+    nicClusterPolicy: maker(NicClusterPolicy, "nic-cluster-policy", withSettings(settingsOf.nicClusterPolicySettings(site))),
+    secondaryNetworks: maker(SecondaryNetworks, "secondary-networks", withSettings(settingsOf.secondaryNetworksSettings(site))),
+    rdmaPlugin: maker(RdmaPlugin, "rdma-plugin", withSettings(settingsOf.rdmaPluginSettings(site))),
+    certManager: maker(CertManager, "cert-manager", withChart("certManager")),
+    caIssuer: maker(CaIssuer, "ca-issuer", site.certManager.enabled && issuer),
+    gateway: maker(SharedGateway, "gateway", site.gateway && { shell, settings: site.gateway, rootCertificate }),
+  };
+}

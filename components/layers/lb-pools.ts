@@ -1,0 +1,19 @@
+import { NAMESPACES } from "../../config/namespaces";
+import { condition } from "../../hosts/steps/layers";
+import { lbPools, type LbPoolsSettings } from "../../manifests/lb-pools";
+import { Layer, referenceTo, type LayerArgs, type LayerOptions } from "../parts/layer";
+
+export interface LbPoolsArgs extends LayerArgs {
+  readonly settings: LbPoolsSettings;
+}
+
+export class LbPools extends Layer {
+  constructor(name: string, { shell, settings }: LbPoolsArgs, opts: LayerOptions) {
+    super("LbPools", name, opts);
+    const pools = lbPools(settings);
+    const statuses = pools.map((pool) => condition(referenceTo(pool), "cilium.io/PoolConflict", "False"));
+    const readiness = { what: "the address pools", namespace: NAMESPACES.cilium, statuses, applied: pools, seconds: 120 };
+    shell.ready(name, readiness, this.following(...this.applyAll(pools)));
+    this.registerOutputs();
+  }
+}

@@ -1,0 +1,86 @@
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { REVISION_ANNOTATION, type Run } from "../../hosts/steps/run";
+import type { KubernetesObject } from "../../manifests";
+import type { ClusterShell } from "./shell";
+
+/** A chart that is on this machine already. */
+export interface Chart {
+  /** Relative, so that it is the same for every operator. */
+  readonly path: string;
+  readonly values: Readonly<Record<string, unknown>>;
+  /** Helm has this release and the stack does not. */
+  readonly adopt?: boolean;
+}
+
+export interface LayerArgs {
+  readonly shell: ClusterShell;
+}
+
+export interface LayerOptions extends Omit<pulumi.ComponentResourceOptions, "dependsOn"> {
+  readonly provider: k8s.Provider;
+  /** What must work before the layer's first resource is made. */
+  readonly after?: readonly (pulumi.Resource | undefined)[];
+}
+
+/**
+ * A fixed field manager lets a stack that has lost its state own its objects again.
+ */
+export const APPLY_ANNOTATIONS = {
+  "pulumi.com/patchFieldManager": "gpuplane",
+  "pulumi.com/patchForce": "true",
+} as const;
+
+export abstract class Layer extends pulumi.ComponentResource {
+  private readonly after: pulumi.Resource[];
+
+  protected constructor(type: string, name: string, { after = [], provider, ...opts }: LayerOptions) {
+    super(`gpuplane:index:${type}`, name, {}, { ...opts, providers: [provider] });
+    this.after = after.filter((resource) => resource !== undefined);
+  }
+
+  /** A component's own dependsOn does not hold back its children, so each gets the layer's edges. */
+  protected following(...resources: (pulumi.Resource | undefined)[]): pulumi.CustomResourceOptions {
+    return { parent: this, dependsOn: [...this.after, ...resources.filter((resource) => resource !== undefined)] };
+  }
+
+  /** `keep` is for a namespace in which users may have things of their own. */
+  protected namespace(name: string, { keep }: { keep: boolean } = { keep: false }): pulumi.Resource {
+    const metadata = { name, annotations: APPLY_ANNOTATIONS };
+    return new k8s.core.v1.Namespace(name, { metadata }, { ...this.following(), retainOnDelete: keep });
+  }
+
+  protected release(
+    { name, namespace }: { name: string; namespace: string },
+    chart: Chart,
+    ...after: (pulumi.Resource | undefined)[]
+  ): pulumi.Resource {
+    const args = { name, namespace, chart: chart.path, values: chart.values, skipAwait: true, timeout: 600, maxHistory: 10 };
+    const opts = { ...this.following(...after), import: chart.adopt ? `${namespace}/${name}` : undefined };
+    return new k8s.helm.v3.Release(name, args, opts);
+  }
+
+  protected apply(object: KubernetesObject, opts: pulumi.CustomResourceOptions): pulumi.Resource {
+    const skipAwait = object.kind === "DaemonSet" ? { "pulumi.com/skipAwait": "true" } : {};
+    const annotations = { ...object.metadata.annotations, ...APPLY_ANNOTATIONS, ...skipAwait };
+    const metadata = { ...object.metadata, annotations } as k8s.types.input.meta.v1.ObjectMeta;
+    // The core group has no name, which the generic resource cannot express.
+    if (object.kind === "ConfigMap") return new k8s.core.v1.ConfigMap(object.metadata.name, { metadata, data: object.data }, opts);
+    return new k8s.apiextensions.CustomResource(object.metadata.name, { ...object, metadata }, opts);
+  }
+
+  protected applyAll(objects: readonly KubernetesObject[], ...after: (pulumi.Resource | undefined)[]): pulumi.Resource[] {
+    return objects.map((object) => this.apply(object, this.following(...after)));
+  }
+}
+
+/** How kubectl names an object without doubt: Cilium and nv-ipam both have an `ippool`. */
+export function referenceTo({ apiVersion, kind, metadata }: KubernetesObject): string {
+  const [group, version] = apiVersion.split("/");
+  return `${kind}.${version}.${group}/${metadata.name}`;
+}
+
+/** Where the cluster was not surveyed, its revision is unknown and must not show as a change. */
+export function ignoringRevision(run: Run | undefined, metadataPath: string): pulumi.CustomResourceOptions {
+  return run?.hold ? { ignoreChanges: [`${metadataPath}.annotations["${REVISION_ANNOTATION}"]`] } : {};
+}

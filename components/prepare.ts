@@ -1,0 +1,49 @@
+import { randomBytes } from "node:crypto";
+import * as pulumi from "@pulumi/pulumi";
+import type { Secrets } from "../config/secrets";
+import type { Site } from "../config/site";
+import { formatFindings, isRefusal } from "../hosts/checks";
+import { checkSuppliedCa } from "../hosts/checks/cluster/supplied-ca";
+import type { Finding } from "../hosts/checks/finding";
+import { inspect, type Inspection } from "../hosts/inspect";
+import { makePlan } from "../hosts/plan";
+import { hostOf } from "../hosts/plan/members";
+import { offlineAccess, rememberHostKeys } from "../hosts/ssh/access";
+import { corefile } from "../manifests/coredns";
+import { coreDnsSettings } from "../manifests/settings";
+import { fetchChart } from "../mirror";
+import { chartsInUse } from "../mirror/layout";
+import type { GpuClusterArgs } from "./gpu-cluster";
+
+async function look(site: Site, secrets: Secrets): Promise<Inspection> {
+  if (process.env.GPUPLANE_OFFLINE !== "1") {
+    return inspect(site, secrets, `${pulumi.getOrganization()}/${pulumi.getProject()}/${pulumi.getStack()}`);
+  }
+  if (!pulumi.runtime.isDryRun()) throw new Error("GPUPLANE_OFFLINE=1 is for `pulumi preview` only. Unset it to run `pulumi up`.");
+  await pulumi.log.warn("GPUPLANE_OFFLINE=1: no host and no mirror was asked, so this shows edits to the stack file but no drift.");
+  return { facts: { hosts: [] }, findings: checkSuppliedCa(secrets, Date.now()) };
+}
+
+/** A preview can do without a host. `up` cannot. */
+function inPreview(finding: Finding): Finding {
+  if (finding.id !== "ssh-unreachable") return finding;
+  return { ...finding, severity: "warn", why: "Its drift cannot be shown, and `pulumi up` will refuse." };
+}
+
+/** Surveys, checks and plans. Every refusal is thrown from here, before any resource is declared. */
+export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterArgs> {
+  const preview = pulumi.runtime.isDryRun();
+  const { facts, findings: found } = await look(site, secrets);
+  const findings = preview ? found.map(inPreview) : found;
+  const [refusals, warnings] = [findings.filter(isRefusal), findings.filter((finding) => !isRefusal(finding))];
+  if (warnings.length > 0) await pulumi.log.warn(formatFindings(warnings));
+  if (refusals.length > 0) throw new Error(`Nothing was changed.\n${formatFindings(refusals)}`);
+
+  if (facts.hosts.length > 0) await Promise.all(chartsInUse(site).map((chart) => fetchChart(site, chart)));
+  if (!preview) rememberHostKeys(site, facts.hosts.map((host) => host.access));
+
+  const dns = coreDnsSettings(site);
+  const plan = makePlan(site, facts, { corefile: dns && corefile(dns), nonce: randomBytes(6).toString("hex") });
+  if (plan.notices.length > 0) await pulumi.log.warn(["Found, and planned:", ...plan.notices].join("\n  "));
+  return { site, plan, secrets, accessTo: (node) => hostOf(facts, node.name)?.access ?? offlineAccess(site, node) };
+}

@@ -1,0 +1,21 @@
+import type { Secrets } from "../../../config/secrets";
+import type { Site } from "../../../config/site";
+import type { Facts } from "../../survey/facts";
+import type { Finding } from "../finding";
+import { checkControlPlane } from "./control-plane";
+import { checkInstallations } from "./hosts";
+import { checkIssuer } from "./issuer";
+import { checkSuppliedCa } from "./supplied-ca";
+import { checkVersions } from "./versions";
+import { checkWorkloads } from "./workloads";
+
+export function checkCluster(site: Site, facts: Facts, secrets: Secrets, now: number): Finding[] {
+  return [
+    ...checkInstallations(site, facts),
+    ...checkControlPlane(site, facts),
+    ...checkVersions(site, facts),
+    ...checkWorkloads(site, facts),
+    ...checkSuppliedCa(secrets, now),
+    ...checkIssuer(site, facts, secrets, now),
+  ];
+}

@@ -1,0 +1,80 @@
+import { createPrivateKey, X509Certificate } from "node:crypto";
+import type { SecretKey, Secrets } from "../../../config/secrets";
+import type { Finding } from "../finding";
+import { refusal } from "./refusal";
+
+const WARNING_DAYS = 180;
+const DAY_MS = 86_400_000;
+
+const REMEDY =
+  "Give rootCaCertificate with rootCaKey, or rootCaCertificate with intermediateCaCertificate and intermediateCaKey, " +
+  "each as unencrypted PEM: `pulumi config set --secret KEY < FILE`.";
+
+export function parseCertificate(pem: string | undefined): X509Certificate | undefined {
+  try {
+    return pem ? new X509Certificate(pem) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The certificates of a PEM text, in order. */
+export function chainOf(pem: string): string[] {
+  return (pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).map(
+    (block) => `${block.replaceAll("\r", "")}\n`,
+  );
+}
+
+function keyFits(certificate: X509Certificate, key: string): boolean {
+  try {
+    return certificate.checkPrivateKey(createPrivateKey(key));
+  } catch {
+    return false;
+  }
+}
+
+function faultsOf(secrets: Secrets, certificateKey: SecretKey, privateKey: SecretKey, now: number): string[] {
+  const [pem, key] = [secrets[certificateKey], secrets[privateKey]];
+  if (!pem) return key ? [`${privateKey} is set without ${certificateKey}`] : [];
+  const certificate = parseCertificate(pem);
+  if (!certificate) return [`${certificateKey} is not a PEM certificate`];
+  return [
+    ...(certificate.ca ? [] : [`${certificateKey} is not a CA's certificate`]),
+    ...(Date.parse(certificate.validTo) > now ? [] : [`${certificateKey} expired on ${certificate.validTo}`]),
+    ...(!key || keyFits(certificate, key) ? [] : [`${privateKey} is not the key of ${certificateKey}`]),
+  ];
+}
+
+function combinationFaults(secrets: Secrets): string[] {
+  const { rootCaCertificate: root, rootCaKey, intermediateCaCertificate: intermediate, intermediateCaKey } = secrets;
+  if (!intermediate) return root && !rootCaKey ? ["rootCaCertificate is set without a key to sign with"] : [];
+  if (!root || !intermediateCaKey) return ["intermediateCaCertificate needs both intermediateCaKey and rootCaCertificate"];
+  const chain = [...chainOf(intermediate), root].flatMap((pem) => parseCertificate(pem) ?? []);
+  const broken = chain.some((certificate, index) => {
+    const issuer = chain[index + 1];
+    return issuer !== undefined && !certificate.verify(issuer.publicKey);
+  });
+  return broken ? ["intermediateCaCertificate does not chain to rootCaCertificate"] : [];
+}
+
+/** For the certificates that `up` cannot renew. */
+export function expiryWarnings(name: string, pem: string | undefined, now: number): Finding[] {
+  const validTo = parseCertificate(pem)?.validTo;
+  if (!validTo || Date.parse(validTo) - now > WARNING_DAYS * DAY_MS) return [];
+  const text = {
+    found: `${name} is valid only until ${validTo}`,
+    why: "After that, clients reject every certificate that the cluster has issued.",
+    remedy: "Supply a new one. A new root also needs certManager.replaceRoot, and must reach the clients first.",
+  };
+  return [{ ...refusal("cluster-ca", [], text), severity: "warn" }];
+}
+
+export function checkSuppliedCa(secrets: Secrets, now: number): Finding[] {
+  return [
+    ...faultsOf(secrets, "rootCaCertificate", "rootCaKey", now),
+    ...faultsOf(secrets, "intermediateCaCertificate", "intermediateCaKey", now),
+    ...combinationFaults(secrets),
+  ].map((found) =>
+    refusal("cluster-ca", [], { found, why: "Clients would reject the certificates issued with it.", remedy: REMEDY }),
+  );
+}

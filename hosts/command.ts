@@ -1,0 +1,80 @@
+import * as command from "@pulumi/command";
+import * as pulumi from "@pulumi/pulumi";
+import type { Secrets } from "../config/secrets";
+import type { SshEndpoint } from "../config/site";
+import type { HostAccess } from "./ssh/access";
+import { asRoot } from "./ssh/as-root";
+import { commandLine, type Run } from "./steps/run";
+import { stepScript, type Step } from "./steps/step";
+
+/** A host to run steps on. */
+export interface Target {
+  readonly name: string;
+  readonly access: HostAccess;
+  readonly secrets: Pick<Secrets, "sshPrivateKey" | "sshPrivateKeyPassphrase" | "sudoPassword">;
+}
+
+export interface StepOptions {
+  /** Without one, the step runs when its script or its connection changes. */
+  readonly run?: Run;
+  /** Parameters that are secret. They make the whole script secret, so a preview cannot show its diff. */
+  readonly secretParameters?: Readonly<Record<string, pulumi.Output<string>>>;
+  readonly secretResult?: boolean;
+  /** Runs the script with the verb `delete` when the resource is deleted. */
+  readonly onDelete?: boolean;
+}
+
+const IGNORED: Readonly<Record<NonNullable<Run["hold"]>, string[]>> = {
+  unsurveyed: ["create", "update", "delete", "connection"],
+  spent: ["create", "update", "connection", "stdin"],
+};
+
+/** Field by field: an unknown key in a connection has made the provider print the private key. */
+function login(endpoint: SshEndpoint, secrets: Target["secrets"]): command.types.input.remote.ProxyConnectionArgs {
+  return {
+    host: endpoint.address,
+    port: endpoint.port,
+    user: endpoint.user,
+    hostKey: endpoint.hostKey,
+    privateKey: secrets.sshPrivateKey,
+    privateKeyPassword: secrets.sshPrivateKeyPassphrase,
+    // Long enough for a bastion that is turning away parallel dials, or an sshd that is restarting.
+    dialErrorLimit: 15,
+    perDialTimeout: 10,
+  };
+}
+
+function stdinOf(target: Target, step: Step, secretParameters: StepOptions["secretParameters"]): pulumi.Input<string> {
+  const { user } = target.access.target;
+  const sudoPassword = user === "root" ? undefined : target.secrets.sudoPassword;
+  const render = (late: Record<string, string>): string =>
+    asRoot(stepScript(step, late), { user, sudoPassword, timeoutSeconds: step.timeoutSeconds });
+  if (secretParameters) return pulumi.secret(pulumi.output(secretParameters).apply(render));
+  return sudoPassword === undefined ? render({}) : pulumi.secret(render({}));
+}
+
+/** The one way in which anything runs on a host. */
+export function runStep(
+  name: string,
+  target: Target,
+  step: Step,
+  options: StepOptions,
+  opts: pulumi.CustomResourceOptions,
+): command.remote.Command {
+  const { run = { revision: "0" }, secretParameters, secretResult, onDelete } = options;
+  const { access, secrets } = target;
+  const args: command.remote.CommandArgs = {
+    connection: { ...login(access.target, secrets), proxy: access.bastion && login(access.bastion, secrets) },
+    create: commandLine("create", run.revision, target.name),
+    update: commandLine("update", run.revision, target.name),
+    delete: onDelete ? commandLine("delete", "0", target.name) : undefined,
+    stdin: stdinOf(target, step, secretParameters),
+    addPreviousOutputInEnv: false,
+    logging: "stderr",
+  };
+  return new command.remote.Command(name, args, {
+    ...opts,
+    ignoreChanges: run.hold && IGNORED[run.hold],
+    additionalSecretOutputs: secretResult ? ["stdout", "stdin"] : undefined,
+  });
+}

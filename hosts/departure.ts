@@ -1,0 +1,31 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { Site } from "../config/site";
+import { runStep, type Target } from "./command";
+import type { DeparturePlan } from "./plan";
+import { forgetNodeStep, releaseNodeStep } from "./steps/cluster";
+import { retireStep } from "./steps/host";
+
+export interface DepartureArgs {
+  readonly site: Site;
+  readonly plan: DeparturePlan;
+  readonly target: Target;
+  readonly operator: Target;
+  readonly after: readonly pulumi.Resource[];
+}
+
+/** A node with `state: absent`: drained and out of etcd, then reset, then forgotten. */
+export class Departure extends pulumi.ComponentResource {
+  constructor(name: string, { site, plan, target, operator, after }: DepartureArgs, opts: pulumi.ComponentResourceOptions) {
+    super("gpuplane:index:Departure", name, {}, opts);
+    const { node, release: run } = plan;
+    const following = (...dependsOn: pulumi.Resource[]): pulumi.ResourceOptions => ({ parent: this, dependsOn });
+
+    const release = runStep(`${name}-release`, operator, releaseNodeStep(node), { run }, following(...after));
+    // Even a step that does nothing has to connect, and a host that has left may be switched off.
+    const reset = plan.reset
+      ? runStep(`${name}-reset`, target, retireStep(site), { run: plan.reset }, following(release))
+      : release;
+    runStep(`${name}-forget`, operator, forgetNodeStep(node), { run }, following(reset));
+    this.registerOutputs();
+  }
+}

@@ -1,0 +1,58 @@
+import { dirname } from "node:path";
+import type { Secrets } from "../config/secrets";
+import type { Site } from "../config/site";
+import { checkMirror } from "../mirror";
+import { applyWaivers, checkHosts } from "./checks";
+import { checkCluster } from "./checks/cluster";
+import { refusal } from "./checks/cluster/refusal";
+import type { Finding } from "./checks/finding";
+import { isListedByCluster } from "./plan/departures";
+import { isMember, presentHosts } from "./plan/members";
+import type { Facts, StackMemory } from "./survey/facts";
+import { readMemory } from "./survey/memory";
+import { surveyHost } from "./survey/survey";
+
+export interface Inspection {
+  readonly facts: Facts;
+  readonly findings: readonly Finding[];
+}
+
+async function recall(stackName: string | undefined): Promise<{ stack?: StackMemory; findings: Finding[] }> {
+  try {
+    return { stack: stackName ? await readMemory(stackName, dirname(__dirname)) : undefined, findings: [] };
+  } catch (error) {
+    const finding = refusal("cluster-state", [], {
+      found: `\`pulumi stack export\` failed: ${(error as Error).message.trim().split("\n").at(-1)}`,
+      why: "Without the stack's state, wiped hosts cannot be told from new ones.",
+      remedy: "Put pulumi on PATH, log in to the stack's backend, and check that the stack exists.",
+    });
+    return { findings: [finding] };
+  }
+}
+
+/** Surveys every host and the mirror, and runs every check. It changes nothing. */
+export async function inspect(site: Site, secrets: Secrets, stackName: string | undefined): Promise<Inspection> {
+  const [memory, surveyed] = await Promise.all([
+    recall(stackName),
+    Promise.all([...site.nodes, ...site.leavingNodes].map((node) => surveyHost(site, node, secrets))),
+  ]);
+  const facts: Facts = { stack: memory.stack, hosts: surveyed.flatMap((each) => ("host" in each ? [each.host] : [])) };
+  // A host that has left the cluster may be switched off.
+  const unreached = surveyed.flatMap((each) =>
+    "finding" in each && (each.node.state === "present" || isListedByCluster(facts, each.node)) ? [each.finding] : [],
+  );
+  const hosts = presentHosts(facts).map((host) => ({
+    node: host.node,
+    machine: host.machine,
+    standing: { prepared: host.prepared, joined: isMember(facts, host) || host.standing === "unfinished" },
+  }));
+  const architectures = hosts.flatMap(({ node, machine }) => (machine.arch ? [[node.name, machine.arch] as const] : []));
+  const findings = [
+    ...memory.findings,
+    ...unreached,
+    ...checkHosts(site, hosts),
+    ...(hosts.length > 0 ? await checkMirror(site, Object.fromEntries(architectures)) : []),
+    ...checkCluster(site, facts, secrets, Date.now()),
+  ];
+  return { facts, findings: applyWaivers(site, findings) };
+}

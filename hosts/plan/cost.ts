@@ -1,0 +1,58 @@
+import type { Step } from "../steps/step";
+import type { HostFacts } from "../survey/facts";
+import { driftedItems, owedActions } from "./drift";
+
+/** What running steps will do to a node that is in service. */
+export interface Cost {
+  readonly drain: boolean;
+  readonly restarts: readonly string[];
+  readonly reloadsSystemd: boolean;
+}
+
+function changedNotes(host: HostFacts, step: Step, prefix: string): string[] {
+  const recorded = host.records[step.name]?.notes ?? {};
+  return Object.entries(step.notes ?? {})
+    .filter(([key, value]) => key.startsWith(prefix) && recorded[key] !== value)
+    .map(([key]) => key.slice(prefix.length));
+}
+
+/** Without a record a restart cannot be ruled out, so it is counted. A drain needs a recorded version that differs. */
+export function costOf(host: HostFacts, steps: readonly Step[]): Cost {
+  const actions = steps.flatMap(({ name }) => [
+    ...driftedItems(host, name).flatMap((item) => item.actions),
+    ...owedActions(host, name),
+  ]);
+  const restarts = [
+    ...steps.flatMap((step) => changedNotes(host, step, "restart.")),
+    ...actions.flatMap((action) => /^restart-(.+)/.exec(action)?.[1] ?? []),
+  ];
+  return {
+    drain: steps.some((step) => host.records[step.name] && changedNotes(host, step, "drain.").length > 0),
+    restarts: [...new Set(restarts)],
+    reloadsSystemd:
+      actions.includes("reload-systemd") || steps.some((step) => changedNotes(host, step, "unit.").length > 0),
+  };
+}
+
+export function isDisruptive({ drain, restarts }: Cost): boolean {
+  return drain || restarts.includes("containerd") || restarts.includes("kubelet");
+}
+
+export function describeCost({ drain, restarts, reloadsSystemd }: Cost): string[] {
+  return [
+    ...(drain ? ["will be drained"] : []),
+    ...(restarts.length > 0 ? [`will restart ${restarts.join(", ")}`] : []),
+    ...(reloadsSystemd ? ["will reload systemd"] : []),
+  ];
+}
+
+/** For each disrupted node, those that must be done before it: control planes one at a time, then workers in batches. */
+export function disruptionChain(
+  controlPlanes: readonly string[],
+  workers: readonly string[],
+  batchSize: number,
+): Record<string, string[]> {
+  const batches = controlPlanes.map((name) => [name]);
+  for (let start = 0; start < workers.length; start += batchSize) batches.push(workers.slice(start, start + batchSize));
+  return Object.fromEntries(batches.flatMap((batch, index) => batch.map((name) => [name, batches[index - 1] ?? []])));
+}

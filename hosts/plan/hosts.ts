@@ -1,0 +1,103 @@
+import type { Site, SiteNode } from "../../config/site";
+import { isControlPlane, workers } from "../../config/topology";
+import { hostSteps, HOST_STEPS, type HostStepName } from "../steps/host";
+import type { Run } from "../steps/run";
+import type { Facts, HostFacts } from "../survey/facts";
+import { costOf, describeCost, disruptionChain, isDisruptive, type Cost } from "./cost";
+import { driftOf } from "./drift";
+import { clusterOf, controlPlaneOrder, founder, hostOf, isMember, needsToJoin } from "./members";
+import { fresh, recordedRun, SPENT, UNSURVEYED } from "./runs";
+
+export interface HostPlan {
+  readonly node: SiteNode;
+  readonly runs: Readonly<Record<HostStepName | "ticket", Run>>;
+  /** The nodes whose restarts must be over before this one's begin. */
+  readonly after: readonly string[];
+  /** For the preview: what was found, and what it will cost. */
+  readonly notices: readonly string[];
+}
+
+function hasLostItsNode(facts: Facts, host: HostFacts): boolean {
+  return isMember(facts, host) && clusterOf(facts)?.nodes.every(({ name }) => name !== host.node.name) === true;
+}
+
+export function memberCost(site: Site, facts: Facts, host: HostFacts | undefined): Cost | undefined {
+  if (!host || !isMember(facts, host)) return undefined;
+  const cost = costOf(host, Object.values(hostSteps(site, host.node)));
+  return hasLostItsNode(facts, host) ? { ...cost, restarts: [...new Set([...cost.restarts, "kubelet"])] } : cost;
+}
+
+/** The part of a membership revision that changes only when the node joins. */
+export function joinId({ revision }: Run): string {
+  return /[0-9a-f]{12}/.exec(revision)?.[0] ?? revision;
+}
+
+function membershipRuns(site: Site, facts: Facts, host: HostFacts, nonce: string): Record<"ticket" | "membership", Run> {
+  if (host === founder(site, facts)) return { ticket: SPENT, membership: fresh("init", nonce) };
+  if (needsToJoin(host)) {
+    const join = fresh(host.standing === "unfinished" ? "join-again" : "join", nonce);
+    return { ticket: join, membership: join };
+  }
+  const record = host.records.membership;
+  const mending = record && driftOf(host, "membership").length > 0;
+  const membership = mending ? fresh(`mend-${joinId(record)}`, nonce) : recordedRun(host, "membership", nonce);
+  return { ticket: SPENT, membership };
+}
+
+function runsOf(site: Site, facts: Facts, host: HostFacts | undefined, nonce: string): HostPlan["runs"] {
+  return {
+    os: recordedRun(host, "os", nonce),
+    runtime: recordedRun(host, "runtime", nonce),
+    kubelet: host && hasLostItsNode(facts, host) ? fresh("register", nonce) : recordedRun(host, "kubelet", nonce),
+    ...(host ? membershipRuns(site, facts, host, nonce) : { ticket: SPENT, membership: UNSURVEYED }),
+  };
+}
+
+function joinNotices(site: Site, facts: Facts, host: HostFacts): string[] {
+  const cluster = clusterOf(facts);
+  if (host.standing === "unfinished") return ["its kubeadm run did not finish, and will be started again"];
+  if (host === founder(site, facts) || !cluster?.nodes.some(({ name }) => name === host.node.name)) return [];
+  const etcd = isControlPlane(host.node) ? ", in place of its old etcd member" : "";
+  return [`has been reinstalled or reset, and will join again${etcd}`];
+}
+
+function memberNotices(facts: Facts, host: HostFacts): string[] {
+  const node = clusterOf(facts)?.nodes.find(({ name }) => name === host.node.name);
+  return [
+    ...HOST_STEPS.flatMap((step) => (host.records[step] ? [] : [`the record of its ${step} step is missing`])),
+    ...(hasLostItsNode(facts, host) ? ["its Node was deleted"] : []),
+    ...(node && !node.ready ? ["its Node is not Ready"] : []),
+    ...(isControlPlane(host.node) && !host.cluster ? ["its API server is not ready"] : []),
+  ];
+}
+
+function noticesOf(site: Site, facts: Facts, host: HostFacts | undefined): string[] {
+  if (!host) return [];
+  const cost = memberCost(site, facts, host);
+  const steps = HOST_STEPS.filter((step) => step !== "membership" || !needsToJoin(host));
+  return [
+    ...steps.flatMap((step) => driftOf(host, step)),
+    ...(cost ? [...memberNotices(facts, host), ...describeCost(cost)] : joinNotices(site, facts, host)),
+  ];
+}
+
+export function planHosts(site: Site, facts: Facts, nonce: string): HostPlan[] {
+  const disrupted = (name: string): boolean => {
+    const cost = memberCost(site, facts, hostOf(facts, name));
+    return cost !== undefined && isDisruptive(cost);
+  };
+  const planes = controlPlaneOrder(site, facts);
+  const others = workers(site).map((node) => node.name);
+  const chain = disruptionChain(planes.filter(disrupted), others.filter(disrupted), site.cluster.workerBatchSize);
+  return [...planes, ...others]
+    .flatMap((name) => site.nodes.filter((node) => node.name === name))
+    .map((node) => {
+      const host = hostOf(facts, node.name);
+      return {
+        node,
+        runs: runsOf(site, facts, host, nonce),
+        after: chain[node.name] ?? [],
+        notices: noticesOf(site, facts, host),
+      };
+    });
+}

@@ -1,0 +1,60 @@
+import type { Site, SiteNode } from "../../config/site";
+import type { Run } from "../steps/run";
+import { digestOf } from "../steps/step";
+import type { Facts } from "../survey/facts";
+import { planDepartures, type DeparturePlan } from "./departures";
+import { joinId, planHosts, type HostPlan } from "./hosts";
+import { planLayers, type LayerPlan } from "./layers";
+import { hostOf, memberControlPlanes, operatorName } from "./members";
+import { recordedRun, UNSURVEYED } from "./runs";
+
+export type { DeparturePlan, HostPlan, LayerPlan };
+
+export interface Plan {
+  /** Control planes first, in the order in which they join. */
+  readonly hosts: readonly HostPlan[];
+  /** The control planes that are members already. */
+  readonly memberControlPlanes: readonly string[];
+  readonly departures: readonly DeparturePlan[];
+  /** The control plane that runs the cluster's steps. */
+  readonly operator: SiteNode;
+  readonly kubeconfig: Run;
+  readonly podNetwork: Run;
+  readonly layers: LayerPlan;
+  /** The interfaces that hold the nodes' addresses; absent unless every host answered. */
+  readonly interfaces?: readonly string[];
+  readonly notices: readonly string[];
+}
+
+export interface PlanInputs {
+  /** What CoreDNS should run, if that layer is on. */
+  readonly corefile?: string;
+  /** Twelve hexadecimal digits, new for each run. */
+  readonly nonce: string;
+}
+
+export function makePlan(site: Site, facts: Facts, { corefile, nonce }: PlanInputs): Plan {
+  const hosts = planHosts(site, facts, nonce);
+  const departures = planDepartures(site, facts, nonce);
+  const layers = planLayers(site, facts, corefile, nonce);
+  const operator = site.nodes.find((node) => node.name === operatorName(site, facts));
+  if (!operator) throw new Error("The site has no control plane.");
+  const interfaces = site.nodes.flatMap((node) => hostOf(facts, node.name)?.machine.interfaceName ?? []);
+  const allAnswered = site.nodes.every((node) => hostOf(facts, node.name));
+  const joins = hosts.map(({ runs }) => joinId(runs.membership)).sort();
+  return {
+    hosts,
+    memberControlPlanes: memberControlPlanes(facts).map((host) => host.node.name),
+    departures,
+    operator,
+    kubeconfig: recordedRun(hostOf(facts, operator.name), "kubeconfig", nonce),
+    // Tied to the joins rather than to this run, so that a probe which failed is tried again.
+    podNetwork: allAnswered ? { revision: digestOf(joins) } : UNSURVEYED,
+    layers,
+    interfaces: allAnswered ? interfaces : undefined,
+    notices: [
+      ...[...hosts, ...departures].flatMap(({ node, notices }) => notices.map((notice) => `${node.name}: ${notice}`)),
+      ...layers.notices,
+    ],
+  };
+}

@@ -1,0 +1,93 @@
+import { CA_SECRET } from "../../config/issuer";
+import { RELEASES } from "../../config/namespaces";
+import type { Site } from "../../config/site";
+import { chartsInUse, GATEWAY_API_KINDS, type ChartKey } from "../../mirror/layout";
+import { nodeLabels, nodeTaints, taintText } from "../node-marks";
+import type { Run } from "../steps/run";
+import type { ClusterFacts, Facts, HelmRecord } from "../survey/facts";
+import { mislabelledGpuNodes } from "./gpu";
+import { clusterOf, needsToJoin, presentHosts } from "./members";
+import { fresh, rememberedRun, SPENT } from "./runs";
+
+/** The resources that mend the cluster's own drift, by name. */
+type Mender = "coredns" | "gateway-api" | "node-marks" | "gpu-plugin" | typeof CA_SECRET.name;
+
+export interface LayerPlan {
+  readonly runs: Readonly<Record<Mender | "helm-records" | "issuer-key", Run>>;
+  /** Releases that Helm has and the stack lacks: a killed run's, or a lost stack's. */
+  readonly adopt: readonly ChartKey[];
+  readonly notices: readonly string[];
+}
+
+function lostMarks(site: Site, cluster: ClusterFacts): string[] {
+  return site.nodes.flatMap((node) => {
+    const live = cluster.nodes.find(({ name }) => name === node.name);
+    if (!live) return [];
+    const labels = Object.entries(nodeLabels(node)).filter(([key, value]) => live.labels[key] !== value);
+    const taints = nodeTaints(site, node).map(taintText);
+    return [
+      ...labels.map(([key, value]) => `${node.name}: its Node lacks the label ${key}=${value}`),
+      ...taints.filter((taint) => !live.taints.includes(taint)).map((taint) => `${node.name}: its Node lacks the taint ${taint}`),
+    ];
+  });
+}
+
+function clusterDrift(site: Site, cluster: ClusterFacts, corefile: string | undefined): Record<Mender, string[]> {
+  const lostKinds = GATEWAY_API_KINDS.filter((kind) => !cluster.crds.includes(`${kind}.gateway.networking.k8s.io`));
+  const when = (condition: boolean, ...notices: string[]): string[] => (condition ? notices : []);
+  return {
+    coredns: when(
+      corefile !== undefined && cluster.corefile !== corefile.trim(),
+      "CoreDNS: its Corefile is not the stack's; CoreDNS will restart",
+    ),
+    "gateway-api": when(site.gatewayApi.enabled && lostKinds.length > 0, `Gateway API: no CRD for ${lostKinds.join(", ")}`),
+    "node-marks": lostMarks(site, cluster),
+    "gpu-plugin": when(
+      site.gpu.enabled,
+      ...mislabelledGpuNodes(site, cluster).map(({ name }) => `${name}: its GPUs will go to the plugin of mode ${site.gpu.mode}`),
+    ),
+    [CA_SECRET.name]: when(
+      site.certManager.enabled && !cluster.caSecret,
+      `cert-manager: the Secret ${CA_SECRET.name} is missing`,
+    ),
+  };
+}
+
+function isStuck({ status }: HelmRecord): boolean {
+  return status.startsWith("pending-") || status === "uninstalling";
+}
+
+export function planLayers(site: Site, facts: Facts, corefile: string | undefined, nonce: string): LayerPlan {
+  const cluster = clusterOf(facts);
+  const drift = cluster && clusterDrift(site, cluster, corefile);
+  const joining = presentHosts(facts).filter(needsToJoin);
+  const run = (name: Mender, due: boolean = false): Run =>
+    rememberedRun(facts, name, due || Boolean(drift?.[name].length), nonce);
+
+  const recordsOf = (chart: ChartKey): HelmRecord[] =>
+    cluster?.helm.filter(({ name, namespace }) => name === RELEASES[chart].name && namespace === RELEASES[chart].namespace) ?? [];
+  const stuck = (Object.keys(RELEASES) as ChartKey[]).filter((chart) => recordsOf(chart).some(isStuck));
+  const adopt = chartsInUse(site).filter(
+    (chart) => facts.stack?.releases.includes(RELEASES[chart].name) === false && !recordsOf(chart).every(isStuck),
+  );
+  const keyIsLost = cluster?.caSecret?.ours && facts.stack && !facts.stack.revisions["issuer-key"];
+
+  return {
+    runs: {
+      coredns: run("coredns"),
+      "gateway-api": run("gateway-api"),
+      "node-marks": run("node-marks", joining.length > 0),
+      "gpu-plugin": run("gpu-plugin", joining.some((host) => host.node.gpu)),
+      [CA_SECRET.name]: run(CA_SECRET.name),
+      "helm-records": stuck.length > 0 ? fresh("clear", nonce) : SPENT,
+      "issuer-key": keyIsLost ? fresh("adopt", nonce) : SPENT,
+    },
+    adopt,
+    notices: [
+      // What the stack has never made is no drift.
+      ...Object.entries(drift ?? {}).flatMap(([name, notices]) => (facts.stack?.revisions[name] ? notices : [])),
+      ...stuck.map((chart) => `${RELEASES[chart].name}: Helm's record of an interrupted run will be cleared`),
+      ...adopt.map((chart) => `${RELEASES[chart].name}: the release in the cluster will be taken over`),
+    ],
+  };
+}

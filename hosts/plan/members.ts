@@ -1,0 +1,73 @@
+import type { Site } from "../../config/site";
+import { controlPlanes, isControlPlane } from "../../config/topology";
+import type { ClusterFacts, Facts, HostFacts } from "../survey/facts";
+
+export function hostOf(facts: Facts, name: string): HostFacts | undefined {
+  return facts.hosts.find((host) => host.node.name === name);
+}
+
+export function presentHosts(facts: Facts): HostFacts[] {
+  return facts.hosts.filter((host) => host.node.state === "present");
+}
+
+/** The cluster that most of the members we made belong to; a control plane outvotes all workers. */
+export function ourClusterId(facts: Facts): string | undefined {
+  const made = facts.hosts.filter((host) => host.standing === "member" && (host.records.membership || host.attempted));
+  const planes = made.filter((host) => isControlPlane(host.node));
+  const ids = (planes.length > 0 ? planes : made).map((host) => host.clusterId);
+  const votes = (id: string | undefined): number => ids.filter((other) => other === id).length;
+  return ids.toSorted((a, b) => votes(b) - votes(a))[0];
+}
+
+export function isMember(facts: Facts, host: HostFacts): boolean {
+  return host.standing === "member" && host.clusterId === ourClusterId(facts);
+}
+
+export function needsToJoin(host: HostFacts): boolean {
+  return host.standing === "blank" || host.standing === "unfinished";
+}
+
+export function memberControlPlanes(facts: Facts): HostFacts[] {
+  return presentHosts(facts).filter((host) => isControlPlane(host.node) && isMember(facts, host));
+}
+
+export function clusterOf(facts: Facts): ClusterFacts | undefined {
+  return memberControlPlanes(facts).find((host) => host.cluster)?.cluster;
+}
+
+export function allControlPlanesAnswered(site: Site, facts: Facts): boolean {
+  return controlPlanes(site).every((node) => hostOf(facts, node.name));
+}
+
+/** The control plane that runs `kubeadm init`: none, unless it is certain that no cluster exists or existed. */
+export function founder(site: Site, facts: Facts): HostFacts | undefined {
+  if (facts.stack?.hadCluster || !allControlPlanesAnswered(site, facts) || !facts.hosts.every(needsToJoin)) {
+    return undefined;
+  }
+  const planes = presentHosts(facts).filter((host) => isControlPlane(host.node));
+  return planes.find((host) => host.standing === "unfinished") ?? planes[0];
+}
+
+/** Any healthy control plane serves. The last one is kept while it can, since a change runs the cluster's steps again. */
+export function operatorName(site: Site, facts: Facts): string {
+  const members = memberControlPlanes(facts);
+  const healthy = members.filter((host) => host.cluster);
+  const candidates = (healthy.length > 0 ? healthy : members).map((host) => host.node.name);
+  const last = controlPlanes(site).find((node) => node.name === facts.stack?.operator)?.name;
+  if (last && (candidates.includes(last) || !hostOf(facts, last))) return last;
+  const name = candidates[0] ?? founder(site, facts)?.node.name ?? controlPlanes(site)[0]?.name;
+  if (!name) throw new Error("The site has no control plane.");
+  return name;
+}
+
+/** Members first, then whoever etcd already lists, since it takes no new member while it lists a dead one. */
+export function controlPlaneOrder(site: Site, facts: Facts): string[] {
+  const rank = ({ name, address }: { name: string; address: string }): number => {
+    const host = hostOf(facts, name);
+    if (!host || isMember(facts, host) || host === founder(site, facts)) return 0;
+    return clusterOf(facts)?.etcd.some((member) => member.address === address) ? 1 : 2;
+  };
+  return controlPlanes(site)
+    .toSorted((a, b) => rank(a) - rank(b))
+    .map((node) => node.name);
+}

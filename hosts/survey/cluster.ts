@@ -1,0 +1,66 @@
+import { z } from "zod";
+import { MANAGED_BY } from "../../config/issuer";
+import { taintText } from "../node-marks";
+import type { ClusterFacts, NodeFacts } from "./facts";
+import type { Lines } from "./lines";
+
+const version = z.object({ gitVersion: z.string() });
+
+const nodeList = z.object({
+  items: z.array(
+    z.object({
+      metadata: z.object({ name: z.string(), labels: z.record(z.string(), z.string()).default({}) }),
+      spec: z.object({
+        taints: z.array(z.object({ key: z.string(), value: z.string().optional(), effect: z.string() })).default([]),
+      }),
+      status: z.object({ conditions: z.array(z.object({ type: z.string(), status: z.string() })).default([]) }),
+    }),
+  ),
+});
+
+function parseNodes(json: string): NodeFacts[] {
+  return nodeList.parse(JSON.parse(json)).items.map(({ metadata, spec, status }) => ({
+    name: metadata.name,
+    labels: metadata.labels,
+    taints: spec.taints.map(taintText),
+    ready: status.conditions.some((condition) => condition.type === "Ready" && condition.status === "True"),
+  }));
+}
+
+function table(text: string, separator: string): string[][] {
+  return text.split("\n").flatMap((line) => (line ? [line.split(separator)] : []));
+}
+
+/** Undefined unless every question was answered. */
+export function parseCluster(lines: Lines): ClusterFacts | undefined {
+  if (lines.value("cluster") !== "complete") return undefined;
+  const [secretName, manager, root = ""] = lines.answer("caSecret").split("|");
+  const [issuerName, issuerSecret] = lines.answer("issuer").split("|");
+  return {
+    version: version.parse(JSON.parse(lines.answer("version"))).gitVersion,
+    nodes: parseNodes(lines.answer("nodes")),
+    etcd: table(lines.values("etcd").join("\n"), " ").map(([id = "", address = "", kind, health]) => ({
+      id,
+      address,
+      learner: kind === "learner",
+      healthy: health === "healthy",
+    })),
+    pods: table(lines.answer("pods"), "|").map(([name = "", node = "", owner, gpus = ""]) => ({
+      name,
+      node,
+      hasController: Boolean(owner),
+      usesGpu: /[1-9]/.test(gpus),
+    })),
+    helm: table(lines.answer("helm"), " ").map(([namespace = "", name = "", , status = ""]) => ({
+      namespace,
+      name,
+      status,
+    })),
+    crds: lines.values("crd"),
+    corefile: lines.answer("coredns"),
+    caSecret: secretName
+      ? { ours: manager === MANAGED_BY.value, root: Buffer.from(root, "base64").toString() }
+      : undefined,
+    issuerSecret: issuerName ? issuerSecret : undefined,
+  };
+}

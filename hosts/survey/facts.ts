@@ -1,0 +1,103 @@
+import type { SiteNode } from "../../config/site";
+import type { MachineFacts } from "../machine";
+import type { HostAccess } from "../ssh/access";
+
+/** A managed thing on a host: how a step left it, and how it is now. */
+export interface RecordedItem {
+  readonly kind: string;
+  readonly key: string;
+  readonly left: string;
+  readonly now: string;
+  readonly actions: readonly string[];
+}
+
+export interface StepRecord {
+  readonly revision: string;
+  readonly notes: Readonly<Record<string, string>>;
+  readonly items: readonly RecordedItem[];
+}
+
+export interface NodeFacts {
+  readonly name: string;
+  readonly ready: boolean;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly taints: readonly string[];
+}
+
+export interface EtcdMember {
+  readonly id: string;
+  readonly address: string;
+  readonly learner: boolean;
+  readonly healthy: boolean;
+}
+
+export interface PodFacts {
+  /** `namespace/name`. */
+  readonly name: string;
+  readonly node: string;
+  readonly hasController: boolean;
+  readonly usesGpu: boolean;
+}
+
+export interface HelmRecord {
+  readonly namespace: string;
+  readonly name: string;
+  readonly status: string;
+}
+
+export interface ClusterFacts {
+  readonly version: string;
+  readonly nodes: readonly NodeFacts[];
+  readonly etcd: readonly EtcdMember[];
+  readonly pods: readonly PodFacts[];
+  readonly helm: readonly HelmRecord[];
+  readonly crds: readonly string[];
+  readonly corefile: string;
+  /** The Secret under our name, with the PEM of the root that it chains to. */
+  readonly caSecret?: { readonly ours: boolean; readonly root: string };
+  /** The Secret that the ClusterIssuer under our name signs with; empty if it is of another kind. */
+  readonly issuerSecret?: string;
+}
+
+/** What gpuplane and kubeadm have left on a host. */
+export interface Installation {
+  readonly busy: boolean;
+  readonly prepared: boolean;
+  readonly standing: "blank" | "unfinished" | "member" | "leftovers";
+  /** The mark of our own init or join is there. */
+  readonly attempted: boolean;
+  readonly traces: readonly string[];
+  /** The digest of the cluster's CA certificate, which is the cluster's identity. */
+  readonly clusterId?: string;
+  readonly records: Readonly<Partial<Record<string, StepRecord>>>;
+  readonly newerFormats: readonly string[];
+  /** Actions that an interrupted step still owes, by step. */
+  readonly owed: readonly { readonly step: string; readonly action: string }[];
+  /** From a control plane whose API is ready. */
+  readonly cluster?: ClusterFacts;
+}
+
+export interface HostFacts extends Installation {
+  readonly node: SiteNode;
+  readonly access: HostAccess;
+  readonly machine: MachineFacts;
+}
+
+/** What the stack's state held when this run began. */
+export interface StackMemory {
+  readonly hadCluster: boolean;
+  /** The control plane that the cluster's steps last ran on. */
+  readonly operator?: string;
+  /** By resource name. */
+  readonly revisions: Readonly<Partial<Record<string, string>>>;
+  readonly releases: readonly string[];
+  /** PEM, if the stack made its own root. */
+  readonly rootCertificate?: string;
+}
+
+export interface Facts {
+  /** The hosts that answered, leaving ones too. */
+  readonly hosts: readonly HostFacts[];
+  /** Absent where there is no state to read: offline, or with a stack file alone. */
+  readonly stack?: StackMemory;
+}

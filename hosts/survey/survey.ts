@@ -1,0 +1,35 @@
+import { CA_ISSUER, CA_SECRET } from "../../config/issuer";
+import type { Secrets } from "../../config/secrets";
+import type { Site, SiteNode } from "../../config/site";
+import type { Finding } from "../checks/finding";
+import { machineScript, parseMachine } from "../machine";
+import { runAsRoot } from "../ssh/session";
+import { assignments } from "../ssh/shell";
+import { OS_SOURCES } from "../steps/host";
+import { shellSource } from "../steps/step";
+import type { HostFacts } from "./facts";
+import { parseInstallation } from "./installation";
+
+const BUSY_SECONDS = 300;
+const SURVEY_SECONDS = BUSY_SECONDS + 180;
+
+export function installationScript(): string {
+  return [
+    assignments({ BUSY_SECONDS, API_SECONDS: 20, CA_ISSUER, CA_NAMESPACE: CA_SECRET.namespace, CA_SECRET: CA_SECRET.name }),
+    shellSource(["lib/observe", ...OS_SOURCES, "lib/api", "lib/etcd", "lib/standing", "host/survey"]),
+    "survey </dev/null\n",
+  ].join("");
+}
+
+export type Surveyed = { readonly host: HostFacts } | { readonly node: SiteNode; readonly finding: Finding };
+
+/** One read-only round trip. */
+export async function surveyHost(site: Site, node: SiteNode, secrets: Secrets): Promise<Surveyed> {
+  // In a subshell, so that the two scripts share no names or options.
+  const script = `(\n${installationScript()})\n${machineScript(site, node)}`;
+  const sentAt = Date.now();
+  const result = await runAsRoot(site, node, secrets, script, SURVEY_SECONDS);
+  if (!result.ok) return { node, finding: result.finding };
+  const machine = parseMachine(result.stdout, { sentAt, receivedAt: Date.now() });
+  return { host: { node, access: result.access, machine, ...parseInstallation(result.stdout) } };
+}
