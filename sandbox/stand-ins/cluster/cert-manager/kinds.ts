@@ -3,7 +3,7 @@ import { Conditions, KubeObject, Labels, kind } from "../kube/objects";
 /** What goes into a certificate. */
 export interface CertificateFields {
   readonly commonName?: string;
-  readonly subject?: { readonly organizations?: readonly string[] };
+  readonly subject?: { readonly organizations?: readonly string[]; readonly serialNumber?: string };
   readonly dnsNames?: readonly string[];
   readonly ipAddresses?: readonly string[];
   readonly duration?: string;

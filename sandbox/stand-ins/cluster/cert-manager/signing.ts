@@ -24,6 +24,7 @@ const EXTENDED_USAGES: Readonly<Record<string, string>> = {
   "server auth": x509.ExtendedKeyUsage.serverAuth,
   "client auth": x509.ExtendedKeyUsage.clientAuth,
 };
+const SERIAL_NUMBER_OID = "2.5.4.5";
 const CURVES: Readonly<Record<string, string>> = { prime256v1: "P-256", secp384r1: "P-384", secp521r1: "P-521" };
 
 function newKey({ algorithm = "RSA", size }: NonNullable<CertificateFields["privateKey"]> = {}): KeyObject {
@@ -79,6 +80,7 @@ export async function issue(fields: CertificateFields, authority?: KeyPair, exis
   const publicKey = new x509.PublicKey(createPublicKey(key).export({ type: "spki", format: "der" }));
   const subject = new x509.Name([
     ...(fields.subject?.organizations ?? []).map((name) => ({ O: [name] })),
+    ...(fields.subject?.serialNumber ? [{ [SERIAL_NUMBER_OID]: [fields.subject.serialNumber] }] : []),
     ...(fields.commonName ? [{ CN: [fields.commonName] }] : []),
   ]);
   const above = certificatesIn(`${authority?.cert ?? ""}\n${authority?.ca ?? ""}`).filter(

@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
 import { writeFileSync } from "node:fs";
-import { log, requiredEnv } from "../host/program";
+import { log, requiredEnv, run } from "../host/program";
 import { SERVICE_ACCOUNT } from "../kube/client";
 
 const KUBECONFIG = "/run/kube-proxy-kubeconfig.json";
+const HEALTH_ADDRESS = "127.0.0.1:10256";
 const CONFIG = "/run/kube-proxy.json";
 
 /** Runs the real kube-proxy for as long as the agent lives. */
@@ -23,7 +24,7 @@ export function startKubeProxy(nodeName: string, nodeAddress: string): void {
     clientConnection: { kubeconfig: KUBECONFIG },
     hostnameOverride: nodeName,
     bindAddress: nodeAddress,
-    healthzBindAddress: "127.0.0.1:10256",
+    healthzBindAddress: HEALTH_ADDRESS,
     mode: "nftables",
     detectLocalMode: "NodeCIDR",
     // Zeros leave the kernel's settings alone: the hosts share them with the machine.
@@ -39,6 +40,5 @@ export function startKubeProxy(nodeName: string, nodeAddress: string): void {
 }
 
 export async function kubeProxyIsHealthy(): Promise<void> {
-  const response = await fetch("http://127.0.0.1:10256/livez", { signal: AbortSignal.timeout(2_000) });
-  if (!response.ok) throw new Error(`kube-proxy is not healthy: ${await response.text()}`);
+  await run("wget", "-q", "-T", "2", "-O", "/dev/null", `http://${HEALTH_ADDRESS}/livez`);
 }

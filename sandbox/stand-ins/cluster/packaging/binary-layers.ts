@@ -59,6 +59,8 @@ export function buildBaseLayer(layer: string, rootfs: string): string {
 export function buildKubeProxyLayer(layer: string, rootfs: string, kubeProxy: string): string {
   addMachineProgram(layer, "kube-proxy", kubeProxy);
   addHostProgram(layer, rootfs, "nft");
+  // Without it nft lists protocols by number, and a restarted kube-proxy deletes every Service's rule as unknown.
+  writeInto(layer, "etc/protocols", "tcp 6 TCP\nudp 17 UDP\nsctp 132 SCTP\n");
   return layer;
 }
 

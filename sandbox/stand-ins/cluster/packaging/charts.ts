@@ -15,6 +15,8 @@ const CHARTS: Readonly<Record<string, { readonly folder: string; readonly crds: 
   "network-operator": { folder: "crds", crds: CRDS.networkOperator },
 };
 
+const SHARED_TEMPLATES = ["_common.tpl", "_feature-discovery.tpl"];
+
 const REPRODUCIBLE = [
   "--format=ustar",
   "--sort=name",
@@ -31,7 +33,7 @@ export function packCharts(workDir: string, upstreamDir: string | undefined): Re
   const packed = Object.entries(CHARTS).map(([name, { folder, crds }]): [string, string] => {
     const chart = join(sources, name);
     cpSync(join(SOURCE, "charts", name), chart, { recursive: true });
-    copyInto(chart, "templates/_common.tpl", join(SOURCE, "charts/_common.tpl"), 0o644);
+    for (const file of SHARED_TEMPLATES) copyInto(chart, `templates/${file}`, join(SOURCE, "charts", file), 0o644);
     for (const crd of crds) writeInto(chart, `${folder}/${crd.plural}.yaml`, crdText(crd, upstreamDir));
     const { version } = parse(readFileSync(join(chart, "Chart.yaml"), "utf8")) as { version: string };
     const archive = execFileSync("tar", [...REPRODUCIBLE, "-C", sources, "-c", name], { maxBuffer: 2 ** 26 });

@@ -1,12 +1,15 @@
 import * as http from "node:http";
-import * as https from "node:https";
-import { createSecureContext } from "node:tls";
+import * as net from "node:net";
+import { TLSSocket, createSecureContext } from "node:tls";
 import { logError } from "../../host/program";
 import { BoundGateway, BoundListener } from "./attachment";
+import { peekRecord, serverName } from "./client-hello";
 import { decide, listenerFor } from "./routing";
 
 /** Local on every node, and the one endpoint of every Gateway's Service: a request is served where it arrives. */
 export const PROXY_ADDRESS = "198.19.255.254";
+
+const IDLE_MS = 15_000;
 
 /** A port of its own for each port of a Gateway's Service, below both the node ports and the ephemeral ones. */
 export function proxyPort(nodePort: number): number {
@@ -27,7 +30,7 @@ function serve(
     return;
   }
   const forwarded = { ...headers, "x-forwarded-proto": listeners[0]?.spec.protocol.toLowerCase() };
-  const options = { ...decision.backend, method, path: url, headers: forwarded, agent: false, timeout: 15_000 };
+  const options = { ...decision.backend, method, path: url, headers: forwarded, agent: false, timeout: IDLE_MS };
   const upstream = http.request(options, (answer) => {
     response.writeHead(answer.statusCode ?? 502, answer.headers);
     answer.on("error", () => response.destroy()).pipe(response);
@@ -39,33 +42,32 @@ function serve(
 
 /** One port of one Gateway. */
 class Port {
-  private listeners: readonly BoundListener[] = [];
-  private readonly server: http.Server | https.Server;
+  listeners: readonly BoundListener[] = [];
+  private readonly requests = http.createServer((request, response) => serve(this.listeners, request, response));
+  private readonly server: net.Server;
 
   constructor(port: number, secure: boolean) {
-    const handle: http.RequestListener = (request, response) => serve(this.listeners, request, response);
-    const SNICallback: https.ServerOptions["SNICallback"] = (name, done) => {
-      const certificate = listenerFor(this.listeners, name)?.certificate;
-      if (certificate) done(null, createSecureContext(certificate));
-      else done(new Error(`no listener for ${name}`));
-    };
-    this.server = secure ? https.createServer({ SNICallback }, handle) : http.createServer(handle);
+    this.server = net.createServer((socket) => {
+      if (!secure) return void this.requests.emit("connection", socket);
+      socket.on("error", () => socket.destroy()).setTimeout(IDLE_MS, () => socket.destroy());
+      this.terminateTls(socket).catch(() => socket.destroy());
+    });
     this.server.on("error", logError).listen(port, PROXY_ADDRESS);
   }
 
-  update(listeners: readonly BoundListener[]): void {
-    this.listeners = listeners;
-    if (!(this.server instanceof https.Server)) return;
-    try {
-      this.server.setSecureContext(listenerFor(listeners, "")?.certificate ?? {});
-    } catch (error) {
-      logError(error);
-    }
+  close(): void {
+    this.listeners = [];
+    this.server.close();
   }
 
-  close(): void {
-    this.server.close();
-    this.server.closeAllConnections();
+  /** Not through SNICallback: that keeps offering the default certificate where the two keys differ in type. */
+  private async terminateTls(socket: net.Socket): Promise<void> {
+    const name = serverName(await peekRecord(socket));
+    const certificate = listenerFor(this.listeners, name)?.certificate;
+    if (!certificate) throw new Error(`no listener for "${name}"`);
+    socket.setTimeout(0);
+    const secureContext = createSecureContext(certificate);
+    this.requests.emit("connection", new TLSSocket(socket, { isServer: true, secureContext }));
   }
 }
 
@@ -89,7 +91,7 @@ export class Proxy {
     for (const { key, nodePort, protocol, listeners } of wanted) {
       const port = this.ports.get(key) ?? new Port(proxyPort(nodePort), protocol === "HTTPS");
       this.ports.set(key, port);
-      port.update(listeners);
+      port.listeners = listeners;
     }
   }
 }

@@ -1,5 +1,5 @@
-{{- if or .Values.nfd.enabled .Values.nfd.deployNodeFeatureRules }}
-{{- fail "this stand-in has no Node Feature Discovery: it needs nfd.enabled and nfd.deployNodeFeatureRules off" }}
+{{- if and .Values.nfd.deployNodeFeatureRules (not .Values.nfd.enabled) }}
+{{- fail "nfd.deployNodeFeatureRules needs the NodeFeatureRule CRD, which nothing installs with nfd.enabled off" }}
 {{- end }}
 {{- $operator := .Values.operator }}
 {{- include "account" (dict "root" $ "name" "network-operator") }}
