@@ -7,9 +7,11 @@ import type { Overrides, Site } from "../../config/site";
 
 export const LAB_FILE = join(__dirname, "../../Pulumi.lab.yaml");
 
+const LAB_JSON = JSON.stringify(parse(readFileSync(LAB_FILE, "utf8")));
+
 /** A fresh copy of the lab stack's keys, without their prefix. */
 export function labRaw(): Record<string, unknown> {
-  const { config } = parse(readFileSync(LAB_FILE, "utf8"));
+  const { config } = JSON.parse(LAB_JSON);
   return Object.fromEntries(Object.entries(config).map(([key, value]) => [key.replace("gpuplane:", ""), value]));
 }
 

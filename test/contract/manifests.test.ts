@@ -1,0 +1,55 @@
+import { mergeOverrides } from "../../config/merge";
+import { type KubernetesObject, layerManifests } from "../../manifests";
+import { wildcardCertificate } from "../../manifests/gateway";
+import { labSite } from "../support/sites";
+import { closed, describeUpstream, SITES, upstreamFile, upstreamFiles, violations } from "./upstream";
+
+const PROJECTS: Record<string, string> = {
+  "cilium.io": "cilium",
+  "cert-manager.io": "cert-manager",
+  "gateway.networking.k8s.io": "gateway-api",
+  "mellanox.com": "network-operator",
+  "nv-ipam.nvidia.com": "network-operator",
+};
+const BUILT_IN = ["v1", "apps/v1", "admissionregistration.k8s.io/v1"];
+
+const schemas = new Map<object, object>();
+
+/** All that a CRD asks of an object but its CEL rules, which need an API server. */
+function crdViolations(object: KubernetesObject): string[] {
+  const [group, name] = object.apiVersion.split("/");
+  const file = upstreamFiles(`${PROJECTS[group!]}/crds`).find((path) =>
+    new RegExp(`[_/]${object.kind.toLowerCase().replace(/y$/, "(y|ie)")}s\\.yaml$`).test(path),
+  );
+  const { spec } = upstreamFile(file!);
+  const version = spec.versions.find((each: { name: string }) => each.name === name);
+  if (spec.names.kind !== object.kind || !version?.served || version.deprecated)
+    return ["not a current kind and version"];
+  if ((spec.scope === "Namespaced") !== "namespace" in object.metadata) return [`its scope is ${spec.scope}`];
+  if (!schemas.has(version)) schemas.set(version, closed(version.schema.openAPIV3Schema));
+  // A CRD that constrains the name lists no other metadata.
+  return violations(schemas.get(version)!, { ...object, metadata: { name: object.metadata.name } });
+}
+
+describeUpstream("custom resources against the real CRDs", () => {
+  describe.each(SITES)("for %s", (_, site) => {
+    const objects = Object.values(layerManifests(site)).flat();
+    test.each(objects.filter((object) => !BUILT_IN.includes(object.apiVersion)))("$kind $metadata.name", (object) => {
+      expect(crdViolations(object)).toEqual([]);
+    });
+  });
+
+  test("the Certificate with a root's fingerprint", () => {
+    expect(crdViolations(wildcardCertificate({ ...labSite().gateway!, rootFingerprint: "ab".repeat(32) }))).toEqual([]);
+  });
+
+  test.each([
+    ["an unknown field", { spec: { blocks: [{ start: "10.0.0.1", end: "10.0.0.2" }] } }, /"end"/],
+    ["a wrong type", { spec: { disabled: "no" } }, /must be boolean/],
+    ["a deprecated version", { apiVersion: "cilium.io/v2alpha1" }, /not a current/],
+    ["a namespace on a cluster-wide kind", { metadata: { namespace: "x" } }, /scope is Cluster/],
+  ])("%s fails", (_, change, message) => {
+    const pool = mergeOverrides(layerManifests(labSite())["lb-pools"]![0]!, change) as unknown as KubernetesObject;
+    expect(crdViolations(pool)).toEqual([expect.stringMatching(message)]);
+  });
+});

@@ -1,0 +1,93 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import Ajv from "ajv";
+import { parse } from "yaml";
+import { z } from "zod";
+import { stackFileJsonSchema } from "../../../config/schema/json-schema";
+import { type StackKey, stackKeys } from "../../../config/schema/keys";
+import { fieldsOf, unwrap } from "../../../config/schema/walk";
+import { SECRET_KEYS } from "../../../config/secrets";
+import { parseStackFile } from "../../../config/stack-file";
+import { expectGolden } from "../../support/golden";
+import { LAB_FILE, rawWith, siteWith } from "../../support/sites";
+
+const PAGE = "docs/stack-file.md";
+const page = readFileSync(join(__dirname, "../../..", PAGE), "utf8");
+
+function defaultOf({ schema }: StackKey) {
+  const blank = schema.safeParse(undefined);
+  if (!blank.success) return "required";
+  if (blank.data === undefined || fieldsOf(schema).size > 0) return "";
+  return `\`${typeof blank.data === "string" ? blank.data : JSON.stringify(blank.data)}\``;
+}
+
+function row(key: StackKey) {
+  const inner = unwrap(key.schema);
+  const choices = inner instanceof z.ZodEnum ? ` One of ${inner.options.map((each) => `\`${each}\``).join(", ")}.` : "";
+  return `| \`${key.name}\` | ${defaultOf(key)} | ${key.schema.description}${choices} |`;
+}
+
+function keyTables() {
+  const keys = stackKeys();
+  return keys
+    .filter((key) => key.path.length === 1)
+    .flatMap((section) => [
+      `### ${section.name}\n`,
+      `${section.schema.description}${defaultOf(section) === "required" ? " Required." : ""}\n`,
+      "| Key | Default | Meaning |\n| --- | --- | --- |",
+      `${keys
+        .filter((key) => key !== section && key.path[0] === section.name)
+        .map(row)
+        .join("\n")}\n`,
+    ])
+    .join("\n");
+}
+
+describe("the reference", () => {
+  test("describes every key", () => {
+    expect(stackKeys().flatMap((key) => (key.schema.description ? [] : [key.name]))).toEqual([]);
+  });
+
+  test("has the schema's current key tables", () => {
+    const [before, , after] = page.split(/<!-- prettier-ignore-(?:start|end) -->\n/);
+    expectGolden(PAGE, `${before}<!-- prettier-ignore-start -->\n${keyTables()}<!-- prettier-ignore-end -->\n${after}`);
+  });
+
+  test("names every secret and its variable", () => {
+    for (const name of Object.entries(SECRET_KEYS).flat()) expect(page).toContain(`\`${name}\``);
+  });
+
+  test("opens with a stack file that is valid", () => {
+    const example = /```yaml\n(.*?)```/s.exec(page)![1]!;
+    expect(parseStackFile(Buffer.from(example), PAGE).nodes).toHaveLength(1);
+  });
+});
+
+describe("stack.schema.json", () => {
+  const accepts = new Ajv({ strict: false }).compile(stackFileJsonSchema());
+
+  test("is current", () => {
+    expectGolden("stack.schema.json", `${JSON.stringify(stackFileJsonSchema(), undefined, 2)}\n`);
+  });
+
+  test("accepts the lab, with what Pulumi adds to the file", () => {
+    const lab = parse(readFileSync(LAB_FILE, "utf8"));
+    const added = { "gpuplane:sudoPassword": { secure: "v1:x" }, "pulumi:tags": {}, "gpuplane:os": null };
+    expect(accepts({ encryptionsalt: "v1:x", config: { ...lab.config, ...added } })).toBe(true);
+  });
+
+  test("accepts keys without their prefix", () => {
+    expect(accepts({ config: rawWith({}) })).toBe(true);
+  });
+
+  test.each([
+    ["an unknown section", { gpus: {} }],
+    ["an unknown key", { cluster: { apiAdress: "10.0.0.1" } }],
+    ["a missing section", { mirror: null }],
+    ["a number for a version", { versions: { hami: 2.1 } }],
+    ["an unknown mode", { gpu: { mode: "mig" } }],
+  ])("refuses %s, as the program does", (_, change) => {
+    expect(accepts({ config: rawWith(change) })).toBe(false);
+    expect(() => siteWith(change)).toThrow();
+  });
+});
