@@ -1,10 +1,11 @@
 import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
+import { basename, resolve } from "node:path";
 import { z } from "zod";
 import { collectSecrets, SECRET_KEYS, type SecretKey, type Secrets } from "../config/secrets";
+import { readStackConfig } from "../config/stack-file";
+import { PROJECT_ROOT } from "./load";
 
-const PROJECT_FOLDER = join(__dirname, "..");
 const TIME_LIMIT_MS = 60_000;
 
 const PulumiConfig = z.record(z.string(), z.object({ value: z.string().optional() }));
@@ -27,10 +28,8 @@ export async function stackSecrets(file: string, stackName: string | undefined):
 }
 
 function secretKeysIn(file: string): SecretKey[] {
-  // The keys are ASCII, so without its NULs UTF-16 reads the same.
-  const text = readFileSync(file, "latin1").replaceAll("\0", "");
-  const keys = Object.keys(SECRET_KEYS) as SecretKey[];
-  return keys.filter((key) => new RegExp(`^[^#\\n]*\\b${key}["']?\\s*:`, "m").test(text));
+  const config = readStackConfig(readFileSync(file), basename(file));
+  return (Object.keys(SECRET_KEYS) as SecretKey[]).filter((key) => config[key] !== undefined);
 }
 
 // Nothing of stdout may reach an error: it holds the secrets.
@@ -38,7 +37,7 @@ function pulumiConfig(file: string, stack: string | undefined): Promise<z.infer<
   const command = ["config", "--json", "--show-secrets", "--non-interactive", "--config-file", resolve(file)];
   const env = { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" };
   return new Promise((done, fail) => {
-    const options = { cwd: PROJECT_FOLDER, env, timeout: TIME_LIMIT_MS, maxBuffer: 2 ** 26 };
+    const options = { cwd: PROJECT_ROOT, env, timeout: TIME_LIMIT_MS, maxBuffer: 2 ** 26 };
     execFile("pulumi", stack ? [...command, "--stack", stack] : command, options, (error, stdout, stderr) => {
       if (error?.code === "ENOENT") return fail(new Error("pulumi is not on PATH."));
       if (error) return fail(new Error(stderr.trim() || (error.killed ? "it timed out." : `status ${error.code}.`)));

@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Site } from "../config/site";
@@ -7,6 +7,7 @@ import { type Checksums, fetchChecksums, notListed } from "./checksums";
 import { type MirrorClient, withClient } from "./client";
 import { caught, MirrorError } from "./finding";
 import { bundleUrl, CHART_NAMES, type ChartKey, chartPath, CHECKSUMS } from "./layout";
+import { sha256 } from "./sha256";
 
 const ATTEMPTS = 3;
 
@@ -76,8 +77,4 @@ async function replace(path: string, content: Buffer | string): Promise<void> {
   } finally {
     await rm(temporary, { force: true });
   }
-}
-
-function sha256(content: Buffer): string {
-  return createHash("sha256").update(content).digest("hex");
 }

@@ -2,10 +2,11 @@ import http from "node:http";
 import https from "node:https";
 import type { LookupFunction } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { rootCertificates, createSecureContext } from "node:tls";
+import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
 import type { Site } from "../config/site";
 import { mirrorAddress } from "./address";
 import { MirrorError } from "./finding";
+import { sha256 } from "./sha256";
 
 const ATTEMPTS = 3;
 const MAX_REDIRECTS = 5;
@@ -32,6 +33,15 @@ export interface Request {
   readonly firstBytes?: number;
 }
 
+const contexts = new Map<string, SecureContext>();
+
+/** Kept, because parsing the public roots takes longer than the requests do. */
+function trusting(ca: string): SecureContext {
+  const context = contexts.get(ca) ?? createSecureContext({ ca: [...rootCertificates, ca] });
+  contexts.set(ca, context);
+  return context;
+}
+
 /** Reaches the mirror as the hosts will: at its configured address, with its CA, and through no proxy. */
 export class MirrorClient {
   private readonly agents: Readonly<Record<string, http.Agent>>;
@@ -41,7 +51,7 @@ export class MirrorClient {
   constructor(private readonly site: Site) {
     const { url, caCertificate } = site.mirror;
     const pool = { keepAlive: true, maxSockets: 4 };
-    const trust = caCertificate && { secureContext: createSecureContext({ ca: [...rootCertificates, caCertificate] }) };
+    const trust = caCertificate && { secureContext: trusting(caCertificate) };
     this.agents = {
       "http:": new http.Agent(pool),
       "https:": new https.Agent({ ...pool, ...trust, rejectUnauthorized: true }),
@@ -113,7 +123,10 @@ export class MirrorClient {
         const finish = (): void =>
           resolve({ url: url.href, status, statusText, headers: response.headers, body: Buffer.concat(chunks) });
         response.on("end", finish);
-        response.on("error", () => abort(`the answer was cut off after ${size} bytes`, "ECONNRESET"));
+        response.on("error", () => {
+          const digest = sha256(Buffer.concat(chunks));
+          abort(`the answer was cut off after ${size} bytes, with SHA-256 ${digest}`, "ECONNRESET");
+        });
         response.on("data", (chunk: Buffer) => {
           chunks.push(chunk);
           size += chunk.length;

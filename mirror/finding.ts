@@ -5,7 +5,6 @@ export const MIRROR_CHECKS = {
   "mirror-token": "The registries hand out anonymous pull tokens",
   "mirror-image": "The registries serve a manifest for each image that the versions determine",
   "mirror-platform": "Each of those images exists for the architecture of the nodes that run it",
-  "mirror-registry": "Chart values name no registry that the mirror does not stand in for",
 } as const;
 
 export type MirrorCheck = keyof typeof MIRROR_CHECKS;
@@ -27,7 +26,6 @@ const WHY: Record<MirrorCheck, string> = {
   "mirror-token": "containerd pulls without credentials, so no image could be pulled.",
   "mirror-image": "Its pods would never start.",
   "mirror-platform": "Its pods would never start on those nodes.",
-  "mirror-registry": "Nodes reach only the mirrored registries, so its pods would never start.",
 };
 
 export class MirrorError extends Error {

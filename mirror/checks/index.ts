@@ -4,7 +4,6 @@ import { withClient } from "../client";
 import { caught, MirrorError, type MirrorFinding } from "../finding";
 import { checkBundle, checkKubernetes } from "./files";
 import { type ArchByNode, checkImages } from "./images";
-import { checkUnmirroredRegistries } from "./unmirrored";
 
 /** Asks the mirror for real files and manifests: its front page says nothing about them. */
 export async function checkMirror(site: Site, archByNode: ArchByNode): Promise<MirrorFinding[]> {
@@ -19,5 +18,5 @@ export async function checkMirror(site: Site, archByNode: ArchByNode): Promise<M
     ]);
     return [...[...bundle, ...kubernetes].map((problem) => problem.toFinding()), ...images];
   });
-  return [...new Map([...served, ...checkUnmirroredRegistries(site)].map((each) => [each.found, each])).values()];
+  return [...new Map(served.map((each) => [each.found, each])).values()];
 }

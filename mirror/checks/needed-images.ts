@@ -40,15 +40,13 @@ const MAIN_IMAGES: Record<ChartKey, MainImage> = {
   },
 };
 
-/** A chart's overrides, and their key in the stack file. */
-export function chartValues(site: Site, chart: ChartKey): { key: string; values: Overrides } {
-  if (chart === "gpuOperator") return { key: "gpu.operator.values", values: site.gpu.operator.values };
-  if (chart === "hami") return { key: "gpu.hami.values", values: site.gpu.hami.values };
-  return { key: `${chart}.values`, values: site[chart].values };
+function chartValues(site: Site, chart: ChartKey): Overrides {
+  if (chart === "gpuOperator") return site.gpu.operator.values;
+  return chart === "hami" ? site.gpu.hami.values : site[chart].values;
 }
 
 /** Every scalar under `value`, with its dotted path. */
-export function leaves(value: unknown, path: readonly string[] = []): [path: string, value: unknown][] {
+function leaves(value: unknown, path: readonly string[] = []): [path: string, value: unknown][] {
   if (typeof value !== "object" || value === null) return [[path.join("."), value]];
   return Object.entries(value).flatMap(([key, inner]) => leaves(inner, [...path, key]));
 }
@@ -57,7 +55,7 @@ export function leaves(value: unknown, path: readonly string[] = []): [path: str
 export function neededImages(site: Site): [NeededImage, ...NeededImage[]] {
   const { versions } = site;
   const charts = chartsInUse(site).filter((chart) =>
-    leaves(chartValues(site, chart).values).every(([path]) => !MAIN_IMAGES[chart].overriddenBy.test(path)),
+    leaves(chartValues(site, chart)).every(([path]) => !MAIN_IMAGES[chart].overriddenBy.test(path)),
   );
   return [
     image(pauseImage(versions), "kubernetes", site.nodes),

@@ -35,6 +35,8 @@ survey_rp_filter() {
 }
 
 knock() {
+  # On a busy host the time may be up before the inner shell has started; this datagram needs no new process.
+  echo >"/dev/udp/$1/9"
   # shellcheck disable=SC2016 # the inner shell expands them
   timeout 0.5 bash -c ': <"/dev/tcp/$1/$2"' knock "$1" "$2"
 }

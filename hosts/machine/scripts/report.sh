@@ -21,7 +21,7 @@ file_facts() {
 have() { command -v "$1" >/dev/null; }
 
 # A program that hangs must not take the survey with it.
-briefly() { timeout --kill-after=1 5 "$@"; }
+briefly() { timeout --kill-after=1 10 "$@"; }
 
 now_ms() {
   local microseconds=${EPOCHREALTIME/[.,]/}

@@ -60,7 +60,7 @@ survey_disk_latency() {
   exec {descriptor}>"$file"
   rm -f "$file"
   started=$(now_ms)
-  briefly dd if=/dev/zero of="/proc/self/fd/$descriptor" bs=2300 count=$writes oflag=dsync
+  timeout --kill-after=1 5 dd if=/dev/zero of="/proc/self/fd/$descriptor" bs=2300 count=$writes oflag=dsync
   status=$?
   case $status in 0 | 124 | 137) fact disk-latency $(($(now_ms) - started)) $writes ;; esac
   exec {descriptor}>&-

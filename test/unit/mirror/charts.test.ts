@@ -1,0 +1,81 @@
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { cachedChartPath, fetchChart } from "../../../mirror";
+import { ARCHIVE, BUNDLE, sha256, startMirror, type TestMirror } from "./nexus";
+
+const PATH = ".gpuplane/charts/cilium-1.20.1.tgz";
+const HOME = process.cwd();
+
+let folder: string;
+let nexus: TestMirror;
+
+beforeEach(async () => {
+  folder = mkdtempSync(join(tmpdir(), "charts-"));
+  process.chdir(folder);
+  nexus = await startMirror(folder);
+});
+afterEach(async () => {
+  process.chdir(HOME);
+  await nexus.close();
+  rmSync(folder, { recursive: true });
+});
+
+const fetchCilium = (site = nexus.site) => fetchChart(site, "cilium");
+const requestsFor = (ending: string) => nexus.requests.filter(({ path }) => path.endsWith(ending)).length;
+
+test("a chart is downloaded once, to a relative path", async () => {
+  expect([await fetchCilium(), await fetchCilium(), cachedChartPath(nexus.site, "cilium")]).toEqual([PATH, PATH, PATH]);
+  expect(readFileSync(PATH).equals(ARCHIVE)).toBe(true);
+  expect(requestsFor(".tgz")).toBe(1);
+});
+
+test("charts that are fetched together share one SHA256SUMS", async () => {
+  await Promise.all((["cilium", "hami", "certManager"] as const).map((chart) => fetchChart(nexus.site, chart)));
+  expect(requestsFor("SHA256SUMS")).toBe(1);
+});
+
+test("half an archive at the destination is replaced", async () => {
+  mkdirSync(".gpuplane/charts", { recursive: true });
+  writeFileSync(PATH, ARCHIVE.subarray(0, 10));
+  expect(readFileSync(await fetchCilium()).equals(ARCHIVE)).toBe(true);
+});
+
+test("an answer that is cut off is fetched again from zero", async () => {
+  nexus.setFaults([{ kind: "truncate", path: "tgz", count: 1 }]);
+  expect(readFileSync(await fetchCilium()).equals(ARCHIVE)).toBe(true);
+  expect(readdirSync(".gpuplane/charts").filter((name) => name.endsWith(".part"))).toEqual([]);
+});
+
+test("an answer that is always cut off stops with both digests", async () => {
+  nexus.setFaults([{ kind: "truncate", path: "tgz" }]);
+  const half = ARCHIVE.subarray(0, Math.floor(ARCHIVE.length / 2));
+  await expect(fetchCilium()).rejects.toThrow(new RegExp(`cut off.*${sha256(half)}.*${sha256(ARCHIVE)}`));
+});
+
+test("a wrong file stops with both digests, and nothing is kept", async () => {
+  nexus.catalog.files[`${BUNDLE}/charts/cilium-1.20.1.tgz`] = { text: "wrong" };
+  await expect(fetchCilium()).rejects.toThrow(new RegExp(`${sha256("wrong")}.*${sha256(ARCHIVE)}`));
+  expect(existsSync(".gpuplane")).toBe(false);
+});
+
+test.each(["tgz", "SHA256SUMS"])("a web page in place of %s is called one, and nothing is kept", async (path) => {
+  nexus.setFaults([{ kind: "web-page", path }]);
+  await expect(fetchCilium()).rejects.toThrow(/a web page \(text\/html\)/);
+  expect(existsSync(".gpuplane")).toBe(false);
+});
+
+test("a version that the bundle lacks names its key", async () => {
+  const site = { ...nexus.site, versions: { ...nexus.site.versions, cilium: "1.20.99" } };
+  await expect(fetchCilium(site)).rejects.toThrow("versions.cilium (1.20.99)");
+});
+
+test("with the mirror down, a copy serves only if it is intact and came from that mirror", async () => {
+  await fetchCilium();
+  nexus.setFaults([{ kind: "down" }]);
+  expect(await fetchCilium()).toBe(PATH);
+  const another = { ...nexus.site, mirror: { ...nexus.site.mirror, bundleRepository: "another" } };
+  await expect(fetchCilium(another)).rejects.toThrow("could not be fetched");
+  writeFileSync(PATH, "edited");
+  await expect(fetchCilium()).rejects.toThrow("could not be fetched");
+});
