@@ -40,7 +40,7 @@ export const LAYER_NAMES = Object.keys(LAYERS) as LayerName[];
 export function verifyLayer(layer: LayerName): Promise<string[]> {
   return eventually(`${layer} to be ready`, WAIT_SECONDS, async () => {
     const shown: string[] = [];
-    for (const { query, mayBeEmpty = false } of LAYERS[layer] as Evidence[]) {
+    for (const { query, mayBeEmpty = false } of LAYERS[layer]) {
       const objects = await readyObjects(query);
       if (objects.length === 0 && !mayBeEmpty) throw new Error(`"kubectl get ${query.join(" ")}" finds nothing`);
       shown.push(...objects.map(({ kind, metadata }) => `${kind}/${metadata.name}`));

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Client, type ConnectConfig, type ServerHostKeyAlgorithm, utils } from "ssh2";
+import { Client, type ConnectConfig, utils } from "ssh2";
 import { messageOf } from "../../../support/wait";
 import type { StepContext } from "../resource";
 import type { Connection, Endpoint } from "./inputs";
@@ -15,7 +15,7 @@ function hostKeyCheck(hostKey: string | undefined): ConnectConfig {
   const key = utils.parseKey(hostKey.trim());
   if (key instanceof Error) throw new Error("failed to parse host key: ssh: no key found");
   return {
-    algorithms: { serverHostKey: [key.type as ServerHostKeyAlgorithm] },
+    algorithms: { serverHostKey: [key.type] },
     hostVerifier: (offered: Buffer) => offered.equals(key.getPublicSSH()),
   };
 }
