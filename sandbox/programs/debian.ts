@@ -25,7 +25,10 @@ export function debianFolder(): string {
 
 export async function buildDebian(): Promise<Debian> {
   const folder = await cached(debianFolder(), (draft) =>
-    withProgress("build the hosts' Debian 13 disk", async () => run(["bash", SCRIPT, draft, await debianArchive()])),
+    withProgress("build the hosts' Debian 13 disk", async () =>
+      // In a mount namespace of its own, so that an interrupted build leaves nothing mounted.
+      run(["unshare", "--mount", "bash", SCRIPT, draft, await debianArchive()]),
+    ),
   );
   return { rootfs: join(folder, "rootfs"), tools: join(folder, "tools") };
 }

@@ -31,8 +31,6 @@ async function fill(folder: string, build: (draft: string) => Promise<unknown>):
     await build(draft);
     await rename(draft, folder);
   } catch (error) {
-    // A failed bootstrap may leave /dev mounted in the draft, which must not be deleted through.
-    if ((await readFile("/proc/self/mounts", "utf8")).includes(draft)) throw error;
     await rm(draft, { recursive: true, force: true });
     const anotherProcessWon = existsSync(folder);
     if (!anotherProcessWon) throw error;
