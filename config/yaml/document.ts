@@ -1,4 +1,4 @@
-import { type Document, LineCounter, type Node, parseDocument } from "yaml";
+import { type Document, LineCounter, type Node, parseDocument, type YAMLError } from "yaml";
 import { ConfigError, type Problem } from "../problems";
 
 export interface Source {
@@ -20,6 +20,19 @@ const ADVICE: Readonly<Record<string, string>> = {
   TAB_AS_INDENT: "YAML does not allow tabs for indentation. Use spaces.",
 };
 
+// What comes along when a file is pasted from a web page or typed with an input method.
+const PASTED: readonly [RegExp, string][] = [
+  [/^[^#]*(?! )\p{Zs}/u, "it has a no-break or full-width space, which YAML takes for a letter. Retype its spaces."],
+  [/^[^#]*[：，“”]/, "it has a full-width or curly punctuation mark. Retype it in ASCII."],
+  [/^\s*```/, "this is a Markdown fence. Remove it, and the one at the end."],
+];
+
+function syntaxAdvice(error: YAMLError, line: string): string {
+  const reason = error.message.replace(/: ["'].*/s, "");
+  const known = PASTED.find(([pattern]) => pattern.test(line))?.[1] ?? ADVICE[error.code];
+  return known ?? `not valid YAML (${reason}). Check the indentation, quotes and brackets here.`;
+}
+
 /** Throws a `ConfigError` for anything that is not one YAML document. It quotes no line, which may hold a secret. */
 export function readYaml(bytes: Buffer, fileName: string): Source {
   const refuse = (message: string): ConfigError => new ConfigError([{ path: [], message }], fileName);
@@ -36,10 +49,8 @@ export function readYaml(bytes: Buffer, fileName: string): Source {
   // What follows a syntax error is mostly its echo.
   const [error] = document.errors;
   if (error) {
-    const reason = error.message.replace(/: ["'].*/s, "");
-    const message =
-      ADVICE[error.code] ?? `not valid YAML (${reason}). Check the indentation, quotes and brackets here.`;
-    const problem: Problem = { path: [], line: lineCounter.linePos(error.pos[0]).line, message };
+    const { line } = lineCounter.linePos(error.pos[0]);
+    const problem: Problem = { path: [], line, message: syntaxAdvice(error, text.split("\n")[line - 1] ?? "") };
     throw new ConfigError([problem], fileName);
   }
   try {
