@@ -1,3 +1,5 @@
+import { execFileSync } from "node:child_process";
+import { chmodSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parse } from "yaml";
 import { ImageSpec, StandInArtifacts, StandInInputs } from "../../images/spec";
@@ -64,6 +66,9 @@ async function buildImages({
   const kubeVip = realKubeVip
     ? { layers: [base, buildKubeVipLayer(layer("kube-vip"), realKubeVip)], entrypoint: ["/usr/bin/kube-vip"] }
     : { layers: [base, scripts], entrypoint: ["/usr/bin/stand-in", "kube-vip"] };
+  // Whatever the umask: some pods do not run as root.
+  execFileSync("chmod", ["-R", "u=rwX,go=rX", join(workDir, "layers")]);
+  chmodSync(join(base, "tmp"), 0o1777);
   const entrypoint = ["/usr/bin/idle"];
   return [
     { references: ["ghcr.io/kube-vip/kube-vip:v1.2.3"], ...kubeVip, env },

@@ -88,7 +88,6 @@ export async function issue(fields: CertificateFields, authority?: KeyPair, exis
   );
   const signer = above[0] && new x509.X509Certificate(above[0].raw);
   const signerId = signer?.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId;
-  const crypto = webcrypto as Parameters<typeof x509.X509CertificateGenerator.create>[1];
   const now = Date.now();
   const leaf = await x509.X509CertificateGenerator.create(
     {
@@ -99,14 +98,14 @@ export async function issue(fields: CertificateFields, authority?: KeyPair, exis
       notAfter: new Date(now + seconds(fields.duration ?? DEFAULT_DURATION) * 1000),
       publicKey,
       signingKey: await signingKey(authority ? createPrivateKey(authority.key) : key),
-      signingAlgorithm: { hash: "SHA-256" } as unknown as webcrypto.Algorithm,
+      signingAlgorithm: { hash: "SHA-256" },
       extensions: [
         ...extensionsFor(fields, subject.toString() !== ""),
-        await x509.SubjectKeyIdentifierExtension.create(publicKey, false, crypto),
+        await x509.SubjectKeyIdentifierExtension.create(publicKey, false, webcrypto),
         ...(signerId ? [new x509.AuthorityKeyIdentifierExtension(signerId)] : []),
       ],
     },
-    crypto,
+    webcrypto,
   );
   const pem = `${leaf.toString("pem")}\n`;
   return {

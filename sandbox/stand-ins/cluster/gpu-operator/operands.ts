@@ -90,7 +90,6 @@ export function daemonSets(policy: ClusterPolicy, namespace: string): Manifest[]
       probed: true,
       env: [{ name: "CDI_ENABLED", value: String(spec.cdi?.enabled ?? false) }],
       hostPaths: { ...hardware, "/etc/containerd": "/etc/containerd", "/usr/local/nvidia": "/usr/local/nvidia" },
-      privileged: true,
       pod: { hostPID: true },
     }),
     ...daemonSet("validator", "nvidia-operator-validator", {

@@ -68,6 +68,7 @@ export class Election {
 
   private async claim(timeoutMs: number): Promise<boolean> {
     const { namespace, name, identity, leaseSeconds } = this.settings;
+    const started = performance.now();
     const known = this.held;
     this.held = undefined;
     const lease = known ?? (await this.client.get(LEASE, { namespace, name }, timeoutMs));
@@ -86,7 +87,8 @@ export class Election {
       leaseTransitions: ours ? Math.max(leaseTransitions, 0) : leaseTransitions + 1,
     };
     const metadata = lease?.metadata ?? { namespace, name };
-    this.held = await this.client.write(LEASE, { metadata, spec }, timeoutMs).catch(tolerate(409));
+    const left = Math.max(1, started + timeoutMs - performance.now());
+    this.held = await this.client.write(LEASE, { metadata, spec }, left).catch(tolerate(409));
     return this.held !== undefined;
   }
 }

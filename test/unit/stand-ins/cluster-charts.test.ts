@@ -1,0 +1,30 @@
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { packCharts } from "../../../sandbox/stand-ins/cluster/packaging/charts";
+
+test("the charts have the real names and the same bytes at every build", () => {
+  const folder = mkdtempSync(join(tmpdir(), "charts-"));
+  const pack = (name: string, umask: number) => {
+    const previous = process.umask(umask);
+    try {
+      const files = Object.entries(packCharts(join(folder, name), undefined));
+      return Object.fromEntries(files.map(([path, file]) => [path, readFileSync(file, "base64")]));
+    } finally {
+      process.umask(previous);
+    }
+  };
+  try {
+    const first = pack("first", 0o022);
+    expect(Object.keys(first).sort()).toEqual([
+      "charts/cert-manager-v1.21.1.tgz",
+      "charts/cilium-1.20.1.tgz",
+      "charts/gpu-operator-v26.7.0.tgz",
+      "charts/hami-2.10.0.tgz",
+      "charts/network-operator-26.7.0.tgz",
+    ]);
+    expect(pack("second", 0o077)).toEqual(first);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+});

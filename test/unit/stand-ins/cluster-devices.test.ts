@@ -1,0 +1,77 @@
+import { parse } from "smol-toml";
+import { toolkitFiles } from "../../../sandbox/stand-ins/cluster/gpu-operator/containerd-config";
+import { labelChanges } from "../../../sandbox/stand-ins/cluster/gpu-operator/operands";
+import { Pod, mutate } from "../../../sandbox/stand-ins/cluster/hami/mutation";
+import { states } from "../../../sandbox/stand-ins/cluster/network-operator/operands";
+import { offers, parseResources } from "../../../sandbox/stand-ins/cluster/network-operator/rdma-resources";
+
+describe("GPU Operator", () => {
+  test("labels only GPU nodes, and leaves a deploy label that is there", () => {
+    const changes = (labels: Record<string, string>) => labelChanges({ metadata: { name: "node", labels }, spec: {} });
+    const plugin = "nvidia.com/gpu.deploy.device-plugin";
+    const gpu = { "feature.node.kubernetes.io/pci-10de.present": "true" };
+    expect(changes({})).toEqual({});
+    expect(changes(gpu)[plugin]).toBe("true");
+    expect(changes({ ...gpu, [plugin]: "false" })[plugin]).toBeUndefined();
+  });
+
+  test("the toolkit changes config.toml's text but not its meaning, and is the default only without CDI", () => {
+    const text = `# Managed.
+version = 4
+imports = ['/etc/containerd/conf.d/*.toml']
+[plugins.'io.containerd.cri.v1.runtime'.containerd.runtimes.runc.options]
+SystemdCgroup = true
+`;
+    const { root, dropIn } = toolkitFiles(text, true);
+    expect(root).not.toContain("#");
+    expect(parse(root)).toEqual(parse(text));
+    expect(dropIn).toContain("SystemdCgroup = true");
+    expect(dropIn).not.toContain("default_runtime_name");
+    expect(toolkitFiles(text, false).dropIn).toContain('default_runtime_name = "nvidia"');
+  });
+});
+
+describe("HAMi's webhook", () => {
+  const review = (limits: Record<string, string>, spec: Partial<Pod["spec"]> = {}, privileged = false) =>
+    mutate(
+      { spec: { containers: [{ name: "main", resources: { limits }, securityContext: { privileged } }], ...spec } },
+      { schedulerName: "hami-scheduler", runtimeClassName: undefined },
+    );
+  const gpu = { "nvidia.com/gpu": "1" };
+
+  test("moves a GPU pod to its scheduler, with all cores unless it asks for a share", () => {
+    expect(review(gpu).map(({ value }) => value)).toEqual(["hami-scheduler", { ...gpu, "nvidia.com/gpucores": "100" }]);
+    expect(review({ "nvidia.com/gpumem": "9" })[1]?.value).toEqual({ ...gpu, "nvidia.com/gpumem": "9" });
+    expect(review({ cpu: "1" }, { nodeName: "node" }, true)).toEqual([]);
+  });
+
+  test("denies a GPU pod that is privileged or names its node", () => {
+    expect(() => review(gpu, {}, true)).toThrow("privileged");
+    expect(() => review(gpu, { nodeName: "node" })).toThrow("node assigned");
+  });
+});
+
+describe("RDMA and the Network Operator", () => {
+  const config = (resource: object) => JSON.stringify({ configList: [{ resourceName: "roce", ...resource }] });
+  const selectors = { vendors: ["14e4"] };
+
+  test.each([
+    [{ selectors, resourceName: "rdma/roce" }, "invalid characters"],
+    [{ selectors, devices: ["eth0"] }, "either"],
+    [{}, "either"],
+  ])("the plugin refuses %j", (resource, message) => {
+    expect(() => parseResources(config(resource))).toThrow(message);
+  });
+
+  test("a card is offered only with its RDMA driver and the right vendor", () => {
+    const [resource] = parseResources(config({ selectors }));
+    const card = { address: "", vendor: "14e4", device: "16d7", deviceClass: "0200", interfaces: [], hasRdma: true };
+    const cards = [card, { ...card, hasRdma: false }, { ...card, vendor: "15b3" }];
+    expect(cards.map((one) => offers(resource!, one))).toEqual([true, false, false]);
+  });
+
+  test("an operand needs a repository and a version", () => {
+    const policy = { metadata: { name: "nic-cluster-policy" }, spec: { nvIpam: { image: "nvidia-k8s-ipam" } } };
+    expect(() => states(policy, "network")).toThrow("no repository or no version");
+  });
+});
