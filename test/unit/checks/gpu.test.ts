@@ -24,7 +24,10 @@ describe("driver", () => {
   test.each([
     [{ "nvidia-module": [] }, /^refuse gpu-driver .*not loaded/],
     [
-      { "gpu-status": "18", gpu: ["Failed to initialize NVML: Driver/library version mismatch", "NVML library version: 590.44"] },
+      {
+        "gpu-status": "18",
+        gpu: ["Failed to initialize NVML: Driver/library version mismatch", "NVML library version: 590.44"],
+      },
       /^refuse gpu-driver .*580.95.05.*590.44/,
     ],
     [{ "gpu-status": "127" }, /nvidia-smi is missing/],

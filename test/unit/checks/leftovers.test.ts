@@ -53,7 +53,9 @@ test.each([
 
 test("a port in use names its holder, and matters only to the role that needs it", () => {
   const socket = ["0.0.0.0", "[::]"].map((on) => `tcp LISTEN 0 511 ${on}:6443 *:* users:(("haproxy",pid=7,fd=6))`);
-  expect(checkOne({ socket }, PREPARED)).toEqual(only(/^refuse ports .*use: tcp\/6443 by haproxy \(for the API server\)\./));
+  expect(checkOne({ socket }, PREPARED)).toEqual(
+    only(/^refuse ports .*use: tcp\/6443 by haproxy \(for the API server\)\./),
+  );
   expect(check({ "gpu-h200": { lines: { socket } } })).toEqual([]);
   expect(checkOne({ socket }, JOINED)).toEqual([]);
 });

@@ -1,5 +1,18 @@
 import { siteWith } from "../../support/sites";
-import { BARE, check, checkOne, interfaces, JOINED, link, macOf, only, PREPARED, routes, surveyed, unit } from "./surveys";
+import {
+  BARE,
+  check,
+  checkOne,
+  interfaces,
+  JOINED,
+  link,
+  macOf,
+  only,
+  PREPARED,
+  routes,
+  surveyed,
+  unit,
+} from "./surveys";
 
 const CP1 = "192.168.222.10/24";
 const VIP = "192.168.222.100";
@@ -23,7 +36,9 @@ describe("the node's interface", () => {
   });
 
   test("several matches are refused", () => {
-    expect(checkOne(interfaces(link("eno1", [CP1]), link("br0", [CP1])))).toEqual(only(/several interfaces: eno1 .*br0/));
+    expect(checkOne(interfaces(link("eno1", [CP1]), link("br0", [CP1])))).toEqual(
+      only(/several interfaces: eno1 .*br0/),
+    );
   });
 
   test("our own API address may be listed before the node's", () => {
@@ -40,7 +55,9 @@ describe("the node's interface", () => {
   });
 
   test("an MTU that differs from the others' is refused", () => {
-    expect(checkOne(interfaces(link("eno1", [CP1], { mtu: 9000 })))).toEqual(only(/^refuse mtu \[k8s-cp1].*9000.*1500/));
+    expect(checkOne(interfaces(link("eno1", [CP1], { mtu: 9000 })))).toEqual(
+      only(/^refuse mtu \[k8s-cp1].*9000.*1500/),
+    );
   });
 });
 
@@ -54,9 +71,14 @@ describe("routes", () => {
   });
 
   test("a host's network inside the pod range names both ranges and their sources", () => {
-    const lines = { ...interfaces(link("eno1", [CP1]), link("eno2", ["10.0.1.5/22"])), ...routes({ dst: "10.0.0.0/22", dev: "eno2" }) };
+    const lines = {
+      ...interfaces(link("eno1", [CP1]), link("eno2", ["10.0.1.5/22"])),
+      ...routes({ dst: "10.0.0.0/22", dev: "eno2" }),
+    };
     expect(checkOne(lines, BARE, siteWith({ cluster: { podCidr: "10.0.0.0/16" } }))).toEqual(
-      only(/^refuse range-overlap .*podCidr 10.0.0.0\/16 overlaps the address 10.0.1.5\/22 on eno2, the route to 10.0.0.0\/22/),
+      only(
+        /^refuse range-overlap .*podCidr 10.0.0.0\/16 overlaps the address 10.0.1.5\/22 on eno2, the route to 10.0.0.0\/22/,
+      ),
     );
     expect(checkOne(lines)).toEqual([]);
   });
@@ -73,7 +95,11 @@ describe("routes", () => {
   test("Cilium's own routes pass on our hosts only", () => {
     const tunnelled = routes({ dst: "10.244.1.0/24", dev: "cilium_host" }, { dst: "10.244.0.7", dev: "lxc0a1b2c" });
     const native = routes({ dst: "10.244.2.0/24", dev: "eno1" });
-    expect([checkOne(tunnelled, JOINED), checkOne(native, JOINED), checkOne(tunnelled, PREPARED)]).toEqual([[], [], []]);
+    expect([checkOne(tunnelled, JOINED), checkOne(native, JOINED), checkOne(tunnelled, PREPARED)]).toEqual([
+      [],
+      [],
+      [],
+    ]);
     expect(checkOne(tunnelled)).toEqual(only(/^refuse range-overlap/));
   });
 });
@@ -82,7 +108,9 @@ describe("the API and Gateway addresses", () => {
   test("a leftover on a host with no cluster is refused once, naming the holder", () => {
     const seen = { lines: { holder: `${VIP}\t${macOf("192.168.222.10")}` } };
     expect(check({ "*": seen, "k8s-cp1": { lines: interfaces(link("eno1", [`${VIP}/32`, CP1])) } })).toEqual(
-      only(/^refuse address-in-use \[k8s-cp1].*192.168.222.100 is held by k8s-cp1 on eno1.*address del 192.168.222.100\/32/),
+      only(
+        /^refuse address-in-use \[k8s-cp1].*192.168.222.100 is held by k8s-cp1 on eno1.*address del 192.168.222.100\/32/,
+      ),
     );
   });
 
@@ -126,7 +154,9 @@ describe("packet filters", () => {
     const keep = siteWith({ os: { firewall: "keep" } });
     expect(checkOne(ufw)).toEqual([]);
     expect(checkOne(ufw, BARE, keep)).toEqual(only(/^warn forward-policy .*by ufw/, /^warn firewall .*ufw/));
-    expect(checkOne({ unit: unit("firewalld.service", "active") }, BARE, keep)).toEqual(only(/^warn firewall .*firewalld/));
+    expect(checkOne({ unit: unit("firewalld.service", "active") }, BARE, keep)).toEqual(
+      only(/^warn firewall .*firewalld/),
+    );
   });
 
   test("the rp_filter file that wins over Cilium's is named", () => {
@@ -151,7 +181,9 @@ describe("interfaces named in the stack file", () => {
   const l2 = (...patterns: string[]) => siteWith({ l2: { interfaces: patterns } });
 
   test("an L2 pattern that matches no interface with an address is refused, listing them", () => {
-    expect(check(bonded, l2("^enp"))).toEqual(only(/^refuse l2-interfaces .*\^enp.*gpu-h200 has bond0.40; k8s-cp1 has eno1/));
+    expect(check(bonded, l2("^enp"))).toEqual(
+      only(/^refuse l2-interfaces .*\^enp.*gpu-h200 has bond0.40; k8s-cp1 has eno1/),
+    );
     expect(check(bonded, l2("^eno", "^bond0\\.40$"))).toEqual([]);
   });
 

@@ -18,11 +18,17 @@ function write(path: string, text: string) {
 const stub = (name: string, body: string) => write(`bin/${name}`, `#!/bin/bash\n${body}\n`);
 
 function bash(input: string, env: Record<string, string> = {}) {
-  return execFileSync("/bin/bash", ["-s"], { input, cwd: root, env: { PATH: `${root}/bin:${process.env.PATH}`, ...env } }).toString();
+  return execFileSync("/bin/bash", ["-s"], {
+    input,
+    cwd: root,
+    env: { PATH: `${root}/bin:${process.env.PATH}`, ...env },
+  }).toString();
 }
 
 function probe(calls: string) {
-  const stdout = bash(`${machineFunctions()}\nexec 2>/dev/null\nfact clock-start 0\n${calls}\ncollect_background\nfact clock-end 0`);
+  const stdout = bash(
+    `${machineFunctions()}\nexec 2>/dev/null\nfact clock-start 0\n${calls}\ncollect_background\nfact clock-end 0`,
+  );
   return parseMachine(stdout, { sentAt: 0, receivedAt: 0 });
 }
 
@@ -67,9 +73,15 @@ describe("the whole script", () => {
 });
 
 test("a PCI device is read with the driver that holds it", () => {
-  const devices = { "0000:19:00.0": "10de 2335 030200", "0000:e1:00.0": "14e4 16d7 020000", "0000:00:00.0": "8086 1 060000" };
+  const devices = {
+    "0000:19:00.0": "10de 2335 030200",
+    "0000:e1:00.0": "14e4 16d7 020000",
+    "0000:00:00.0": "8086 1 060000",
+  };
   for (const [address, ids] of Object.entries(devices)) {
-    ["vendor", "device", "class"].forEach((file, index) => write(`pci/${address}/${file}`, `0x${ids.split(" ")[index]}\n`));
+    ["vendor", "device", "class"].forEach((file, index) =>
+      write(`pci/${address}/${file}`, `0x${ids.split(" ")[index]}\n`),
+    );
   }
   symlinkSync("../../drivers/nouveau", join(root, "pci/0000:19:00.0/driver"));
   ["net/ens1", "net/ens2", "infiniband/bnxt_re0"].forEach((path) => write(`pci/0000:e1:00.0/${path}/uevent`, ""));
@@ -107,7 +119,9 @@ test("a program is reported once with its version and package, on either package
 test("a running daemon is found with its containers", () => {
   symlinkSync("/bin/sleep", join(root, "dockerd"));
   stub("docker", "echo 'wiki (mediawiki:1)'");
-  const facts = probe("./dockerd 20 & until [[ $(</proc/$!/comm) == dockerd ]]; do :; done; survey_daemons dockerd; kill $!");
+  const facts = probe(
+    "./dockerd 20 & until [[ $(</proc/$!/comm) == dockerd ]]; do :; done; survey_daemons dockerd; kill $!",
+  );
   expect(facts.daemons).toContainEqual(expect.objectContaining({ name: "dockerd" }));
   expect(facts.containers).toContainEqual({ runtime: "dockerd", name: "wiki (mediawiki:1)" });
 });
@@ -130,7 +144,7 @@ test("a sysctl file that another of its name hides does not count", () => {
 });
 
 test("modules are looked up without being loaded", () => {
-  stub("modprobe", '[[ $1 == --dry-run ]] || touch loaded; [[ $2 == there ]]');
+  stub("modprobe", "[[ $1 == --dry-run ]] || touch loaded; [[ $2 == there ]]");
   expect(probe("survey_modules there absent").modules).toEqual({ there: "available", absent: "missing" });
   expect(readdirSync(root)).not.toContain("loaded");
 });
@@ -146,7 +160,7 @@ describe("the holder of an address", () => {
   beforeEach(() => {
     write("route", "192.0.2.100 dev eth0 src 192.0.2.10\n");
     write("neighbour", "192.0.2.100 dev eth0 lladdr 02:00:00:00:00:07 STALE\n");
-    stub("ip", 'case $2 in route) cat route ;; show) cat neighbour ;; flush) : >neighbour ;; esac');
+    stub("ip", "case $2 in route) cat route ;; show) cat neighbour ;; flush) : >neighbour ;; esac");
   });
 
   test("is the neighbour that answers", () => {

@@ -55,7 +55,10 @@ export function modules(changes: Record<string, string> = {}) {
 function healthy({ name, address, gpu: card }: Site["nodes"][number]): Lines {
   return {
     ...clock(0),
-    ...interfaces(link("lo", ["127.0.0.1/8"], { mtu: 65536, address: "00:00:00:00:00:00" }), link("eno1", [`${address}/24`])),
+    ...interfaces(
+      link("lo", ["127.0.0.1/8"], { mtu: 65536, address: "00:00:00:00:00:00" }),
+      link("eno1", [`${address}/24`]),
+    ),
     ...routes({ dst: "192.168.222.0/24", dev: "eno1" }),
     ...modules(),
     "node-address": address,

@@ -9,7 +9,8 @@ function refusal(id: string, ...nodes: string[]): Finding {
   return { id, severity: "refuse", nodes, found: "Found.", why: "Why.", remedy: "Do." };
 }
 
-const waive = (waivers: string[], ...findings: Finding[]) => applyWaivers({ ...LAB, checks: { waive: waivers } }, findings);
+const waive = (waivers: string[], ...findings: Finding[]) =>
+  applyWaivers({ ...LAB, checks: { waive: waivers } }, findings);
 
 test("a waived refusal becomes a warning that says so, and others stay", () => {
   expect(waive(["mtu"], refusal("mtu", "k8s-cp1"), refusal("kernel"))).toEqual([

@@ -28,7 +28,11 @@ afterEach(async () => {
   rmSync(folder, { recursive: true });
 });
 
-async function check(mirror: Partial<Mirror> = {}, site: Partial<Site> = {}, hosts: Parameters<typeof checkMirror>[1] = MIXED) {
+async function check(
+  mirror: Partial<Mirror> = {},
+  site: Partial<Site> = {},
+  hosts: Parameters<typeof checkMirror>[1] = MIXED,
+) {
   const findings = await checkMirror({ ...nexus.site, ...site, mirror: { ...nexus.site.mirror, ...mirror } }, hosts);
   return findings.map(({ id, nodes, found, remedy }) => `${id} [${nodes.join(",")}] ${found} ${remedy}`);
 }
@@ -49,7 +53,12 @@ async function front(listener: RequestListener) {
 function proxy(from: string, to: string) {
   return front(({ url = "", headers }, response) => {
     if (!url.startsWith(from)) return void response.writeHead(404).end();
-    const options = { host: "127.0.0.1", port: nexus.port, servername: "mirror.test", ca: nexus.site.mirror.caCertificate };
+    const options = {
+      host: "127.0.0.1",
+      port: nexus.port,
+      servername: "mirror.test",
+      ca: nexus.site.mirror.caCertificate,
+    };
     const path = to + url.slice(from.length);
     get({ ...options, path, headers: { ...headers, host: `mirror.test:${nexus.port}` } }, (answer) =>
       answer.pipe(response.writeHead(answer.statusCode!, answer.headers)),
@@ -87,7 +96,10 @@ describe("reaching it", () => {
   test("redirects are followed, but not in circles or out of HTTPS", async () => {
     let location = (path: string) => nexus.site.mirror.url + path;
     const url = await front((request, response) => response.writeHead(302, { location: location(request.url!) }).end());
-    const registries = Object.entries(nexus.site.mirror.registries).map(([key, name]) => [key, location(`/v2/${name}`)]);
+    const registries = Object.entries(nexus.site.mirror.registries).map(([key, name]) => [
+      key,
+      location(`/v2/${name}`),
+    ]);
     expect(await check({ url, registries: Object.fromEntries(registries) })).toEqual([]);
     location = (path) => path;
     expect(await check({ url })).toEqual(only(/redirects more than/));

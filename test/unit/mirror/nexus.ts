@@ -14,7 +14,13 @@ export const sha256 = (content: Buffer | string) => createHash("sha256").update(
 
 const LAB = labSite();
 const ARCHITECTURES = ["amd64", "arm64"];
-const CHARTS = ["cilium-1.20.1", "gpu-operator-v26.7.0", "network-operator-26.7.0", "hami-2.10.0", "cert-manager-v1.21.1"];
+const CHARTS = [
+  "cilium-1.20.1",
+  "gpu-operator-v26.7.0",
+  "network-operator-26.7.0",
+  "hami-2.10.0",
+  "cert-manager-v1.21.1",
+];
 const CRDS = "gatewayclasses gateways httproutes grpcroutes tlsroutes referencegrants backendtlspolicies listenersets";
 const IMAGES = [
   "registry.k8s.io/pause:3.10.2",

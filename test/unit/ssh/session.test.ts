@@ -108,14 +108,18 @@ describe("connecting", () => {
     const { node } = await host();
     const site = siteOf(node, { bastion: bastion.node.ssh });
     const results = await Promise.all([1, 2, 3, 4].map(() => runAsRoot(site, node, KEY, "true", 10)));
-    expect(results).toEqual(Array(4).fill({ ok: true, stdout: "", access: { target: node.ssh, bastion: bastion.node.ssh } }));
+    expect(results).toEqual(
+      Array(4).fill({ ok: true, stdout: "", access: { target: node.ssh, bastion: bastion.node.ssh } }),
+    );
     expect(bastion.seen.logins).toBe(1);
   });
 
   test("the finding says whether the bastion or the host behind it failed", async () => {
     const bastion = (await host()).node.ssh;
     const { node, close } = await host();
-    expect(await run(node, KEY, "", { bastion: { ...bastion, hostKey: OTHER.public } })).toMatch(/^ssh-host-key: the bastion/i);
+    expect(await run(node, KEY, "", { bastion: { ...bastion, hostKey: OTHER.public } })).toMatch(
+      /^ssh-host-key: the bastion/i,
+    );
     await close();
     expect(await run(node, KEY, "", { bastion })).toMatch(/^ssh-unreachable: The bastion .* opened no connection/);
   });
@@ -151,7 +155,10 @@ describe("logging in", () => {
       const protocol = new AgentProtocol(false);
       protocol.on("identities", (request) => protocol.getIdentitiesReply(request, [key]));
       protocol.on("sign", (request, _, data) => protocol.signReply(request, key.sign(data)));
-      socket.on("error", () => undefined).pipe(protocol).pipe(socket);
+      socket
+        .on("error", () => undefined)
+        .pipe(protocol)
+        .pipe(socket);
     });
     await once(agent.listen(process.env.SSH_AUTH_SOCK), "listening");
     cleanUps.push(() => agent.close());
