@@ -1,3 +1,4 @@
+import { HOST_STEPS } from "../steps/host";
 import type { HostFacts, RecordedItem } from "../survey/facts";
 
 const FILE_KINDS = ["file", "program", "watched", "containerd_config", "present"];
@@ -40,5 +41,5 @@ export function driftOf(host: HostFacts, step: string): string[] {
 }
 
 export function hasDrift(host: HostFacts): boolean {
-  return Object.keys(host.records).some((step) => driftOf(host, step).length > 0);
+  return HOST_STEPS.some((step) => driftOf(host, step).length > 0);
 }

@@ -70,7 +70,8 @@ export function planLayers(site: Site, facts: Facts, corefile: string | undefine
   const adopt = chartsInUse(site).filter(
     (chart) => facts.stack?.releases.includes(RELEASES[chart].name) === false && !recordsOf(chart).every(isStuck),
   );
-  const keyIsLost = cluster?.caSecret?.ours && facts.stack && !facts.stack.revisions["issuer-key"];
+  const keyIsLost = cluster?.caSecret?.ours && facts.stack && !facts.stack.revisions[CA_SECRET.name]
+    && !facts.stack.revisions["issuer-key"];
 
   return {
     runs: {

@@ -41,9 +41,8 @@ export function allControlPlanesAnswered(site: Site, facts: Facts): boolean {
 
 /** The control plane that runs `kubeadm init`: none, unless it is certain that no cluster exists or existed. */
 export function founder(site: Site, facts: Facts): HostFacts | undefined {
-  if (facts.stack?.hadCluster || !allControlPlanesAnswered(site, facts) || !facts.hosts.every(needsToJoin)) {
-    return undefined;
-  }
+  const noMembers = presentHosts(facts).every(needsToJoin) && !facts.hosts.some((host) => isMember(facts, host));
+  if (facts.stack?.hadCluster || !allControlPlanesAnswered(site, facts) || !noMembers) return undefined;
   const planes = presentHosts(facts).filter((host) => isControlPlane(host.node));
   return planes.find((host) => host.standing === "unfinished") ?? planes[0];
 }

@@ -26,12 +26,13 @@ export function asRoot(script: string, { user, sudoPassword, timeoutSeconds }: E
 }
 
 // The password goes only where sudo asks for one: otherwise the root shell would run it as a command.
+// For the same reason only its first line goes, which is all that sudo reads.
 // It is tried alone first, so that a wrong one costs one failed login and sudo reads no script as a retry.
 function withPassword(cleanShell: string, password: string): string {
   const sendPassword = `printf '%s\\n' "$password"`;
   return [
     "{",
-    `  password=${quote(password)}`,
+    `  password=${quote(password.replace(/\r?\n[^]*/, ""))}`,
     `  if sudo -n -k true </dev/null 2>/dev/null; then exec sudo -n ${cleanShell}; fi`,
     `  ${sendPassword} | sudo -S -k -p '' true || exit ${SUDO_REFUSED}`,
     `  { ${sendPassword}; cat; } | sudo -S -k -p '' ${cleanShell}`,

@@ -1,4 +1,4 @@
-import type { Site } from "../../../config/site";
+import type { Site, SiteNode } from "../../../config/site";
 import { controlPlanes, isControlPlane } from "../../../config/topology";
 import { isListedByCluster } from "../../plan/departures";
 import { hasDrift } from "../../plan/drift";
@@ -32,7 +32,9 @@ function willBeMended(site: Site, facts: Facts, host: HostFacts): boolean {
 
 function apiDown(site: Site, facts: Facts): Finding[] {
   const members = memberControlPlanes(facts);
-  if (members.some((host) => willBeMended(site, facts, host))) return [];
+  // A stack that is new to the cluster must see its CA and its releases first.
+  const takeover = facts.stack !== undefined && Object.keys(facts.stack.revisions).length === 0;
+  if (!takeover && members.some((host) => willBeMended(site, facts, host))) return [];
   const lost = presentHosts(facts).filter((host) => isControlPlane(host.node) && needsToJoin(host));
   const lostText = lost.length > 0 ? `, and ${lost.map((host) => host.node.name).join(", ")} hold no working etcd member` : "";
   return [
@@ -47,12 +49,10 @@ function apiDown(site: Site, facts: Facts): Finding[] {
 }
 
 function etcdUnfit(site: Site, facts: Facts, cluster: ClusterFacts): Finding[] {
-  const [first] = [
-    ...presentHosts(facts).filter(needsToJoin).map((host) => host.node),
-    ...site.leavingNodes.filter((node) => isListedByCluster(facts, node)),
-  ]
-    .filter(isControlPlane)
-    .toSorted((a, b) => Number(isListedByCluster(facts, b)) - Number(isListedByCluster(facts, a)));
+  const joining = presentHosts(facts).filter(needsToJoin).map((host) => host.node);
+  const listed = (node: SiteNode): boolean => isListedByCluster(facts, node);
+  // In the order of the run: rejoins, then new nodes, then departures.
+  const first = [...joining.filter(listed), ...joining, ...site.leavingNodes.filter(listed)].find(isControlPlane);
   const mended = memberControlPlanes(facts).filter((host) => willBeMended(site, facts, host));
   const excused = [first?.address, ...mended.map((host) => host.node.address)];
   const unfit = cluster.etcd.filter((member) => !member.healthy && !excused.includes(member.address));
@@ -61,7 +61,7 @@ function etcdUnfit(site: Site, facts: Facts, cluster: ClusterFacts): Finding[] {
     refusal("cluster-etcd", [first.name], {
       found: `the etcd members at ${unfit.map(({ address, id }) => `${address} (${id})`).join(", ")} are not healthy`,
       why: `Changing etcd's membership for ${first.name} on top of that could cost the quorum.`,
-      remedy: "Bring them back first. If one is gone for good, remove it with `etcdctl member remove`.",
+      remedy: "Bring them back first. Let one that is marked absent leave in a run of its own. Remove one that is gone for good with `etcdctl member remove`.",
     }),
   ];
 }

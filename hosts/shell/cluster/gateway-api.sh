@@ -2,13 +2,16 @@
 # Applies the Gateway API's CRDs from the mirror. They are too large to keep in Pulumi's state.
 
 main() {
-  local path
+  local path crds=()
   mkdir "$WORK/crds"
   fetch_checksums
   for path in "${OPTIONAL_PATHS[@]}"; do
     if [[ -n $(listed_digest "$path") ]]; then PATHS+=("$path"); fi
   done
-  for path in "${PATHS[@]}"; do download_from_bundle "$path" "$WORK/crds/${path##*/}"; done
+  for path in "${PATHS[@]}"; do
+    download_from_bundle "$path" "$WORK/crds/${path##*/}"
+    crds+=("crd/$(basename "${path##*_}" .yaml).gateway.networking.k8s.io")
+  done
   wait_for 90 "the CRDs to be accepted" kube apply --server-side --force-conflicts --field-manager gpuplane --filename "$WORK/crds"
-  wait_for 90 "the CRDs to be established" kube wait --for condition=Established --timeout 10s --filename "$WORK/crds"
+  wait_for 90 "the CRDs to be established" kube wait --for condition=Established --timeout 10s "${crds[@]}"
 }

@@ -9,34 +9,38 @@ entries_for() {
   done
 }
 
-node_field() { kube get node "$1" --output "jsonpath=$2"; }
+# Writes: our last labels|our last taints|all taints
+read_marks() {
+  kube get node "$1" >"$WORK/marks" --output \
+    'jsonpath={.metadata.annotations.gpuplane\.io/labels}|{.metadata.annotations.gpuplane\.io/taints}|{range .spec.taints[*]} {.key}={.value}:{.effect} {end}{"\n"}'
+}
 
 mark_node() {
-  local node=$1 labels taints old present mark
+  local node=$1 labels taints old_labels old_taints present mark label_changes=() taint_changes=()
   mapfile -t labels < <(entries_for "$node" "${NODE_LABELS[@]}")
   mapfile -t taints < <(entries_for "$node" "${NODE_TAINTS[@]}")
+  wait_for 120 "the Node $node to register" read_marks "$node"
+  IFS='|' read -r old_labels old_taints present <"$WORK/marks"
+  present=${present//=:/:}
 
-  old=$(node_field "$node" '{.metadata.annotations.gpuplane\.io/labels}')
-  for mark in $old; do
-    [[ " ${labels[*]}" == *" ${mark%%=*}="* ]] || kube label node "$node" "${mark%%=*}-"
+  for mark in $old_labels; do
+    [[ " ${labels[*]}" == *" ${mark%%=*}="* ]] || label_changes+=("${mark%%=*}-")
   done
-  old=$(node_field "$node" '{.metadata.annotations.gpuplane\.io/taints}')
-  present=$(node_field "$node" '{range .spec.taints[*]} {.key}:{.effect} {end}')
-  for mark in $old; do
-    if [[ " ${taints[*]} " != *" $mark "* && $present == *" ${mark%%[=:]*}:${mark##*:} "* ]]; then
-      kube taint node "$node" "${mark%%[=:]*}:${mark##*:}-"
-    fi
-  done
+  label_changes+=("${labels[@]}")
+  if ((${#label_changes[@]})); then kube label node "$node" --overwrite "${label_changes[@]}"; fi
 
-  if ((${#labels[@]})); then kube label node "$node" --overwrite "${labels[@]}"; fi
-  if ((${#taints[@]})); then kube taint node "$node" --overwrite "${taints[@]}"; fi
-  kube annotate node "$node" --overwrite "gpuplane.io/labels=${labels[*]}" "gpuplane.io/taints=${taints[*]}"
+  for mark in $old_taints; do
+    if [[ " ${taints[*]} " != *" $mark "* && $present == *" $mark "* ]]; then kube taint node "$node" "$mark-"; fi
+  done
+  for mark in "${taints[@]}"; do [[ $present == *" $mark "* ]] || taint_changes+=("$mark"); done
+  if ((${#taint_changes[@]})); then kube taint node "$node" --overwrite "${taint_changes[@]}"; fi
+
+  if [[ "$old_labels|$old_taints" != "${labels[*]}|${taints[*]}" ]]; then
+    kube annotate node "$node" --overwrite "gpuplane.io/labels=${labels[*]}" "gpuplane.io/taints=${taints[*]}"
+  fi
 }
 
 main() {
   local node
-  for node in "${NODES[@]}"; do
-    wait_for 120 "the Node $node to register" kube get node "$node"
-    mark_node "$node"
-  done
+  for node in "${NODES[@]}"; do mark_node "$node"; done
 }

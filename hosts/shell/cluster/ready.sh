@@ -2,17 +2,15 @@
 # Waits until a layer works: its workloads have rolled out, and its status fields say so.
 
 # A node that has fallen silent is rejoined later in the run, so its DaemonSet pods are not waited for.
-silent_nodes() {
-  kube get nodes --output 'jsonpath={range .items[*]}{.status.conditions[?(@.type=="Ready")].status}{"\n"}{end}' |
-    awk '$1 == "Unknown" { count++ } END { print count + 0 }'
+count_silent_nodes() {
+  SILENT_NODES=$(kube get nodes --output 'jsonpath={range .items[*]}{.status.conditions[?(@.type=="Ready")].status}{"\n"}{end}' |
+    awk '$1 == "Unknown" { count++ } END { print count + 0 }')
 }
 
 workloads_rolled_out() {
-  local silent workloads
-  silent=$(silent_nodes) &&
-    workloads=$(kube --namespace "$NAMESPACE" get deployments,daemonsets --output 'jsonpath={range .items[*]}{.kind}|{.metadata.name}|{.metadata.annotations.meta\.helm\.sh/release-name}|{.metadata.generation}|{.status.observedGeneration}|{.spec.replicas}{.status.desiredNumberScheduled}|{.status.updatedReplicas}{.status.updatedNumberScheduled}|{.status.availableReplicas}{.status.numberAvailable}|{.status.replicas}{"\n"}{end}') ||
-    return 1
-  awk -F '|' -v owner="$WORKLOADS" -v silent="$silent" '
+  local workloads
+  workloads=$(kube --namespace "$NAMESPACE" get deployments,daemonsets --output 'jsonpath={range .items[*]}{.kind}|{.metadata.name}|{.metadata.annotations.meta\.helm\.sh/release-name}|{.metadata.generation}|{.status.observedGeneration}|{.spec.replicas}{.status.desiredNumberScheduled}|{.status.updatedReplicas}{.status.updatedNumberScheduled}|{.status.availableReplicas}{.status.numberAvailable}|{.status.replicas}{"\n"}{end}') || return 1
+  awk -F '|' -v owner="$WORKLOADS" -v silent="$SILENT_NODES" '
     NF && (owner == "*" || $2 == owner || $3 == owner) {
       found = 1
       need = $6 - ($1 == "DaemonSet" ? silent : 0)
@@ -46,5 +44,6 @@ layer_works() {
 
 main() {
   explain_with explain_pods "$NAMESPACE"
+  [[ -z $WORKLOADS ]] || wait_for 60 "the API to list the nodes" count_silent_nodes
   wait_for "$READY_SECONDS" "$WHAT" layer_works
 }

@@ -27,6 +27,11 @@ sweep_hosts() {
 main() {
   local nodes node object
   [[ $VERB == delete ]] || return 0
+  # A deletion goes to the host of the last run, which may have left the cluster in this one.
+  if [[ ! -f $ADMIN_CONF ]]; then
+    say "warning: $(uname -n) is no longer a control plane, so this layer's labels and files stay on the nodes"
+    return 0
+  fi
   explain_with explain_pods "$NAMESPACE"
   wait_for 300 "the layer's pods to end" no_pods "$NAMESPACE" "$POD_SELECTOR"
   for object in "${OBJECTS[@]}"; do kube --namespace "$NAMESPACE" delete "$object" --ignore-not-found; done

@@ -46,7 +46,7 @@ api_comes_up() {
 
 # No Secret's key is read, only labels and certificates.
 survey_cluster() {
-  local crds
+  local crds members
   api_comes_up || return 0
   ask version get --raw /version &&
     ask nodes get --raw /api/v1/nodes &&
@@ -62,7 +62,8 @@ survey_cluster() {
   if [[ $crds == *clusterissuers.cert-manager.io* ]]; then
     ask issuer get clusterissuer "$CA_ISSUER" --ignore-not-found --output 'jsonpath={.metadata.name}|{.spec.ca.secretName}' || return 0
   fi
-  etcd_members 2>/dev/null | each_line_as etcd
+  members=$(etcd_members 2>/dev/null) || return 0
+  each_line_as etcd <<<"$members"
   fact cluster complete
 }
 

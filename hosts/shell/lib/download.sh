@@ -11,7 +11,11 @@ architecture() {
   esac
 }
 
-for_this_host() { echo "${1//@ARCH@/$(architecture)}"; }
+for_this_host() {
+  local arch
+  arch=$(architecture)
+  echo "${1//@ARCH@/$arch}"
+}
 
 # try_download URL FILE [DIGEST]: prints the fault, if there is one.
 try_download() {

@@ -31,6 +31,9 @@ evict_remaining() {
 
 drain() {
   local unowned cordoned
+  # An evicted pod ends only while these two run.
+  start_unit containerd
+  start_unit kubelet
   pods_to_evict >"$WORK/pods"
   unowned=$(awk 'NF == 3 { printf " %s/%s", $2, $3 }' "$WORK/pods")
   [[ -z $unowned ]] || fail "No controller would bring these pods back after a drain:$unowned. End them, then run again."

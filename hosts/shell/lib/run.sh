@@ -29,8 +29,8 @@ wait_for() {
       fail "Gave up after $limit s of waiting for $what."
     fi
     $announced || say "waiting for $what"
+    if $announced; then sleep 2; else sleep 0.5; fi
     announced=true
-    sleep 1
   done
 }
 
