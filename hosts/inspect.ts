@@ -7,7 +7,7 @@ import { checkCluster } from "./checks/cluster";
 import { refusal } from "./checks/cluster/refusal";
 import type { Finding } from "./checks/finding";
 import { isListedByCluster } from "./plan/departures";
-import { isMember, presentHosts } from "./plan/members";
+import { isMember } from "./plan/members";
 import type { Facts, StackMemory } from "./survey/facts";
 import { readMemory } from "./survey/memory";
 import { surveyHost } from "./survey/survey";
@@ -41,12 +41,12 @@ export async function inspect(site: Site, secrets: Secrets, stackName: string | 
   const unreached = surveyed.flatMap((each) =>
     "finding" in each && (each.node.state === "present" || isListedByCluster(facts, each.node)) ? [each.finding] : [],
   );
-  const hosts = presentHosts(facts).map((host) => ({
+  const hosts = facts.hosts.map((host) => ({
     node: host.node,
     machine: host.machine,
     standing: { prepared: host.prepared, joined: isMember(facts, host) || host.standing === "unfinished" },
   }));
-  const architectures = hosts.flatMap(({ node, machine }) => (machine.arch ? [[node.name, machine.arch] as const] : []));
+  const architectures = hosts.flatMap(({ node, machine }) => (machine.arch && node.state === "present" ? [[node.name, machine.arch] as const] : []));
   const findings = [
     ...memory.findings,
     ...unreached,

@@ -10,7 +10,9 @@ export class CertManager extends Layer {
     super("CertManager", name, opts);
     const { namespace } = RELEASES.certManager;
     // The keys of a site's own ClusterIssuers live in this namespace.
-    const release = this.release(RELEASES.certManager, chart, this.namespace(namespace, { keep: true }));
+    const home = this.namespace(namespace, { keep: true });
+    const leftovers = { namespace, podSelector: "app.kubernetes.io/name=webhook", objects: ["secret/cert-manager-webhook-ca"] };
+    const release = this.release(RELEASES.certManager, chart, shell.sweeper(name, leftovers, this.following(home)));
     const readiness = {
       what: "cert-manager and its webhook",
       namespace,

@@ -1,5 +1,5 @@
 import { RELEASES } from "../../config/namespaces";
-import { condition, established } from "../../hosts/steps/layers";
+import { condition, established, type Leftovers } from "../../hosts/steps/layers";
 import { Layer, type Chart, type LayerArgs, type LayerOptions } from "../parts/layer";
 
 export interface CiliumArgs extends LayerArgs {
@@ -7,12 +7,19 @@ export interface CiliumArgs extends LayerArgs {
   readonly gatewayApi: boolean;
 }
 
+const { namespace } = RELEASES.cilium;
+
+const LEFTOVERS: Leftovers = {
+  namespace,
+  podSelector: "k8s-app=cilium",
+  objects: ["secret/cilium-ca", "secret/hubble-server-certs", "secret/hubble-relay-client-certs"],
+  hostPaths: ["/etc/cni/net.d/05-cilium.conflist"],
+};
+
 export class Cilium extends Layer {
   constructor(name: string, { shell, chart, gatewayApi }: CiliumArgs, opts: LayerOptions) {
     super("Cilium", name, opts);
-    const { namespace } = RELEASES.cilium;
-    const leftovers = { namespace, podSelector: "k8s-app=cilium", hostPaths: ["/etc/cni/net.d/05-cilium.conflist"] };
-    const release = this.release(RELEASES.cilium, chart, shell.sweeper(name, leftovers, this.following()));
+    const release = this.release(RELEASES.cilium, chart, shell.sweeper(name, LEFTOVERS, this.following()));
     const statuses = [
       // The operator makes these, some time after it starts.
       established("ciliumloadbalancerippools.cilium.io"),

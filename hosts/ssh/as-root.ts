@@ -35,7 +35,8 @@ function withPassword(cleanShell: string, password: string): string {
     `  password=${quote(password.replace(/\r?\n[^]*/, ""))}`,
     `  if sudo -n -k true </dev/null 2>/dev/null; then exec sudo -n ${cleanShell}; fi`,
     `  ${sendPassword} | sudo -S -k -p '' true || exit ${SUDO_REFUSED}`,
-    `  { ${sendPassword}; cat; } | sudo -S -k -p '' ${cleanShell}`,
+    // sudo-rs reads 8 KiB at once. It must swallow blanks, or the root shell would start in the middle of the script.
+    `  { ${sendPassword}; printf '%16384s' ''; cat; } | sudo -S -k -p '' ${cleanShell}`,
     "  exit",
     "}",
   ].join("\n");

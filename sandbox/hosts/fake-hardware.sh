@@ -243,3 +243,7 @@ add_device 0000:00:00.0 8086 09a2 060000 none
 [[ $gpu == none ]] || add_gpus
 [[ $rdma == none ]] || add_rdma_nic
 load_listed_modules
+
+# The RDMA plugin's pod sees the host's /dev, and not its fake /sys.
+mkdir -p /dev/fake-pci
+mount --bind "$pci" /dev/fake-pci
