@@ -1,0 +1,184 @@
+import { RELEASES } from "../../config/namespaces";
+import { HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../../config/placement";
+import type { Site, SiteNode } from "../../config/site";
+import { controlPlanes, isControlPlane } from "../../config/topology";
+import type { MachineFacts } from "../../hosts/machine";
+import { nodeLabels, nodeTaints, taintText } from "../../hosts/node-marks";
+import { makePlan } from "../../hosts/plan";
+import { hostSteps } from "../../hosts/steps/host";
+import type { ClusterFacts, Facts, HostFacts, RecordedItem, StackMemory } from "../../hosts/survey/facts";
+import { corefile } from "../../manifests/coredns";
+import { coreDnsSettings } from "../../manifests/settings";
+import { chartsInUse, GATEWAY_API_KINDS } from "../../mirror/layout";
+
+/** The nonce of the run under test, and that of the run which built the cluster. */
+export const NOW = "bbbbbbbbbbbb";
+export const THEN = "aaaaaaaaaaaa";
+
+export const EMPTY_STACK: StackMemory = { hadCluster: false, revisions: {}, releases: [] };
+export const OFFLINE: Facts = { hosts: [] };
+
+function corefileOf(site: Site) {
+  const settings = coreDnsSettings(site);
+  return settings && corefile(settings);
+}
+
+export function planOf(site: Site, facts: Facts, nonce = NOW) {
+  return makePlan(site, facts, { corefile: corefileOf(site), nonce });
+}
+
+function blankHost(site: Site, node: SiteNode): HostFacts {
+  return {
+    node,
+    access: { target: { ...node.ssh, hostKey: `ssh-ed25519 key-of-${node.name}` }, bastion: site.ssh.bastion },
+    machine: { interfaceName: "eno1" } as MachineFacts,
+    busy: false,
+    prepared: false,
+    standing: "blank",
+    attempted: false,
+    traces: [],
+    records: {},
+    newerFormats: [],
+    owed: [],
+  };
+}
+
+/** Fresh machines and a new stack. */
+export function bare(site: Site): Facts {
+  return { stack: EMPTY_STACK, hosts: [...site.nodes, ...site.leavingNodes].map((node) => blankHost(site, node)) };
+}
+
+function healthyCluster(site: Site): ClusterFacts {
+  const plugin = site.gpu.mode === "hami" ? HAMI_PLUGIN_LABEL : NVIDIA_PLUGIN_LABEL;
+  return {
+    version: site.versions.kubernetes,
+    nodes: site.nodes.map((node) => ({
+      name: node.name,
+      ready: true,
+      labels: { ...nodeLabels(node), ...(node.gpu && { [plugin.key]: plugin.value }) },
+      taints: nodeTaints(site, node).map(taintText),
+    })),
+    etcd: controlPlanes(site).map(({ name, address }) => ({
+      id: `id-${name}`,
+      address,
+      learner: false,
+      healthy: true,
+    })),
+    pods: [],
+    helm: chartsInUse(site).map((chart) => ({ ...RELEASES[chart], status: "deployed" })),
+    crds: GATEWAY_API_KINDS.map((kind) => `${kind}.gateway.networking.k8s.io`),
+    corefile: corefileOf(site)?.trim() ?? "",
+    caSecret: { ours: true, root: "" },
+    issuerSecret: "gpuplane-intermediate-ca",
+  };
+}
+
+/** The hosts and the stack after a first `up` of `site` that succeeded. */
+export function built(site: Site): Facts {
+  const first = planOf(site, bare(site), THEN);
+  const hosts = first.hosts.map(({ node, runs }): HostFacts => {
+    const records = Object.values(hostSteps(site, node)).map(({ name, notes = {} }) => [
+      name,
+      { revision: runs[name as keyof typeof runs].revision, notes, items: [] },
+    ]);
+    const kubeconfig = { revision: first.kubeconfig.revision, notes: {}, items: [] };
+    return {
+      ...blankHost(site, node),
+      prepared: true,
+      standing: "member",
+      traces: ["/etc/kubernetes/kubelet.conf"],
+      clusterId: "our-ca",
+      records: { ...Object.fromEntries(records), ...(node === first.operator && { kubeconfig }) },
+      cluster: isControlPlane(node) ? healthyCluster(site) : undefined,
+    };
+  });
+  const stack = {
+    hadCluster: true,
+    operator: first.operator.name,
+    revisions: Object.fromEntries(Object.entries(first.layers.runs).map(([name, run]) => [name, run.revision])),
+    releases: chartsInUse(site).map((chart) => RELEASES[chart].name),
+  };
+  return { stack, hosts };
+}
+
+export type Event = (facts: Facts) => Facts;
+
+export function given(facts: Facts, ...events: Event[]): Facts {
+  return events.reduce((before, event) => event(before), facts);
+}
+
+/** The same machines as an edited stack file sees them. They are matched by address, and new ones are blank. */
+export const seenBy =
+  (site: Site): Event =>
+  (facts) => ({
+    ...facts,
+    hosts: bare(site).hosts.map((blank) => {
+      const known = facts.hosts.find(({ node }) => node.address === blank.node.address);
+      return { ...(known ?? blank), node: blank.node };
+    }),
+  });
+
+export const onHost =
+  (name: string, change: Partial<HostFacts> | ((host: HostFacts) => Partial<HostFacts>)): Event =>
+  (facts) => {
+    if (!facts.hosts.some(({ node }) => node.name === name)) throw new Error(`There is no host ${name}.`);
+    const changed = (host: HostFacts) => ({ ...host, ...(typeof change === "function" ? change(host) : change) });
+    return { ...facts, hosts: facts.hosts.map((host) => (host.node.name === name ? changed(host) : host)) };
+  };
+
+export const inCluster =
+  (change: Partial<ClusterFacts> | ((cluster: ClusterFacts) => Partial<ClusterFacts>)): Event =>
+  (facts) => ({
+    ...facts,
+    hosts: facts.hosts.map(({ cluster, ...host }) => ({
+      ...host,
+      cluster: cluster && { ...cluster, ...(typeof change === "function" ? change(cluster) : change) },
+    })),
+  });
+
+export const inStack =
+  (change: Partial<StackMemory>): Event =>
+  (facts) => ({ ...facts, stack: { ...facts.stack!, ...change } });
+
+export const stateLost: Event = (facts) => ({ ...facts, stack: EMPTY_STACK });
+
+export const apiDown: Event = (facts) => ({
+  ...facts,
+  hosts: facts.hosts.map((host) => ({ ...host, cluster: undefined })),
+});
+
+export const unreachable =
+  (name: string): Event =>
+  (facts) => ({ ...facts, hosts: facts.hosts.filter(({ node }) => node.name !== name) });
+
+export const etcdDown = (name: string): Event =>
+  inCluster(({ etcd }) => ({
+    etcd: etcd.map((each) => (each.id === `id-${name}` ? { ...each, healthy: false } : each)),
+  }));
+
+const NOTHING = { prepared: false, traces: [], records: {}, clusterId: undefined, cluster: undefined };
+
+/** Reinstalled; the cluster still lists it. */
+export const wiped =
+  (name: string): Event =>
+  (facts) =>
+    given(facts, onHost(name, { ...NOTHING, standing: "blank" }), etcdDown(name));
+
+export const unfinished = (name: string): Event =>
+  onHost(name, { standing: "unfinished", attempted: true, cluster: undefined });
+
+/** A node of a cluster that somebody made by hand. */
+export const strangers = (name: string): Event =>
+  onHost(name, { ...NOTHING, standing: "member", clusterId: "their-ca", traces: ["/etc/kubernetes/kubelet.conf"] });
+
+export const unlisted = (name: string): Event =>
+  inCluster(({ nodes, etcd }) => ({
+    nodes: nodes.filter((node) => node.name !== name),
+    etcd: etcd.filter(({ id }) => id !== `id-${name}`),
+  }));
+
+export const drifted = (name: string, step: string, item: Partial<RecordedItem> = {}): Event =>
+  onHost(name, ({ records }) => {
+    const items = [{ kind: "file", key: "/etc/example", left: "a", now: "b", actions: [], ...item }];
+    return { records: { ...records, [step]: { ...records[step]!, items } } };
+  });

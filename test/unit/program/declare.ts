@@ -1,0 +1,36 @@
+import { GpuCluster } from "../../../components/gpu-cluster";
+import type { Secrets } from "../../../config/secrets";
+import type { Site, SiteNode } from "../../../config/site";
+import { hostOf } from "../../../hosts/plan/members";
+import type { Facts } from "../../../hosts/survey/facts";
+import { bare, planOf, THEN } from "../../support/facts";
+import { runProgram } from "../../support/pulumi";
+import { labSite } from "../../support/sites";
+
+export const LAB = labSite();
+
+export const SECONDARY_NETWORK = { name: "roce", interface: "ens1f0", subnet: "10.50.0.0/24" };
+
+interface Circumstances {
+  facts?: Facts;
+  secrets?: Secrets;
+  nonce?: string;
+  stdout?: Record<string, string>;
+}
+
+/** The resources of an `up`; a first one, unless facts are given. */
+export async function declare(
+  site: Site,
+  { facts = bare(site), secrets = {}, nonce = THEN, stdout }: Circumstances = {},
+) {
+  const accessTo = (node: SiteNode) => hostOf(facts, node.name)?.access ?? { target: node.ssh };
+  const plan = planOf(site, facts, nonce);
+  return (await runProgram(() => new GpuCluster("cluster", { site, plan, secrets, accessTo }), { stdout })).graph;
+}
+
+export function once<T>(make: () => T): () => T {
+  let made: T | undefined;
+  return () => (made ??= make());
+}
+
+export const firstUp = once(() => declare(LAB));

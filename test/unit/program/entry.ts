@@ -1,0 +1,108 @@
+import { Socket } from "node:net";
+import * as pulumi from "@pulumi/pulumi";
+import type { Finding } from "../../../hosts/checks/finding";
+import { inspect } from "../../../hosts/inspect";
+import main from "../../../index";
+import { fetchChart } from "../../../mirror/charts";
+import { bare, built, drifted, given, unreachable } from "../../support/facts";
+import { madeRoot, runProgram, valueOf } from "../../support/pulumi";
+import { rawWith } from "../../support/sites";
+import { firstUp, LAB } from "./declare";
+
+describe("the program", () => {
+  let warnings: string[];
+
+  function run(preview: boolean, overrides: Record<string, unknown> = {}) {
+    const settings = rawWith({ ssh: { knownHostsFile: "/dev/null" }, ...overrides });
+    const text = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
+    pulumi.runtime.setAllConfig(
+      Object.fromEntries(Object.entries(settings).map(([key, value]) => [`gpuplane:${key}`, text(value)])),
+    );
+    return runProgram(main, { preview });
+  }
+
+  const finding = (id: string, node: string): Finding => ({
+    id,
+    severity: "refuse",
+    nodes: [node],
+    found: `trouble on ${node}`,
+    why: "It matters.",
+    remedy: "Mend it.",
+  });
+
+  beforeEach(() => {
+    warnings = [];
+    jest.mocked(inspect).mockReset();
+    jest.mocked(fetchChart).mockReset();
+    jest.replaceProperty(process, "env", { ...process.env, GPUPLANE_OFFLINE: undefined });
+    jest.spyOn(pulumi.log, "warn").mockImplementation(async (message) => void warnings.push(message));
+    jest.spyOn(Socket.prototype, "connect").mockImplementation(() => {
+      throw new Error("The program opened a connection.");
+    });
+  });
+
+  afterEach(() => jest.restoreAllMocks());
+
+  test("previews the whole lab offline, asks nobody, and says so", async () => {
+    const lab = await firstUp();
+    process.env.GPUPLANE_OFFLINE = "1";
+    const { graph } = await run(true);
+    expect(graph.all.map(({ urn }) => urn).sort()).toEqual(lab.all.map(({ urn }) => urn).sort());
+    expect(graph.steps.filter(({ ignoreChanges }) => !ignoreChanges.includes("create"))).toEqual([]);
+    expect(inspect).not.toHaveBeenCalled();
+    expect(fetchChart).not.toHaveBeenCalled();
+    expect(warnings).toEqual([expect.stringContaining("GPUPLANE_OFFLINE=1")]);
+  });
+
+  test("refuses GPUPLANE_OFFLINE in `up`", async () => {
+    process.env.GPUPLANE_OFFLINE = "1";
+    await expect(run(false)).rejects.toThrow(/for `pulumi preview` only/);
+  });
+
+  test("exports the cluster's addresses and root openly, and its credentials as secrets", async () => {
+    jest.mocked(inspect).mockResolvedValue({ facts: bare(LAB), findings: [] });
+    const { graph, result } = await run(false, { sshPrivateKey: "123" });
+    const { kubeconfig, rootCaKey, rootCaCertificate, ...plain } = result as Record<string, pulumi.Output<string>>;
+    expect(plain).toEqual({
+      apiEndpoint: "https://192.168.222.100:6443",
+      gatewayAddress: "192.168.222.200",
+      hostsFileLines: ["192.168.222.100 k8s-api", "192.168.222.200 k8s.internal"],
+    });
+    const outputs = [kubeconfig!, rootCaKey!, rootCaCertificate!];
+    expect(await Promise.all(outputs.map(pulumi.isSecret))).toEqual([true, true, false]);
+    expect(await Promise.all(outputs.map(valueOf))).toEqual([
+      "result-of-kubeconfig\n",
+      "result-of-root-ca-key",
+      (await madeRoot).certificate,
+    ]);
+    expect(graph.get("k8s-cp1-os").input("connection", "privateKey")).toBe("123");
+    expect(inspect).toHaveBeenCalledWith(expect.anything(), { sshPrivateKey: "123" }, "organization/gpuplane/lab");
+    expect(fetchChart).toHaveBeenCalledTimes(5);
+  });
+
+  test("reports every refusal at once, without a stack trace, and fetches nothing", async () => {
+    const findings = [finding("cluster-busy", "k8s-cp1"), finding("cluster-foreign", "gpu-h200")];
+    jest.mocked(inspect).mockResolvedValue({ facts: bare(LAB), findings });
+    const error = await run(true).catch((thrown) => thrown);
+    expect(pulumi.RunError.isInstance(error)).toBe(true);
+    expect(error.message).toMatch(/^Nothing was changed/);
+    for (const { found } of findings) expect(error.message).toContain(found);
+    expect(fetchChart).not.toHaveBeenCalled();
+  });
+
+  test("previews without an unreachable host, showing the others' drift, but refuses `up`", async () => {
+    const facts = given(built(LAB), unreachable("gpu-h200"), drifted("k8s-cp2", "os"));
+    jest.mocked(inspect).mockResolvedValue({ facts, findings: [finding("ssh-unreachable", "gpu-h200")] });
+    await run(true);
+    expect(warnings).toEqual([
+      expect.stringContaining("trouble on gpu-h200"),
+      expect.stringContaining("k8s-cp2: /etc/example was changed"),
+    ]);
+    await expect(run(false)).rejects.toThrow(/trouble on gpu-h200/);
+  });
+
+  test("refuses a misspelt key before it asks any host", async () => {
+    await expect(run(true, { cluster: { podCIDR: "10.0.0.0/16" } })).rejects.toThrow(/podCIDR[^]*podCidr/);
+    expect(inspect).not.toHaveBeenCalled();
+  });
+});

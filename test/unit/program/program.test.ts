@@ -1,0 +1,10 @@
+// One test file, because loading Pulumi takes longer than the cases do.
+import "./order";
+import "./layers";
+import "./secrets";
+import "./runs";
+import "./entry";
+
+// The lab's addresses are a real site's, and no test may reach them.
+jest.mock("../../../hosts/inspect", () => ({ inspect: jest.fn() }));
+jest.mock("../../../mirror/charts", () => ({ ...jest.requireActual("../../../mirror/charts"), fetchChart: jest.fn() }));

@@ -1,0 +1,150 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Facts } from "../../../hosts/survey/facts";
+import { parseMemory } from "../../../hosts/survey/memory";
+import {
+  built,
+  drifted,
+  given,
+  inCluster,
+  NOW,
+  OFFLINE,
+  stateLost,
+  unreachable,
+  wiped,
+  type Event,
+} from "../../support/facts";
+import { expectGolden } from "../../support/golden";
+import type { Declared, Graph } from "../../support/pulumi";
+import { labNodes, siteWith } from "../../support/sites";
+import { declare, firstUp, LAB } from "./declare";
+
+const urnsOf = (graph: Graph) =>
+  graph.all
+    .map(({ urn }) => `${urn}\n`)
+    .sort()
+    .join("");
+
+function without(value: unknown, [key, ...rest]: string[]): unknown {
+  const fields = value as Record<string, unknown>;
+  return key === undefined ? undefined : { ...fields, [key]: without(fields[key], rest) };
+}
+
+/** The resources whose inputs the engine would find changed. */
+function changes(before: Graph, after: Graph) {
+  expect(urnsOf(after)).toBe(urnsOf(before));
+  const differs = ({ urn, inputs, ignoreChanges }: Declared) => {
+    const paths = ignoreChanges.map((path) => path.match(/(?<=\[")[^"]+|[^.["\]]+/g)!);
+    const compared = (all: unknown) => paths.reduce(without, all);
+    return !isDeepStrictEqual(compared(inputs), compared(before.all.find((old) => old.urn === urn)!.inputs));
+  };
+  return after.all
+    .filter(differs)
+    .map(({ id }) => id)
+    .sort();
+}
+
+/** The lab as the next run finds it, with the stack's memory read from what the first run declared. */
+async function surveyAgain(...events: Event[]): Promise<Facts> {
+  const resources = (await firstUp()).all.map(({ urn, type, shown }) => ({ urn, type, inputs: shown }));
+  return given({ ...built(LAB), stack: parseMemory(JSON.stringify({ deployment: { resources } })) }, ...events);
+}
+
+const nextUp = async (facts: Facts, site = LAB) => changes(await firstUp(), await declare(site, { facts, nonce: NOW }));
+
+describe("a later run", () => {
+  test("changes nothing, also after the nodes were reordered", async () => {
+    expect(await nextUp(await surveyAgain(), siteWith({ nodes: labNodes().reverse() }))).toEqual([]);
+  });
+
+  test("invents no change for a host that did not answer, even the operator", async () => {
+    expect(await nextUp(await surveyAgain(unreachable("k8s-cp1")))).toEqual([]);
+  });
+
+  test("offline, shows an edit to the stack file and nothing else", async () => {
+    const site = siteWith({ containerd: { config: { debug: { level: "debug" } } } });
+    expect(await nextUp(OFFLINE, site)).toEqual(LAB.nodes.map(({ name }) => `${name}-runtime`));
+  });
+
+  test("mends just what drifted", async () => {
+    expect(await nextUp(await surveyAgain(drifted("gpu-h200", "os"), inCluster({ corefile: "reset" })))).toEqual([
+      "ConfigMapPatch/coredns",
+      "DeploymentPatch/coredns-restart",
+      "dns-ready",
+      "gpu-h200-os",
+    ]);
+  });
+
+  test("installs, joins, marks and probes a reinstalled worker, and touches no other host", async () => {
+    const own = ["kubelet", "membership", "os", "runtime", "ticket"].map((step) => `gpu-h200-${step}`);
+    expect(await nextUp(await surveyAgain(wiped("gpu-h200")))).toEqual([
+      ...own,
+      "gpu-plugin",
+      "node-marks",
+      "pod-network",
+    ]);
+  });
+
+  test("with a new SSH key, replays no spent step", async () => {
+    const graph = await declare(LAB, { facts: await surveyAgain(), nonce: NOW, secrets: { sshPrivateKey: "new" } });
+    const rerun = changes(await firstUp(), graph);
+    expect(rerun).toContain("k8s-cp2-membership");
+    expect(rerun.filter((id) => /ticket|helm-records|issuer-key/.test(id))).toEqual([]);
+    expect(graph.get("k8s-cp2-ticket").ignoreChanges).toContain("stdin");
+  });
+
+  test("from an empty stack imports the releases and mints no ticket", async () => {
+    const graph = await declare(LAB, { facts: given(built(LAB), stateLost), nonce: NOW });
+    expect(graph.get("Release/cilium").importId).toBe("kube-system/cilium");
+    expect(graph.all.filter(({ importId }) => importId)).toHaveLength(5);
+    expect(graph.steps.filter(({ inputs }) => String(inputs.create).includes(NOW)).map(({ id }) => id)).toEqual([
+      "issuer-key",
+    ]);
+    expect((await firstUp()).all.filter(({ importId }) => importId)).toEqual([]);
+  });
+});
+
+describe("names", () => {
+  // A changed URN deletes a resource from every existing stack, unless it gets an alias.
+  // The mocks put only the nearest parent's type into a URN; the parents' own lines give the rest.
+  test("the lab's URNs stay as they are", async () => {
+    expectGolden("test/unit/program/lab-urns.txt", urnsOf(await firstUp()));
+  });
+
+  test("depend on neither the nodes' addresses nor the cluster's name, and a rename keeps the root", async () => {
+    const nodes = labNodes().map((node, index) => ({ ...node, address: `192.168.222.${40 - index}` }));
+    const [lab, graph] = [await firstUp(), await declare(siteWith({ nodes, cluster: { name: "renamed" } }))];
+    expect(urnsOf(graph)).toBe(urnsOf(lab));
+    expect(changes(lab, graph).filter((id) => /root-ca|intermediate|^kubernetes\//.test(id))).toEqual([]);
+  });
+});
+
+describe("destroying", () => {
+  const withDelete = (graph: Graph) =>
+    graph.steps.filter(({ inputs }) => inputs.delete && !inputs.stdin?.toString().includes("SWEEPER_MANIFEST"));
+
+  test("is stopped by one protected guard that depends on everything", async () => {
+    const graph = await firstUp();
+    expect(graph.all.filter(({ protect }) => protect).map(({ id }) => id)).toEqual(["Guard/guard"]);
+    expect(graph.before("Guard/guard")).toEqual(graph.custom.map(({ id }) => id));
+  });
+
+  test("cannot reset a host by deleting or replacing a resource", async () => {
+    const graph = await firstUp();
+    expect(withDelete(graph)).toEqual([]);
+    expect(graph.all.filter(({ inputs, deletedWith }) => inputs.triggers || deletedWith)).toEqual([]);
+  });
+
+  test("with allowDestroy opens the guard, resets the members, and lets the layers go with the cluster", async () => {
+    const graph = await declare(siteWith({ cluster: { allowDestroy: true } }));
+    expect(graph.all.filter(({ protect }) => protect)).toEqual([]);
+    expect(
+      withDelete(graph)
+        .map(({ id }) => id)
+        .sort(),
+    ).toEqual(LAB.nodes.map(({ name }) => `${name}-membership`));
+    const layers = graph.custom
+      .filter(({ provider }) => provider)
+      .map(({ parent }) => graph.all.find(({ urn }) => urn === parent)!);
+    expect(new Set(layers.map(({ deletedWith }) => deletedWith))).toEqual(new Set([graph.get("kubeconfig").urn]));
+  });
+});

@@ -1,0 +1,134 @@
+import { utimesSync } from "node:fs";
+import { parseInstallation } from "../../../hosts/survey/installation";
+import { FakeHost } from "../../support/bash";
+
+/** These act on fixed paths, so here they only say that they were called. */
+const announcing = (...functions: string[]) => functions.map((name) => `${name}() { echo ${name}; }`).join("\n");
+const standingIs = (standing: string) => `standing() { echo ${standing}; }`;
+
+describe("only a run that was planned for it", () => {
+  const become = (standing: string) =>
+    `${announcing("init_cluster", "join_cluster")}\n${standingIs(standing)}\nbecome_member`;
+  const membership = (verb: string, revision: string, TICKET = "") => ({
+    sources: ["lib/standing", "host/membership"],
+    parameters: { TICKET },
+    verb,
+    revision,
+  });
+
+  test.each([
+    ["blank", "create", "init-1", "", "init_cluster"],
+    ["unfinished", "create", "init-1", "", "init_cluster"],
+    ["blank", "update", "join-1", "ticket", "join_cluster"],
+    ["member", "create", "init-1", "", ""],
+    ["member", "update", "join-1", "ticket", ""],
+  ])("inits or joins: a %s host on %s %s", async (standing, verb, revision, ticket, action) => {
+    expect(await new FakeHost().run(become(standing), membership(verb, revision, ticket))).toBe(action);
+  });
+
+  test.each([
+    ["init is replayed by an update", "update", "init-1", ""],
+    ["a join has no ticket", "create", "join-1", ""],
+    ["a recorded join is replayed with its old ticket", "update", "join-0", "old"],
+    ["the run only mends", "update", "mend-1", "old"],
+  ])("makes a member: not when %s", async (_, verb, revision, ticket) => {
+    const host = new FakeHost({ "/var/lib/gpuplane/records/test": "format\t1\nrevision\tjoin-0\nend\n" });
+    expect(await host.failure(become("blank"), membership(verb, revision, ticket))).toMatch(
+      /did not plan to make it one/,
+    );
+  });
+
+  test.each([
+    ["leave-1", "member", "reset_host"],
+    ["leave-1", "blank", ""],
+    ["0", "member", ""],
+  ])("resets a host: revision %s on a %s host", async (revision, standing, action) => {
+    const body = `${announcing("reset_host")}\n${standingIs(standing)}\nstep_main`;
+    expect(await new FakeHost().run(body, { sources: ["host/retire"], revision })).toBe(action);
+  });
+
+  test.each(["ticket", "release-node", "forget-node", "helm-records", "issuer-key", "sweep"])(
+    "does anything in %s",
+    async (script) => {
+      const outcome = await new FakeHost().step("step_main", {
+        sources: [`cluster/${script}`],
+        verb: "update",
+        revision: "0",
+      });
+      expect(outcome).toEqual({ status: 0, stdout: "", stderr: "" });
+    },
+  );
+});
+
+test.each([
+  [60, "ours"],
+  [86_400, "theirs"],
+])("a CA made %i s after the mark of our attempt counts as %s", async (seconds, owner) => {
+  const host = new FakeHost({ "/var/lib/gpuplane/attempt": "init\n", "/etc/kubernetes/pki/ca.crt": "" });
+  const then = Date.now() / 1000 - seconds;
+  utimesSync(host.path("/var/lib/gpuplane/attempt"), then, then);
+  expect(await host.run("attempt_is_ours && echo ours || echo theirs", { sources: ["lib/standing"] })).toBe(owner);
+});
+
+test("an interface is found by its exact address", async () => {
+  const listing = ["2: eno2 inet 10.0.0.21/24", "5: bond0.40 inet 10.0.0.100/32", "5: bond0.40 inet 10.0.0.2/24"];
+  const host = new FakeHost().stub({ ip: `echo '${listing.join("\n")}'` });
+  expect(await host.run("interfaces_with 10.0.0.2", { sources: ["lib/standing"] })).toBe("bond0.40");
+});
+
+describe("an etcd member", () => {
+  const member = (id: string, host: number, learner = false) =>
+    `${id}, ${learner ? "unstarted" : "started"}, , https://10.0.0.${host}:2380, , ${learner}\n`;
+
+  async function removeAt(host: number, members: string[], down = "none") {
+    const machine = new FakeHost({ "/members": members.join("") });
+    const body = `etcdctl() { if [[ $2 == list ]]; then cat "$ROOT/members"; else sed -i "/^$3,/d" "$ROOT/members"; fi; }
+      etcd_healthy_at() { [[ $1 != ${down} ]]; }
+      sleep() { SECONDS=$((SECONDS + 1000)); }
+      remove_etcd_member_at 10.0.0.${host}`;
+    const { status } = await machine.step(body, { sources: ["lib/etcd"] });
+    return { status, left: machine.read("/members")!.match(/^\w+/gm) };
+  }
+
+  test("that never started is removed by its exact address", async () => {
+    expect(await removeAt(1, [member("a", 10), member("b", 11), member("c", 1, true)])).toEqual({
+      status: 0,
+      left: ["a", "b"],
+    });
+  });
+
+  test("stays while another one is down", async () => {
+    const members = [member("a", 10), member("b", 11), member("c", 12)];
+    expect(await removeAt(12, members, "10.0.0.11")).toEqual({ status: 1, left: ["a", "b", "c"] });
+  });
+
+  test("stays when it is the last", async () => {
+    expect(await removeAt(10, [member("a", 10)])).toEqual({ status: 1, left: ["a"] });
+  });
+});
+
+describe("the survey of the cluster", () => {
+  async function surveyWhereFailing(question: string) {
+    const body = `api_ready() { true; }
+      etcd_members() { [[ etcd != *${question}* ]] && echo 'a 10.0.0.1 voter healthy'; }
+      kube() { case $* in *${question}*) return 1 ;; */version) echo '{"gitVersion":"v1"}' ;; */nodes) echo '{"items":[]}' ;; esac; }
+      fact standing member; survey_cluster`;
+    const parameters = { API_SECONDS: 0, CA_NAMESPACE: "a", CA_SECRET: "b", CA_ISSUER: "c" };
+    return parseInstallation(await new FakeHost().run(body, { sources: ["host/survey"], parameters })).cluster;
+  }
+
+  test("counts when every question is answered", async () => {
+    expect(await surveyWhereFailing("none-of-them")).toMatchObject({
+      version: "v1",
+      etcd: [{ id: "a" }],
+      caSecret: undefined,
+    });
+  });
+
+  test.each(["pods", "owner=helm", "crds", "etcd"])(
+    "does not take a failed question about %s for an empty answer",
+    async (question) => {
+      expect(await surveyWhereFailing(question)).toBeUndefined();
+    },
+  );
+});

@@ -1,0 +1,247 @@
+import { lstatSync, readlinkSync, symlinkSync } from "node:fs";
+import { OS_SOURCES } from "../../../hosts/steps/host";
+import { FakeHost } from "../../support/bash";
+
+const OS = { sources: [...OS_SOURCES, "os/names", "os/kernel", "os/time"] };
+
+const UBUNTU = 'NAME="Ubuntu"\nID=ubuntu\nID_LIKE=debian\n';
+const ROCKY = 'ID="rocky"\nID_LIKE="rhel centos fedora"\n';
+const OPEN_EULER = 'NAME="openEuler"\nID="openEuler"\n';
+
+const hostOf = (release: string, files: Record<string, string> = {}) =>
+  new FakeHost({ "/etc/os-release": release, ...files });
+
+describe("the family", () => {
+  test.each([
+    ["Ubuntu", UBUNTU, "debian"],
+    ["Debian", "ID=debian\n", "debian"],
+    ["Rocky", ROCKY, "rhel"],
+    ["RHEL", 'ID="rhel"\nID_LIKE="fedora"\n', "rhel"],
+    ["openEuler", OPEN_EULER, "rhel"],
+  ])("of %s is found", async (_, release, family) => {
+    expect(await hostOf(release).run("os_family", OS)).toBe(family);
+  });
+
+  test("of another system is refused", async () => {
+    expect(await hostOf('ID=sles\nID_LIKE="suse"\n').failure("family refresh_trust", OS)).toMatch(
+      /no supported operating system/,
+    );
+  });
+
+  test.each([
+    [UBUNTU, "/usr/local/share/ca-certificates/gpuplane-mirror.crt", "update-ca-certificates"],
+    [OPEN_EULER, "/etc/pki/ca-trust/source/anchors/gpuplane-mirror.crt", "update-ca-trust extract"],
+  ])("decides where a CA is trusted: %#", async (release, path, refresh) => {
+    const host = hostOf(release).stub({ "update-ca-certificates": "", "update-ca-trust": "" });
+    await host.run('put_text "$(family ca_path)" pem; family refresh_trust', OS);
+    expect([host.read(path), host.calls()]).toEqual(["pem", [refresh]]);
+  });
+});
+
+describe("packages", () => {
+  const OURS = "kernel* *nvidia* cuda-drivers*";
+
+  test.each([
+    ["no exclude line", "[main]\ngpgcheck=1\n", `[main]\ngpgcheck=1\nexclude=${OURS}\n`],
+    [
+      "the owner's excludes",
+      "[main]\nexcludepkgs = kernel*,php*\n",
+      "[main]\nexcludepkgs = kernel*,php* *nvidia* cuda-drivers*\n",
+    ],
+    [
+      "a repository's excludes",
+      "[main]\n[repo]\nexclude=kernel*\n",
+      `[main]\nexclude=${OURS}\n[repo]\nexclude=kernel*\n`,
+    ],
+    ["no main section", "", `[main]\nexclude=${OURS}\n`],
+  ])("are excluded once in a dnf.conf with %s", async (_, before, after) => {
+    const host = hostOf(ROCKY, { "/etc/dnf/dnf.conf": before });
+    expect(await host.run("observe holds -; hold_packages; hold_packages; observe holds -", OS)).toMatch(
+      /^not held: .*\nediting .*\nheld$/,
+    );
+    expect(host.read("/etc/dnf/dnf.conf")).toBe(after);
+  });
+
+  test("of the kernel and of NVIDIA are held with apt, if installed and not yet held", async () => {
+    const listing = [
+      "install installed linux-image-7.0.0-14-generic",
+      "hold installed linux-headers-generic",
+      "install installed libnvidia-compute-580",
+      "deinstall config-files linux-image-6.8.0-1-generic",
+      "install installed util-linux",
+      "install installed nvidia-fabricmanager-580",
+    ];
+    const host = hostOf(UBUNTU).stub({ "dpkg-query": `echo '${listing.join("\n")}'`, "apt-mark": "" });
+    await host.run("hold_packages", OS);
+    expect(host.calls(/^apt-mark/)).toEqual([
+      "apt-mark hold linux-image-7.0.0-14-generic libnvidia-compute-580 nvidia-fabricmanager-580",
+    ]);
+  });
+
+  test.each([
+    ["apt-get", UBUNTU, [/--no-remove.*--download-only conntrack$/, /--no-remove.*--no-download conntrack$/]],
+    ["dnf", ROCKY, [/--downloadonly conntrack-tools$/, /--cacheonly conntrack-tools$/]],
+  ])("are installed with %s only for missing tools, after their download", async (manager, release, calls) => {
+    const host = hostOf(release).stub({ [manager]: "", socat: "" });
+    await host.run("install_missing_tools socat; install_missing_tools socat conntrack", OS);
+    expect(host.calls()).toEqual(calls.map((call) => expect.stringMatching(call)));
+  });
+
+  test.each([
+    ["apt-get", UBUNTU, "rdma-core ibverbs-providers"],
+    ["dnf", OPEN_EULER, "rdma-core"],
+  ])("that %s cannot download are a warning, and nothing is half installed", async (manager, release, packages) => {
+    const host = hostOf(release).stub({ [manager]: "exit 100", rpm: "exit 1", "dpkg-query": "exit 1" });
+    expect(await host.run("install_rdma_packages", OS)).toContain(`warning: could not install ${packages} from`);
+    expect(host.calls(new RegExp(`^${manager}`))).toHaveLength(1);
+  });
+});
+
+describe("the firewall", () => {
+  const firewalld = (active: boolean, state: string) =>
+    `case $1 in is-active) ${active} ;; is-enabled) echo ${state} ;; esac`;
+  const STOP = ["systemctl disable --no-reload firewalld", "systemctl stop firewalld"];
+
+  test.each([
+    ["firewalld is on", { systemctl: firewalld(true, "enabled") }, STOP],
+    ["firewalld is on", { systemctl: firewalld(false, "enabled") }, STOP],
+    [
+      "ufw is on",
+      { systemctl: firewalld(false, "not-found"), ufw: "[[ $1 != status ]] || echo 'Status: active'" },
+      ["ufw disable"],
+    ],
+    ["off", { systemctl: firewalld(false, "disabled"), ufw: "echo 'Status: inactive'" }, []],
+  ])("is turned off, or left alone, when it says: %s", async (seen, stubs, changes) => {
+    const host = new FakeHost().stub(stubs);
+    expect((await host.run("observe firewall -; disable_firewall", OS)).split("\n")[0]).toBe(seen);
+    expect(host.calls(/ (disable|stop)/)).toEqual(changes);
+  });
+});
+
+test.each([
+  ["Enforcing", "permissive", "permissive", ["setenforce permissive"]],
+  ["Permissive", "enforcing", "enforcing", ["setenforce enforcing"]],
+  ["Enforcing", "enforcing", "enforcing", []],
+  ["Disabled", "enforcing", "disabled", []],
+])("SELinux that is %s, and should be %s, ends up %s", async (now, wanted, atBoot, calls) => {
+  const config = (mode: string) => `# SELINUX= can take three values\nSELINUX=${mode}\nSELINUXTYPE=targeted\n`;
+  const host = new FakeHost({ "/etc/selinux/config": config(now.toLowerCase()) }).stub({
+    getenforce: `echo ${now}`,
+    setenforce: "",
+  });
+  await host.run(`set_selinux_mode ${wanted}`, OS);
+  expect([host.read("/etc/selinux/config"), host.calls(/^setenforce/)]).toEqual([config(atBoot), calls]);
+});
+
+describe("time", () => {
+  const SYNC = "configure_time 10.0.0.1 10.0.0.2; settle restart-time-sync restart_time_sync";
+
+  test.each([
+    ["/etc/chrony/chrony.conf", UBUNTU, "chrony"],
+    ["/etc/chrony.conf", ROCKY, "chronyd"],
+  ])("servers join the owner's in %s, with one restart", async (path, release, unit) => {
+    const host = hostOf(release, { [path]: "pool theirs iburst\n" }).stub({ chronyd: "", systemctl: "" });
+    await host.run(`${SYNC}; ${SYNC}`, OS);
+    expect(host.read(path)).toMatch(
+      /^# BEGIN.*\nserver 10.0.0.1 iburst\nserver 10.0.0.2 iburst\n# END.*\npool theirs iburst\n$/,
+    );
+    expect(host.calls(/restart/)).toEqual([`systemctl restart ${unit}`]);
+  });
+
+  test("servers go to timesyncd on a host without chrony", async () => {
+    const host = hostOf(UBUNTU).stub({ systemctl: "" });
+    await host.run(SYNC, OS);
+    expect(host.read("/etc/systemd/timesyncd.conf.d/gpuplane.conf")).toBe("[Time]\nNTP=\nNTP=10.0.0.1 10.0.0.2\n");
+    expect(host.calls(/restart/)).toEqual(["systemctl restart systemd-timesyncd"]);
+  });
+
+  test("is left alone when the site names no server", async () => {
+    const host = hostOf(ROCKY).stub({ chronyd: "", systemctl: "" });
+    await host.run("configure_time; synchronise_time", OS);
+    expect([host.read("/etc/chrony.conf"), host.calls()]).toEqual([undefined, []]);
+  });
+});
+
+describe("swap", () => {
+  const HEADING = "Filename Type Size Used Priority\n";
+  const DISKS = "UUID=1 / ext4 defaults 0 1\n#/old none swap sw 0 0\n/dev/sdb /mnt/swap ext4 defaults 0 0\n";
+
+  async function turnOff(fstab: string, active: string, units: string) {
+    const host = new FakeHost({ "/etc/fstab": fstab, "/proc/swaps": HEADING + active });
+    host.stub({ swapoff: "", systemctl: `[[ $1 != list-unit-files ]] || { echo '${units}'; [[ -n '${units}' ]]; }` });
+    const [seen] = (await host.run("observe swap -; turn_swap_off", OS)).split("\n");
+    return { seen, fstab: host.read("/etc/fstab"), changes: host.calls(/^swapoff|^systemctl (?!list)/) };
+  }
+
+  test("in fstab is commented out and turned off, and no other line changes", async () => {
+    expect(await turnOff(`${DISKS}/swap.img\tnone\tswap\tsw\t0\t0`, "/swap.img file 1 0 -2\n", "")).toEqual({
+      seen: "on: /swap.img",
+      fstab: `${DISKS}# off for kubelet: /swap.img\tnone\tswap\tsw\t0\t0\n`,
+      changes: ["swapoff --all"],
+    });
+  });
+
+  test.each([
+    ["a hand-written unit", "var-swapfile.swap enabled enabled", "disable --no-reload -- var-swapfile.swap"],
+    ["zram-generator", "dev-zram0.swap generated -", "mask --no-reload -- dev-zram0.swap"],
+    ["a zram service", "zramswap.service enabled enabled", "disable --no-reload -- zramswap.service"],
+  ])("from %s cannot return at boot", async (_, unit, change) => {
+    expect(await turnOff(DISKS, "", unit)).toEqual({
+      seen: `on: ${unit.split(" ")[0]}`,
+      fstab: DISKS,
+      changes: [`systemctl ${change}`],
+    });
+  });
+
+  test("that is off is left alone", async () => {
+    expect(await turnOff(DISKS, "", "dev-zram0.swap masked -")).toEqual({ seen: "off", fstab: DISKS, changes: [] });
+  });
+});
+
+describe("kernel settings", () => {
+  test.each([
+    ["128", "8192"],
+    ["16384", "16384"],
+  ])("a limit of %s becomes %s, now and at boot", async (before, after) => {
+    const host = new FakeHost({ "/proc/sys/fs/inotify/max_user_instances": `${before}\n` });
+    await host.run("raise_limits 'fs.inotify.max_user_instances>=8192'", OS);
+    expect(host.read("/proc/sys/fs/inotify/max_user_instances")).toBe(`${after}\n`);
+    expect(host.read("/etc/sysctl.d/99-zz-gpuplane-limits.conf")).toContain(`max_user_instances = ${after}\n`);
+  });
+
+  test("a value that the kernel shows with tabs is not set again", async () => {
+    const host = new FakeHost({ "/proc/sys/net/ipv4/tcp_rmem": "1\t2\t3\n", "/proc/sys/net/ipv4/ip_forward": "0\n" });
+    expect(await host.run("set_sysctls 'net.ipv4.tcp_rmem=1 2 3' net.ipv4.ip_forward=1", OS)).toBe(
+      "setting net.ipv4.ip_forward to 1",
+    );
+  });
+
+  test("one that the kernel lacks is named", async () => {
+    expect(await new FakeHost().failure("set_sysctls vm.unheard_of=1", OS)).toContain("refuses 1 for vm.unheard_of");
+  });
+});
+
+describe("resolv.conf", () => {
+  // Its source is a fixed path, which this wrapper moves into the host's folder.
+  const ENSURE =
+    'eval "real_$(declare -f replace_file)"; replace_file() { real_replace_file "$ROOT${1#"$ROOT"}" "${@:2}"; }; ensure_resolv_conf';
+  const OURS = { "/etc/gpuplane/resolv.conf": "ours\n" };
+
+  test.each([
+    ["is made where there is none", {}, "ours\n"],
+    ["stays the owner's where it works", { "/etc/resolv.conf": "theirs\n" }, "theirs\n"],
+  ])("%s", async (_, files, after) => {
+    const host = new FakeHost({ ...OURS, ...files });
+    await host.run(ENSURE, OS);
+    expect(host.read("/etc/resolv.conf")).toBe(after);
+  });
+
+  test("that is a dangling link is set aside, never written through", async () => {
+    const host = new FakeHost(OURS);
+    symlinkSync("stub-resolv.conf", host.path("/etc/resolv.conf"));
+    await host.run(ENSURE, OS);
+    expect(lstatSync(host.path("/etc/resolv.conf")).isFile()).toBe(true);
+    expect([host.read("/etc/resolv.conf"), host.read("/etc/stub-resolv.conf")]).toEqual(["ours\n", undefined]);
+    expect(readlinkSync(host.path("/etc/resolv.conf.before-gpuplane"))).toBe("stub-resolv.conf");
+  });
+});

@@ -1,0 +1,236 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { commandLine } from "../../../hosts/steps/run";
+import { parseInstallation } from "../../../hosts/survey/installation";
+import { parseMemory } from "../../../hosts/survey/memory";
+import { FakeHost } from "../../support/bash";
+
+const output = (...lines: string[]) => `${lines.join("\n")}\n`;
+
+describe("a record", () => {
+  // Hosts in service hold this format, so every later release must read it. Never edit the file.
+  const FORMAT_1 = readFileSync(join(__dirname, "record-format-1.tsv"), "utf8");
+
+  async function survey(record: string) {
+    const host = new FakeHost({ "/var/lib/gpuplane/records/runtime": record });
+    const body = 'observe() { echo "now $1"; }; survey_records; fact standing member';
+    return parseInstallation(await host.run(body, { sources: ["host/survey"] }));
+  }
+
+  test("of format 1 is read", async () => {
+    const { records, newerFormats, prepared } = await survey(FORMAT_1);
+    expect([newerFormats, prepared]).toEqual([[], true]);
+    expect(records.runtime).toEqual({
+      revision: "mend-0123456789ab",
+      notes: { "drain.containerd": "2.3.5", cniPlugins: "v1.9.1" },
+      items: [
+        {
+          kind: "program",
+          key: "/usr/local/bin/containerd",
+          left: expect.stringMatching(/^755:0:/),
+          now: "now program",
+          actions: ["restart-containerd"],
+        },
+        {
+          kind: "file",
+          key: "/etc/systemd/system/containerd.service",
+          left: expect.stringMatching(/^644:0:/),
+          now: "now file",
+          actions: ["reload-systemd", "restart-containerd"],
+        },
+        { kind: "running", key: "containerd", left: "active", now: "now running", actions: [] },
+      ],
+    });
+  });
+
+  test.each([
+    ["is cut short", FORMAT_1.slice(0, -30)],
+    ["is empty", ""],
+    ["is not a record", "hello\nend\n"],
+    ["has no revision", FORMAT_1.replace(/revision.*\n/, "")],
+    ["has a revision that is no plain word", FORMAT_1.replace("mend-", "mend; ")],
+  ])("that %s counts as none", async (_, record) => {
+    const { records, newerFormats } = await survey(record);
+    expect([records.runtime, newerFormats]).toEqual([undefined, []]);
+  });
+
+  test("of a newer format is reported, not read", async () => {
+    const { records, newerFormats } = await survey(FORMAT_1.replace("format\t1", "format\t2"));
+    expect([records.runtime, newerFormats]).toEqual([undefined, ["runtime"]]);
+  });
+});
+
+describe("a host's answer", () => {
+  test("may be that of a blank host, among other output", () => {
+    expect(parseInstallation(output("Welcome!", "standing\tblank", "machine\tcpus\t8"))).toEqual({
+      busy: false,
+      prepared: false,
+      standing: "blank",
+      attempted: false,
+      traces: [],
+      records: {},
+      newerFormats: [],
+      owed: [],
+    });
+  });
+
+  test("tells of an interrupted run", () => {
+    const lines = [
+      "busy\tyes",
+      "owed\truntime.restart-containerd",
+      "standing\tunfinished",
+      "attempt\tyes",
+      "trace\t/a",
+      "trace\t/b",
+      "ca\tabc",
+    ];
+    expect(parseInstallation(output(...lines))).toMatchObject({
+      busy: true,
+      standing: "unfinished",
+      attempted: true,
+      traces: ["/a", "/b"],
+      clusterId: "abc",
+      owed: [{ step: "runtime", action: "restart-containerd" }],
+    });
+  });
+
+  test.each(["", "standing\t"])("without a standing is never taken for a blank host: %j", (line) => {
+    expect(() => parseInstallation(output(line))).toThrow();
+  });
+});
+
+describe("a control plane's answer", () => {
+  const base64 = (text: string) => Buffer.from(text).toString("base64");
+  const nodes = [
+    {
+      metadata: { name: "cp1", labels: { a: "" } },
+      spec: {
+        taints: [
+          { key: "k", effect: "NoSchedule" },
+          { key: "k", value: "v", effect: "NoExecute" },
+        ],
+      },
+      status: { conditions: [{ type: "Ready", status: "True" }] },
+    },
+    {
+      metadata: { name: "w1" },
+      spec: {},
+      status: {
+        conditions: [
+          { type: "DiskPressure", status: "True" },
+          { type: "Ready", status: "Unknown" },
+        ],
+      },
+    },
+    { metadata: { name: "new" }, spec: {}, status: {} },
+  ];
+
+  function clusterOf(changes: Record<string, string> = {}, last = "cluster\tcomplete") {
+    const answers = {
+      version: '{"gitVersion":"v1.36.4"}',
+      nodes: JSON.stringify({ items: nodes }),
+      coredns: ".:53 {\n\terrors\n}\n",
+      helm: "kube-system cilium 1 deployed\nkube-system cilium 2 pending-upgrade\n",
+      pods: "a/lone|w1|| \na/train|w1|Job|0 2 \na/zero|w1|Job|0 \na/init|w1|Job| 1\n",
+      caSecret: `gpuplane-intermediate-ca|gpuplane|${base64("the root")}`,
+      issuer: "internal-ca|gpuplane-intermediate-ca",
+      ...changes,
+    };
+    const asked = Object.entries(answers).map(([label, text]) => `${label}\t${base64(`${text}\n`)}`);
+    const etcd = ["etcd\ta 10.0.0.1 voter healthy", "etcd\tb 10.0.0.2 learner unhealthy"];
+    return parseInstallation(output("standing\tmember", ...asked, "crd\tone", "crd\ttwo", ...etcd, last)).cluster;
+  }
+
+  test("describes the cluster", () => {
+    expect(clusterOf()).toEqual({
+      version: "v1.36.4",
+      nodes: [
+        { name: "cp1", ready: true, labels: { a: "" }, taints: ["k:NoSchedule", "k=v:NoExecute"] },
+        { name: "w1", ready: false, labels: {}, taints: [] },
+        { name: "new", ready: false, labels: {}, taints: [] },
+      ],
+      etcd: [
+        { id: "a", address: "10.0.0.1", learner: false, healthy: true },
+        { id: "b", address: "10.0.0.2", learner: true, healthy: false },
+      ],
+      pods: [
+        { name: "a/lone", node: "w1", hasController: false, usesGpu: false },
+        { name: "a/train", node: "w1", hasController: true, usesGpu: true },
+        { name: "a/zero", node: "w1", hasController: true, usesGpu: false },
+        { name: "a/init", node: "w1", hasController: true, usesGpu: true },
+      ],
+      helm: ["deployed", "pending-upgrade"].map((status) => ({ namespace: "kube-system", name: "cilium", status })),
+      crds: ["one", "two"],
+      corefile: ".:53 {\n\terrors\n}",
+      caSecret: { ours: true, root: "the root" },
+      issuerSecret: "gpuplane-intermediate-ca",
+    });
+  });
+
+  test("tells what is absent from what is somebody else's", () => {
+    expect(clusterOf({ caSecret: "", issuer: "", helm: "" })).toMatchObject({
+      caSecret: undefined,
+      issuerSecret: undefined,
+      helm: [],
+    });
+    expect(clusterOf({ caSecret: "gpuplane-intermediate-ca||", issuer: "internal-ca|" })).toMatchObject({
+      caSecret: { ours: false },
+      issuerSecret: "",
+    });
+  });
+
+  test("counts only when it is complete", () => {
+    expect(clusterOf({}, "")).toBeUndefined();
+  });
+});
+
+describe("the stack's export", () => {
+  const resource = (type: string, name: string, more: object = {}) => ({
+    urn: `urn:pulumi:lab::gpuplane::${type}::${name}`,
+    type,
+    ...more,
+  });
+  const step = (name: string, revision: string, node: string, more: object = {}) =>
+    resource("command:remote:Command", name, {
+      inputs: { create: commandLine("create", revision, node), stdin: { ciphertext: "x" } },
+      ...more,
+    });
+  const memoryOf = (deployment: object) => parseMemory(JSON.stringify({ version: 3, deployment }));
+
+  test.each([{}, { resources: null }])("of a new stack remembers nothing: %j", (deployment) => {
+    expect(memoryOf(deployment)).toEqual({ hadCluster: false, revisions: {}, releases: [] });
+  });
+
+  test("remembers the cluster, its operator, the revisions, the releases and the root", () => {
+    const resources = [
+      resource("pulumi:pulumi:Stack", "gpuplane-lab"),
+      step("cp1-membership", "init-1", "cp1"),
+      step("kubeconfig", "new-2", "cp2"),
+      resource("kubernetes:core/v1:ConfigMapPatch", "coredns", {
+        inputs: { metadata: { annotations: { "gpuplane.io/revision": "mend-3" } } },
+      }),
+      resource("gpuplane:index:RootCa", "root-ca"),
+      resource("tls:index/selfSignedCert:SelfSignedCert", "root-ca", { outputs: { certPem: "the root" } }),
+      resource("kubernetes:helm.sh/v3:Release", "cilium"),
+      resource("kubernetes:helm.sh/v3:Release", "hami", { delete: true }),
+    ];
+    expect(memoryOf({ resources })).toEqual({
+      hadCluster: true,
+      operator: "cp2",
+      revisions: { "cp1-membership": "init-1", kubeconfig: "new-2", coredns: "mend-3" },
+      releases: ["cilium"],
+      rootCertificate: "the root",
+    });
+  });
+
+  test("of a run that was killed during init had no cluster", () => {
+    const pending = [{ type: "creating", resource: step("cp1-membership", "init-1", "cp1") }];
+    expect(memoryOf({ resources: [step("cp1-kubelet", "new-1", "cp1")], pending_operations: pending }).hadCluster).toBe(
+      false,
+    );
+  });
+
+  test("that cannot be understood is never taken for an empty stack", () => {
+    expect(() => parseMemory("{}")).toThrow();
+  });
+});
