@@ -44,7 +44,7 @@ export class GpuCluster extends pulumi.ComponentResource {
     const nodes = [api, ...machines.joinWorkers(after(api, cilium).dependsOn)];
     const marks = shell.run(nodeMarksStep(site), { run: plan.layers.runs["node-marks"] }, after(...nodes));
     const dns = cilium && shell.run(DNS_READY_STEP, { run: plan.layers.runs.coredns }, after(cilium));
-    const podNetwork = cilium && shell.run(podNetworkStep(site), { run: plan.podNetwork }, after(cilium, ...nodes));
+    const podNetwork = cilium && shell.run(podNetworkStep(site), { run: plan.joins }, after(cilium, ...nodes));
     const departures = machines.retireLeavers(nodes);
 
     const gpuOperator = make.gpuOperator(helm, cilium, marks);

@@ -68,6 +68,8 @@ export function layerMakers(
 
   const coreDns = settingsOf.coreDnsSettings(site);
   const l2 = settingsOf.l2PolicySettings(site, plan.interfaces ?? [UNOBSERVED_INTERFACE]);
+  const [rdma, nicPolicy] = [settingsOf.rdmaPluginSettings(site), settingsOf.nicClusterPolicySettings(site)];
+  const onNodes = { shell: shell.waitingAgainOn(plan.joins) };
   const admission = settingsOf.hamiAdmissionSettings(site);
   const [cilium, gpuOperator, hami] = [withChart("cilium"), withChart("gpuOperator"), withChart("hami")];
   const crds = { shell, bundleUrl: bundleUrl(site.mirror), version: site.versions.gatewayApi, run: runs["gateway-api"] };
@@ -83,13 +85,13 @@ export function layerMakers(
     gpuOperator: maker(
       GpuOperator,
       "gpu-operator",
-      gpuOperator && { ...gpuOperator, mode: site.gpu.mode, gpuNodes: gpus, run: runs["gpu-plugin"] },
+      gpuOperator && { ...gpuOperator, ...onNodes, mode: site.gpu.mode, gpuNodes: gpus, run: runs["gpu-plugin"] },
     ),
-    hami: maker(Hami, "hami", hami && admission && { ...hami, admission, gpuNodes: gpus }),
+    hami: maker(Hami, "hami", hami && admission && { ...hami, ...onNodes, admission, gpuNodes: gpus }),
     networkOperator: maker(NetworkOperator, "network-operator", withChart("networkOperator")),
-    nicClusterPolicy: maker(NicClusterPolicy, "nic-cluster-policy", withSettings(settingsOf.nicClusterPolicySettings(site))),
+    nicClusterPolicy: maker(NicClusterPolicy, "nic-cluster-policy", nicPolicy && { ...onNodes, settings: nicPolicy }),
     secondaryNetworks: maker(SecondaryNetworks, "secondary-networks", withSettings(settingsOf.secondaryNetworksSettings(site))),
-    rdmaPlugin: maker(RdmaPlugin, "rdma-plugin", withSettings(settingsOf.rdmaPluginSettings(site))),
+    rdmaPlugin: maker(RdmaPlugin, "rdma-plugin", rdma && { ...onNodes, settings: rdma }),
     certManager: maker(CertManager, "cert-manager", withChart("certManager")),
     caIssuer: maker(CaIssuer, "ca-issuer", site.certManager.enabled && issuer),
     gateway: maker(SharedGateway, "gateway", site.gateway && { shell, settings: site.gateway, rootCertificate }),

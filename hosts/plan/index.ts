@@ -19,7 +19,8 @@ export interface Plan {
   /** The control plane that runs the cluster's steps. */
   readonly operator: SiteNode;
   readonly kubeconfig: Run;
-  readonly podNetwork: Run;
+  /** Changes whenever a node joins. */
+  readonly joins: Run;
   readonly layers: LayerPlan;
   /** The interfaces that hold the nodes' addresses; absent unless every host answered. */
   readonly interfaces?: readonly string[];
@@ -48,8 +49,8 @@ export function makePlan(site: Site, facts: Facts, { corefile, nonce }: PlanInpu
     departures,
     operator,
     kubeconfig: recordedRun(hostOf(facts, operator.name), "kubeconfig", nonce),
-    // Tied to the joins rather than to this run, so that a probe which failed is tried again.
-    podNetwork: allAnswered ? { revision: digestOf(joins) } : UNSURVEYED,
+    // Tied to the joins rather than to this run, so that a wait which failed is tried again.
+    joins: allAnswered ? { revision: digestOf(joins) } : UNSURVEYED,
     layers,
     interfaces: allAnswered ? interfaces : undefined,
     notices: [

@@ -71,7 +71,7 @@ function unlisted(site: Site, cluster: ClusterFacts): Finding[] {
   const strangers = [
     ...cluster.nodes.filter(({ name }) => !listed.some((node) => node.name === name)).map(({ name }) => `the Node ${name}`),
     ...cluster.etcd
-      .filter(({ address }) => !listed.some((node) => node.address === address))
+      .filter(({ address }) => !listed.some((node) => isControlPlane(node) && node.address === address))
       .map(({ address, id }) => `an etcd member at ${address} (${id})`),
   ];
   if (strangers.length === 0) return [];

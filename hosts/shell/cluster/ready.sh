@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Waits until a layer works: its workloads have rolled out, and its status fields say so.
 
+SILENT_NODES=0
+
 # A node that has fallen silent is rejoined later in the run, so its DaemonSet pods are not waited for.
 count_silent_nodes() {
   SILENT_NODES=$(kube get nodes --output 'jsonpath={range .items[*]}{.status.conditions[?(@.type=="Ready")].status}{"\n"}{end}' |
@@ -34,7 +36,10 @@ status_is() {
 
 layer_works() {
   local status object path pattern
-  [[ -z $WORKLOADS ]] || workloads_rolled_out || return 1
+  if [[ -n $WORKLOADS ]] && ! workloads_rolled_out; then
+    count_silent_nodes
+    return 1
+  fi
   for status in "${STATUSES[@]}"; do
     IFS=$'\t' read -r object path pattern <<<"$status"
     status_is "$object" "$path" "$pattern" || return 1
@@ -44,6 +49,5 @@ layer_works() {
 
 main() {
   explain_with explain_pods "$NAMESPACE"
-  [[ -z $WORKLOADS ]] || wait_for 60 "the API to list the nodes" count_silent_nodes
   wait_for "$READY_SECONDS" "$WHAT" layer_works
 }

@@ -39,7 +39,8 @@ explain_with() { EXPLAIN=("$@"); }
 
 journal_of() {
   echo "--- journal of $1"
-  journalctl --unit "$1" --lines 12 --no-pager --output cat
+  # At each restart of containerd, systemd writes three lines about every container that outlives it.
+  journalctl --unit "$1" --lines 300 --no-pager --output cat | grep -vE 'left-over process|remains running|unclean termination' | tail -n 12
 }
 
 report_failure() {

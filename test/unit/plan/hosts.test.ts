@@ -97,7 +97,7 @@ describe("revisions", () => {
     const steps = ({ hosts }: typeof first) => hosts.map(({ runs }) => ({ ...runs, ticket: undefined }));
     expect(steps(second)).toEqual(steps(first));
     expect(second.hosts.map(({ runs }) => runs.ticket.hold)).toEqual(Array(5).fill("spent"));
-    expect([second.kubeconfig, second.podNetwork]).toEqual([first.kubeconfig, first.podNetwork]);
+    expect([second.kubeconfig, second.joins]).toEqual([first.kubeconfig, first.joins]);
     expect(second.notices).toEqual([]);
   });
 
@@ -141,14 +141,14 @@ describe("revisions", () => {
 
   test("a host that was not surveyed is held, with all that depends on every host", () => {
     const { os, runtime, kubelet, membership } = runsOf("gpu-h200", unreachable("gpu-h200"));
-    const { podNetwork, interfaces } = planAfter(unreachable("gpu-h200"));
-    expect([os, runtime, kubelet, membership, podNetwork].map((run) => run.hold)).toEqual(Array(5).fill("unsurveyed"));
+    const { joins, interfaces } = planAfter(unreachable("gpu-h200"));
+    expect([os, runtime, kubelet, membership, joins].map((run) => run.hold)).toEqual(Array(5).fill("unsurveyed"));
     expect(interfaces).toBeUndefined();
   });
 
   test("the pod network is probed again after a join, and not after a repair", () => {
-    expect(planAfter(wiped("gpu-h200")).podNetwork).not.toEqual(planAfter().podNetwork);
-    expect(planAfter(drifted("k8s-cp2", "membership")).podNetwork).toEqual(planAfter().podNetwork);
+    expect(planAfter(wiped("gpu-h200")).joins).not.toEqual(planAfter().joins);
+    expect(planAfter(drifted("k8s-cp2", "membership")).joins).toEqual(planAfter().joins);
   });
 
   test("a renewed admin.conf is fetched again", () => {
