@@ -1,0 +1,97 @@
+import { execFile } from "node:child_process";
+import { appendFileSync } from "node:fs";
+import { promisify } from "node:util";
+import { eventually, exec, mirrorRequests, paths, poweroff, reboot, topology } from "../../sandbox/api";
+import { kubectl, stackOutput, verifyEtcd, verifyNodes } from "../../sandbox/verify";
+import { deletePod, disturbances, expectResolved, get, names, NODES, onEach, vipHolder } from "./support/cluster";
+import { check, editStack, expectEmptyPreview, messagesOf, resourcesInState, start, TRANSCRIPT, up } from "./support/pulumi";
+import { searchForSecrets, watchingProcesses } from "./support/secrets";
+import { story } from "./support/story";
+
+const step = story();
+
+step("`npm run demo` ends with five nodes, three etcd members, every layer and an HTTPS answer", async () => {
+  const demo = promisify(execFile)("npm", ["run", "--silent", "demo"], { cwd: paths.project, maxBuffer: 2 ** 28 });
+  const { stdout } = await watchingProcesses(demo).catch((error) => {
+    throw new Error(`${error.stdout.slice(-5000)}\n${error.stderr.slice(-2000)}`);
+  });
+  appendFileSync(TRANSCRIPT, stdout);
+  expect(stdout.match(/^ +\w+ +Ready, v1/gm)).toHaveLength(5);
+  expect(stdout.match(/voting and healthy/g)).toHaveLength(3);
+  expect(stdout).toMatch(/HAMi +ready/);
+  expect(stdout).toContain("Hello from pod web-");
+  expect(stdout).toContain("npm run sandbox -- exec bash");
+});
+
+step("the cluster is the one that the stack file describes", async () => {
+  const nodes = Object.fromEntries((await get("nodes")).items.map((node) => [node.metadata.name, node]));
+  for (const { name, address } of topology.nodes) expect(nodes[name].status.addresses).toContainEqual({ type: "InternalIP", address });
+  expect(nodes.gpu1.status.allocatable["nvidia.com/gpu"]).toBe("80");
+  expect(nodes.gpu2.status.allocatable["nvidia.com/gpu"]).toBe("32");
+  expect(Number(nodes.gpu2.status.allocatable["rdma/roce_shared"].replace("k", ""))).toBeGreaterThan(0);
+  expect(await names("daemonsets", "--namespace=kube-system")).not.toContain("kube-proxy");
+  expect(await names("secrets", "--namespace=kube-system")).not.toContain("kubeadm-certs");
+  expect(await stackOutput("apiEndpoint")).toBe("https://192.0.2.100:6443");
+  expect(await stackOutput("hostsFileLines")).toContain("192.0.2.200 apps.test");
+  const kubeconfigs = await onEach("grep -o '[a-z-]*admin.conf$' /etc/kubernetes/manifests/kube-vip.yaml | sort -u", ["cp1", "cp2", "cp3"]);
+  expect(Object.values(kubeconfigs)).toEqual(["admin.conf", "admin.conf", "admin.conf"]);
+  expect((await mirrorRequests()).some(({ path }) => path.includes("/kube-apiserver/blobs/"))).toBe(true);
+});
+
+step("pods resolve the site's names and the cluster's, and hear at once of a name that does not exist", async () => {
+  await expectResolved("mirror.test", "192.0.2.50");
+  await expectResolved("kubernetes.default.svc.cluster.local", "10.96.0.1");
+  const { stdout } = await exec(["kubectl", "exec", "resolver", "--", "nslookup", "-type=a", "nowhere.test."]);
+  expect(stdout).toContain("NXDOMAIN");
+  await deletePod("resolver");
+});
+
+step("a second `up` changes nothing, though the nodes are reordered and a version is spelt without its v", async () => {
+  editStack((config) => {
+    config.nodes.reverse();
+    config.versions.kubernetes = config.versions.kubernetes.slice(1);
+  });
+  const before = await disturbances();
+  const { changes, output } = await up();
+  expect(changes).toEqual([]);
+  expect(output).toMatch(/Resources:\n +\d+ unchanged/);
+  expect(await disturbances()).toEqual(before);
+  expect((await check()).findings.filter(({ severity }) => severity === "refuse")).toEqual([]);
+});
+
+step("no secret is in the state, the output, a process list or a host's logs", async () => {
+  const { found, sought, commandLines, logs } = await searchForSecrets();
+  expect(sought).toEqual(
+    expect.arrayContaining(["the administrator's key", "root-ca-key", "the token of gpu1-ticket", "the certificate key of cp2-ticket"]),
+  );
+  expect(commandLines.some((line) => line.startsWith("kubeadm join"))).toBe(true);
+  expect(logs.cp2).toContain("running kubeadm join");
+  expect(found).toEqual([]);
+});
+
+step("`pulumi destroy` deletes nothing, even without its preview", async () => {
+  const before = (await resourcesInState()).length;
+  const { ok, output } = await start("destroy", "--yes", "--skip-preview").finished;
+  expect(messagesOf(output)).toMatch(/guard[^]*protected/);
+  expect(ok).toBe(false);
+  expect(await resourcesInState()).toHaveLength(before);
+});
+
+step("with the holder of the API's address powered off, the API answers again within 15 s", async () => {
+  const holder = await vipHolder();
+  await kubectl(["config", "view"]);
+  const cut = Date.now();
+  await poweroff(holder);
+  // One process for the whole wait, so that the figure is the cluster's and not that of starting kubectl's wrapper.
+  const write = `until kubectl --request-timeout=1s annotate namespace default --overwrite written=$RANDOM; do ((SECONDS < 60)) || exit 1; sleep 0.2; done`;
+  expect((await exec(["bash", "-c", write])).status).toBe(0);
+  const seconds = (Date.now() - cut) / 1000;
+  appendFileSync(2, `  the API took a write ${seconds.toFixed(1)} s after ${holder} lost power\n`);
+  expect(seconds).toBeLessThan(15);
+  expect(await vipHolder()).not.toBe(holder);
+
+  await reboot(holder);
+  await eventually("etcd to have all its members", 120, () => verifyEtcd());
+  await verifyNodes(NODES);
+  await expectEmptyPreview();
+});

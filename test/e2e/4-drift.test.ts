@@ -1,0 +1,107 @@
+import { reinstall, sshOk } from "../../sandbox/api";
+import { kubectl, verifyLayer, verifyNodes } from "../../sandbox/verify";
+import { deletePod, disturbances, expectResolved, get, onEach } from "./support/cluster";
+import { editStack, ensureCluster, expectEmptyPreview, failingPreview, nodeIn, preview, up } from "./support/pulumi";
+import { story } from "./support/story";
+
+const step = story();
+const KUBEADM_COREFILE = ".:53 {\n    errors\n    health\n    ready\n    kubernetes cluster.local\n    forward . /etc/resolv.conf\n}\n";
+let untouched;
+
+beforeAll(ensureCluster);
+
+step("the drift alarm names each host and thing, and what mending it will cost", async () => {
+  // The toolkit has saved this file in its own layout, which is no drift.
+  expect(await sshOk("gpu1", "cat /etc/containerd/config.toml; ls /etc/containerd/conf.d")).toMatch(/^[^#]*99-nvidia\.toml/);
+  untouched = await disturbances(["cp1", "gpu1"]);
+  await Promise.all([
+    sshOk("cp1", "echo 128 >/proc/sys/fs/inotify/max_user_instances; sed -i /mirror.test/d /etc/hosts; echo '192.0.2.77 mine.test' >>/etc/hosts"),
+    sshOk("cp2", `sed -i 's/SystemdCgroup = true/SystemdCgroup = false/' /etc/containerd/config.toml
+      rm /etc/containerd/certs.d/quay.io/hosts.toml; systemctl disable --no-reload containerd`),
+    sshOk("cp3", "systemctl stop kubelet; cp --remove-destination /usr/bin/true /usr/local/bin/kubeadm"),
+    sshOk("gpu1", "echo 0 >/proc/sys/net/ipv4/ip_forward; systemctl stop nvidia-persistenced"),
+    kubectl(["patch", "configmap/coredns", "--namespace=kube-system", "--patch", JSON.stringify({ data: { Corefile: KUBEADM_COREFILE } })]),
+    kubectl(["delete", "secrets", "--namespace=kube-system", "--field-selector=type=bootstrap.kubernetes.io/token"]),
+    reinstall("gpu2"),
+  ]);
+  const { messages, changes } = await failingPreview("--expect-no-changes");
+  for (const notice of [
+    "cp1: our block in /etc/hosts was changed",
+    "cp1: sysctl fs.inotify.max_user_instances is 128, below 8192",
+    "cp2: /etc/containerd/config.toml was changed",
+    "cp2: /etc/containerd/certs.d/quay.io/hosts.toml is missing",
+    "cp2: the service containerd is disabled",
+    "cp2: will restart containerd",
+    "cp3: the service kubelet is inactive",
+    "cp3: /usr/local/bin/kubeadm was changed",
+    "gpu1: sysctl net.ipv4.ip_forward is 0, not 1",
+    "gpu1: the service nvidia-persistenced is inactive",
+    "gpu2: has been reinstalled",
+    "CoreDNS: its Corefile is not the stack's",
+  ]) {
+    expect(messages).toContain(notice);
+  }
+  expect(messages).not.toMatch(/gpu1: (\/etc\/containerd|will)|will be drained/);
+  const hostSteps = ["cp1-os", "cp2-runtime", "cp3-kubelet", "gpu1-os", "gpu2-os", "gpu2-runtime", "gpu2-kubelet", "gpu2-ticket", "gpu2-membership"];
+  const clusterSteps = ["coredns", "coredns-restart", "dns-ready", "node-marks", "gpu-plugin", "pod-network"];
+  const waits = ["gpu-operator-ready", "hami-ready", "nic-cluster-policy-ready", "rdma-plugin-ready"];
+  expect(changes).toEqual([...hostSteps, ...clusterSteps, ...waits].map((name) => `update ${name}`).sort());
+});
+
+step("`up` mends just that, and the next preview is empty", async () => {
+  await up();
+  await expectEmptyPreview();
+  await verifyNodes();
+  expect(await disturbances(["cp1", "gpu1"])).toEqual(untouched);
+  expect(await sshOk("cp1", "getent hosts mirror.test mine.test")).toMatch(/192\.0\.2\.50[^]*192\.0\.2\.77/);
+  expect(await sshOk("cp3", "kubeadm version --output short")).toMatch(/^v1/);
+  await expectResolved("mirror.test", "192.0.2.50");
+  await deletePod("resolver");
+  await verifyLayer("HAMi");
+});
+
+step("edits that a live cluster cannot take are refused together", async () => {
+  editStack((config) => {
+    config.cluster.podCidr = "10.245.0.0/16";
+    nodeIn(config, "gpu1").name = "gpu9";
+    config.versions.containerd = "2.2.1";
+  });
+  const { messages } = await failingPreview();
+  expect(messages).toMatch(/cluster\.podCidr is 10\.245\.0\.0\/16, but the host joined with 10\.244\.0\.0\/16/);
+  expect(messages).toContain("the cluster has the Node gpu1, which the stack file lacks");
+  expect(messages).toContain("versions.containerd is 2.2.1, but the host runs 2.3.5");
+  await ensureCluster();
+});
+
+step("a kubelet setting, a label and a name reach the nodes, and kubelets restart one at a time", async () => {
+  editStack((config) => {
+    config.cluster.kubelet = { ...config.cluster.kubelet, maxPods: 99 };
+    config.network.extraHosts = { "wiki.test": "192.0.2.60" };
+    Object.assign(nodeIn(config, "gpu1"), { labels: { team: "vision" }, taints: [{ key: "team", value: "vision", effect: "PreferNoSchedule" }] });
+  });
+  const { messages, output } = await preview();
+  for (const node of ["cp1", "cp2", "cp3", "gpu1", "gpu2"]) expect(messages).toContain(`${node}: will restart kubelet`);
+  expect(output).toMatch(/^ +\+ +maxPods: 99/m);
+  await up();
+
+  const times = await onEach(`date --date "$(systemctl show --property ExecMainStartTimestamp --timestamp us --value kubelet)" +%s.%N
+    stat --format %.6Y /var/lib/gpuplane/records/kubelet`);
+  const spans = Object.values(times).map((text) => (text as string).split("\n").map(Number)).sort(([a], [b]) => a - b);
+  for (const [index, [restarted]] of spans.slice(1).entries()) expect(restarted).toBeGreaterThan(spans[index][1]);
+  const gpu1 = await get("node/gpu1");
+  expect(gpu1.status.capacity.pods).toBe("99");
+  expect(gpu1.metadata.labels.team).toBe("vision");
+  expect(gpu1.spec.taints).toEqual([{ key: "team", value: "vision", effect: "PreferNoSchedule" }]);
+  await expectResolved("wiki.test", "192.0.2.60");
+  await deletePod("resolver");
+});
+
+step("a label and a taint that leave the stack file leave the node, and others' stay", async () => {
+  await kubectl(["label", "node/gpu1", "theirs=yes"]);
+  await ensureCluster();
+  await up();
+  const { metadata, spec } = await get("node/gpu1");
+  expect(metadata.labels).toHaveProperty("theirs");
+  expect(metadata.labels).not.toHaveProperty("team");
+  expect(spec.taints).toBeUndefined();
+});

@@ -1,0 +1,73 @@
+import { eventually, exec, spawn } from "../../sandbox/api";
+import { kubectl } from "../../sandbox/verify";
+import { apply, deletePod, get, names, onEach, pod, runPod } from "./support/cluster";
+import { editStack, ensureCluster, expectEmptyPreview, failingPreview, up } from "./support/pulumi";
+import { story } from "./support/story";
+
+const step = story();
+const gpuPod = () => pod("trainer", {}, { resources: { limits: { "nvidia.com/gpu": 1 } } });
+const gpusOf = async (node) => (await get(`node/${node}`)).status.allocatable["nvidia.com/gpu"];
+
+beforeAll(ensureCluster);
+
+/** Replays every pod event of the run, so that not even a moment with both plugins on a node goes unseen. */
+async function switchTo(mode) {
+  editStack((config) => (config.gpu.mode = mode));
+  const format = '{.type} {.object.metadata.name} {.object.spec.nodeName}{"\\n"}';
+  const watch = spawn(["kubectl", "get", "pods", "--all-namespaces", "--watch", "--output-watch-events", `--output=jsonpath=${format}`]);
+  await eventually("the watch to start", 30, () => expect(watch.output()).toContain("-device-plugin-"));
+  try {
+    await up();
+    expect(watch.child.exitCode).toBeNull();
+  } finally {
+    watch.kill();
+  }
+  const alive = new Map();
+  const seen = new Set();
+  for (const [, type, name, plugin, node] of watch.output().matchAll(/^(\w+) ((hami|nvidia)-device-plugin-\S+) (\S+)$/gm)) {
+    if (type === "DELETED") alive.delete(name);
+    else alive.set(name, { plugin, node });
+    seen.add(`${plugin} on ${node}`);
+    const here = [...alive.values()].filter((each) => each.node === node).map((each) => each.plugin);
+    expect(new Set(here).size).toBeLessThan(2);
+  }
+  expect([...seen].sort()).toEqual(["hami on gpu1", "hami on gpu2", "nvidia on gpu1", "nvidia on gpu2"]);
+}
+
+step("while HAMi is down, only GPU pods are turned away", async () => {
+  const scale = (replicas) => kubectl(["scale", "deployment/hami-scheduler", "--namespace=hami-system", `--replicas=${replicas}`]);
+  await scale(0);
+  await eventually("HAMi's scheduler to end", 60, async () =>
+    expect((await names("pods", "--namespace=hami-system")).join()).not.toContain("scheduler"),
+  );
+  await runPod(pod("plain"));
+  await expect(apply(gpuPod())).rejects.toThrow(/HAMi's webhook did not assign it/);
+  await kubectl(["delete", "pods", "--namespace=kube-system", "--selector=k8s-app=cilium", "--field-selector=spec.nodeName=gpu1"]);
+  await Promise.all([deletePod("plain"), scale(1)]);
+  for (const [workload, namespace] of [["daemonset/cilium", "kube-system"], ["deployment/hami-scheduler", "hami-system"]]) {
+    expect((await exec(["kubectl", "rollout", "status", workload, `--namespace=${namespace}`, "--timeout=120s"])).status).toBe(0);
+  }
+});
+
+step("the switch is refused while a GPU pod runs", async () => {
+  await runPod(gpuPod());
+  editStack((config) => (config.gpu.mode = "whole"));
+  expect((await failingPreview()).messages).toMatch(/cluster-gpu-pods[^]*default\/trainer/);
+  await deletePod("trainer");
+});
+
+step("`hami` to `whole` never has both plugins on a node, and leaves nothing of HAMi", async () => {
+  expect(await onEach("ls -d /usr/local/vgpu", ["gpu1"])).toEqual({ gpu1: "/usr/local/vgpu" });
+  await switchTo("whole");
+  await eventually("whole cards", 30, async () => expect([await gpusOf("gpu1"), await gpusOf("gpu2")]).toEqual(["8", "8"]));
+  expect(await names("namespaces")).not.toContain("hami-system");
+  expect((await names("mutatingwebhookconfigurations,validatingadmissionpolicies,clusterroles")).join()).not.toContain("hami");
+  expect(JSON.stringify((await get("node/gpu1")).metadata)).not.toContain("hami.io/");
+  expect(await onEach("ls -d /usr/local/vgpu 2>/dev/null || true", ["gpu1", "gpu2"])).toEqual({ gpu1: "", gpu2: "" });
+});
+
+step("`whole` to `hami` never has both plugins on a node", async () => {
+  await switchTo("hami");
+  await eventually("split cards", 30, async () => expect([await gpusOf("gpu1"), await gpusOf("gpu2")]).toEqual(["80", "32"]));
+  await expectEmptyPreview();
+});
