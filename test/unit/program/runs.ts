@@ -74,14 +74,11 @@ describe("a later run", () => {
     ]);
   });
 
-  test("installs, joins, marks and probes a reinstalled worker, and touches no other host", async () => {
+  test("installs, joins and awaits a reinstalled worker, and touches no other host", async () => {
     const own = ["kubelet", "membership", "os", "runtime", "ticket"].map((step) => `gpu-h200-${step}`);
-    expect(await nextUp(await surveyAgain(wiped("gpu-h200")))).toEqual([
-      ...own,
-      "gpu-plugin",
-      "node-marks",
-      "pod-network",
-    ]);
+    const waits = ["gpu-operator", "hami", "nic-cluster-policy", "rdma-plugin"].map((layer) => `${layer}-ready`);
+    const expected = [...own, ...waits, "gpu-plugin", "node-marks", "pod-network"];
+    expect(await nextUp(await surveyAgain(wiped("gpu-h200")))).toEqual(expected.sort());
   });
 
   test("with a new SSH key, replays no spent step", async () => {
