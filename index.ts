@@ -1,7 +1,7 @@
-import * as pulumi from "@pulumi/pulumi";
 import { GpuCluster } from "./components/gpu-cluster";
 import { loadStack } from "./components/load";
 import { prepare } from "./components/prepare";
+import { rethrowForUser } from "./components/user-error";
 import { apiEndpoint, gatewayHosts, hostsFileLine } from "./config/topology";
 
 async function main(): Promise<Record<string, unknown>> {
@@ -18,8 +18,4 @@ async function main(): Promise<Record<string, unknown>> {
   };
 }
 
-// A RunError is shown without a stack trace. A TypeError is a fault of ours, and keeps its trace.
-export = (): Promise<Record<string, unknown>> =>
-  main().catch((error: unknown) => {
-    throw error instanceof Error && !(error instanceof TypeError) ? new pulumi.RunError(error.message) : error;
-  });
+export = (): Promise<Record<string, unknown>> => main().catch(rethrowForUser);

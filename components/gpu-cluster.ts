@@ -4,7 +4,7 @@ import type { Site, SiteNode } from "../config/site";
 import type { Plan } from "../hosts/plan";
 import type { HostAccess } from "../hosts/ssh/access";
 import { nodeMarksStep, podNetworkStep } from "../hosts/steps/cluster";
-import { DNS_READY_STEP, HELM_RECORDS_STEP } from "../hosts/steps/layers";
+import { DNS_READINESS, HELM_RECORDS_STEP } from "../hosts/steps/layers";
 import { Guard } from "./guard";
 import { layerMakers } from "./layers";
 import { Machines } from "./machines";
@@ -43,7 +43,7 @@ export class GpuCluster extends pulumi.ComponentResource {
 
     const nodes = [api, ...machines.joinWorkers(after(api, cilium).dependsOn)];
     const marks = shell.run(nodeMarksStep(site), { run: plan.layers.runs["node-marks"] }, after(...nodes));
-    const dns = cilium && shell.run(DNS_READY_STEP, { run: plan.layers.runs.coredns }, after(cilium));
+    const dns = cilium && shell.waitingAgainOn(plan.layers.runs.coredns).ready("dns", DNS_READINESS, after(cilium));
     const podNetwork = cilium && shell.run(podNetworkStep(site), { run: plan.joins }, after(cilium, ...nodes));
     const departures = machines.retireLeavers(nodes);
 

@@ -60,7 +60,8 @@ export class Machines {
       },
       { parent },
     );
-    return { kubeconfig, ready, provider, shell: new ClusterShell(operator, !plan.kubeconfig.hold) };
+    const settings = { readySeconds: this.site.cluster.layerTimeoutSeconds, unsurveyed: Boolean(plan.kubeconfig.hold) };
+    return { kubeconfig, ready, provider, shell: new ClusterShell(operator, settings) };
   }
 
   joinWorkers(after: readonly pulumi.Resource[]): pulumi.Resource[] {

@@ -94,6 +94,7 @@ export interface Site {
     readonly serviceCidr: string;
     readonly dnsDomain: string;
     readonly workerBatchSize: number;
+    readonly layerTimeoutSeconds: number;
     readonly allowDestroy: boolean;
     readonly ignorePreflightErrors: readonly string[];
     readonly kubelet: Overrides;

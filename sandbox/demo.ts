@@ -1,5 +1,5 @@
 import { start } from "./commands";
-import { checkPrerequisites } from "./prerequisites";
+import { up } from "./lifecycle";
 import { foreground, runMain } from "./support/entry";
 import { LAYER_NAMES, verifyEtcd, verifyGateway, verifyLayer, verifyNodes } from "./verify";
 
@@ -28,10 +28,8 @@ async function showCluster(): Promise<void> {
 }
 
 runMain(async () => {
-  // Before the slow imports, so that a machine that cannot run the demo hears it at once.
-  checkPrerequisites();
   heading("The sandbox");
-  await (await import("./lifecycle")).up();
+  await up();
 
   heading("pulumi up");
   if ((await foreground(start(["pulumi", "up", "--yes"], { stdio: "inherit" }))) !== 0) {

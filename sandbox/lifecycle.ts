@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
+import { installAptPackages } from "./apt";
 import { hostLayout } from "./hosts/container";
 import { boot, isRunning, restart, wipe } from "./hosts/host";
 import { createKeys } from "./hosts/keys";
@@ -10,7 +11,7 @@ import { installation, saveInstallation } from "./installation";
 import { buildCatalog } from "./mirror/contents";
 import { clearMirrorRequests, setMirrorFaults, startMirror } from "./mirror/service";
 import { paths } from "./paths";
-import { checkPrerequisites, installAptPackages } from "./prerequisites";
+import { checkPrerequisites } from "./prerequisites";
 import { obtainPrograms, type Programs, programVersions, type Versions } from "./programs/programs";
 import { adoptStackFile, createEmptyStack } from "./stack/stack";
 import { installTools } from "./stack/tools";

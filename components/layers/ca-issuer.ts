@@ -43,7 +43,7 @@ export class CaIssuer extends Layer {
     );
     const issuer = caIssuer();
     const statuses = [condition(referenceTo(issuer), "Ready")];
-    const readiness = { what: "the ClusterIssuer", namespace: CA_SECRET.namespace, statuses, seconds: 180 };
+    const readiness = { what: "the ClusterIssuer", namespace: CA_SECRET.namespace, statuses };
     shell.ready(name, readiness, this.following(...this.applyAll([issuer], secret)));
     this.registerOutputs();
   }

@@ -12,7 +12,7 @@ export class LbPools extends Layer {
     super("LbPools", name, opts);
     const pools = lbPools(settings);
     const statuses = pools.map((pool) => condition(referenceTo(pool), "cilium.io/PoolConflict", "False"));
-    const readiness = { what: "the address pools", namespace: NAMESPACES.cilium, statuses, applied: pools, seconds: 120 };
+    const readiness = { what: "the address pools", namespace: NAMESPACES.cilium, statuses, applied: pools };
     shell.ready(name, readiness, this.following(...this.applyAll(pools)));
     this.registerOutputs();
   }

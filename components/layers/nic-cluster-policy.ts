@@ -19,7 +19,7 @@ export class NicClusterPolicy extends Layer {
       statuses: [stateReady(referenceTo(policy)), established("ippools.nv-ipam.nvidia.com")],
       applied: policy,
       // The ConnectX driver is compiled on each node.
-      seconds: settings.connectX ? 2400 : undefined,
+      extraSeconds: settings.connectX ? 1500 : 0,
     };
     shell.ready(name, readiness, this.following(...this.applyAll([policy])));
     this.registerOutputs();

@@ -16,7 +16,6 @@ export class SecondaryNetworks extends Layer {
       namespace: NAMESPACES.networkOperator,
       statuses: objects.filter(({ kind }) => kind === "MacvlanNetwork").map((network) => stateReady(referenceTo(network))),
       applied: objects,
-      seconds: 120,
     };
     shell.ready(name, readiness, this.following(...this.applyAll(objects)));
     this.registerOutputs();

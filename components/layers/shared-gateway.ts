@@ -41,7 +41,7 @@ export class SharedGateway extends Layer {
         pattern: "True",
       },
     ];
-    const readiness = { what: "the shared Gateway", namespace, statuses, applied: [wildcard, gateway], seconds: 300 };
+    const readiness = { what: "the shared Gateway", namespace, statuses, applied: [wildcard, gateway] };
     shell.ready(name, readiness, this.following(certificate, ...objects));
     this.registerOutputs();
   }

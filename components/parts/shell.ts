@@ -5,29 +5,37 @@ import { readyStep, sweepStep, type Leftovers, type Readiness } from "../../host
 import type { Run } from "../../hosts/steps/run";
 import type { Step } from "../../hosts/steps/step";
 
+export interface ShellSettings {
+  /** How long a layer may take to become ready. */
+  readonly readySeconds: number;
+  /** The machine was not asked, so its connection is only a guess. */
+  readonly unsurveyed?: boolean;
+  /** A new revision makes the ready steps wait again. */
+  readonly readyRun?: Run;
+}
+
 /** Runs a layer's steps on a machine that has kubectl and /etc/kubernetes/admin.conf. */
 export class ClusterShell {
   constructor(
     private readonly target: Target,
-    /** False when the machine was not asked, so that its connection is only a guess. */
-    private readonly surveyed: boolean = true,
-    private readonly readyRun?: Run,
+    private readonly settings: ShellSettings,
   ) {}
 
   run(step: Step, options: StepOptions, opts: pulumi.CustomResourceOptions): command.remote.Command {
     const run = options.run ?? { revision: "0" };
-    const hold = run.hold ?? (this.surveyed ? undefined : "unsurveyed");
+    const hold = run.hold ?? (this.settings.unsurveyed ? "unsurveyed" : undefined);
     return runStep(step.name, this.target, step, { ...options, run: { ...run, hold } }, opts);
   }
 
-  /** For layers that have work to do on a node that joins: their ready steps run again with each new revision. */
-  waitingAgainOn(joins: Run): ClusterShell {
-    return new ClusterShell(this.target, this.surveyed, joins);
+  /** A shell whose ready steps run again with each new revision, such as when a node joins. */
+  waitingAgainOn(readyRun: Run): ClusterShell {
+    return new ClusterShell(this.target, { ...this.settings, readyRun });
   }
 
   /** Unlike Helm's wait, this one names the pod that is not ready and shows its log. */
   ready(name: string, readiness: Readiness, opts: pulumi.CustomResourceOptions): pulumi.Resource {
-    return this.run(readyStep(`${name}-ready`, readiness), { run: this.readyRun }, opts);
+    const { readySeconds, readyRun } = this.settings;
+    return this.run(readyStep(`${name}-ready`, readiness, readySeconds), { run: readyRun }, opts);
   }
 
   /** Make the layer's resources depend on this: Pulumi then deletes it, and so sweeps, after them. */

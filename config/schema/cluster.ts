@@ -15,6 +15,10 @@ export const cluster = is
       .integer(1, 5000)
       .default(1)
       .describe("How many workers a disruptive change may touch at a time."),
+    layerTimeoutSeconds: is
+      .integer(10, 86400)
+      .default(900)
+      .describe("How long a layer may take to pull its images and become ready."),
     allowDestroy: is.flag.default(false).describe("Lets `pulumi destroy` reset the hosts and erase etcd."),
     ignorePreflightErrors: is
       .list(

@@ -62,6 +62,6 @@ export function podNetworkStep(site: Site): Step {
   return clusterStep("pod-network", ["lib/pods", "cluster/pod-network"], {
     NODES: site.nodes.map((node) => node.name),
     PROBE_MANIFEST: JSON.stringify(probes),
-    READY_SECONDS: 600,
-  });
+    READY_SECONDS: site.cluster.layerTimeoutSeconds,
+  }, site.cluster.layerTimeoutSeconds + 480);
 }

@@ -61,11 +61,13 @@ export interface Readiness {
   readonly admits?: object;
   /** Whatever was applied: when it changes, the wait runs again. */
   readonly applied?: unknown;
-  readonly seconds?: number;
+  /** On top of the time that every layer gets. */
+  readonly extraSeconds?: number;
 }
 
-export function readyStep(name: string, readiness: Readiness): Step {
-  const { what, namespace, workloads = "", statuses = [], admits, applied = "", seconds = 900 } = readiness;
+export function readyStep(name: string, readiness: Readiness, readySeconds: number): Step {
+  const { what, namespace, workloads = "", statuses = [], admits, applied = "", extraSeconds = 0 } = readiness;
+  const seconds = readySeconds + extraSeconds;
   const parameters = {
     WHAT: what,
     NAMESPACE: namespace,
@@ -133,4 +135,4 @@ export const ISSUER_KEY_STEP: Step = clusterStep("issuer-key", ["cluster/issuer-
   CA_SECRET: CA_SECRET.name,
 });
 
-export const DNS_READY_STEP: Step = readyStep("dns-ready", { what: "CoreDNS", namespace: "kube-system", workloads: "coredns", seconds: 300 });
+export const DNS_READINESS: Readiness = { what: "CoreDNS", namespace: "kube-system", workloads: "coredns" };

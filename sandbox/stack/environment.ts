@@ -16,7 +16,6 @@ export function stackEnvironment(): NodeJS.ProcessEnv {
     PULUMI_BACKEND_URL: `file://${paths.backend}`,
     PULUMI_STACK: stackName,
     PULUMI_CONFIG_PASSPHRASE: PASSPHRASE,
-    PULUMI_NODEJS_TRANSPILE_ONLY: "true",
     PULUMI_SKIP_UPDATE_CHECK: "true",
     PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
     PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS: "true",

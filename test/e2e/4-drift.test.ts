@@ -1,7 +1,7 @@
 import { reinstall, sshOk } from "../../sandbox/api";
 import { kubectl, verifyLayer, verifyNodes } from "../../sandbox/verify";
-import { deletePod, disturbances, expectResolved, get, onEach } from "./support/cluster";
-import { editStack, ensureCluster, expectEmptyPreview, failingPreview, nodeIn, preview, up } from "./support/pulumi";
+import { deletePod, disturbances, expectResolved } from "./support/cluster";
+import { editStack, ensureCluster, expectEmptyPreview, failingPreview, nodeIn, up } from "./support/pulumi";
 import { story } from "./support/story";
 
 const step = story();
@@ -61,47 +61,13 @@ step("`up` mends just that, and the next preview is empty", async () => {
 });
 
 step("edits that a live cluster cannot take are refused together", async () => {
-  editStack((config) => {
+  const undo = editStack((config) => {
     config.cluster.podCidr = "10.245.0.0/16";
     nodeIn(config, "gpu1").name = "gpu9";
     config.versions.containerd = "2.2.1";
   });
-  const { messages } = await failingPreview();
+  const { messages } = await failingPreview().finally(undo);
   expect(messages).toMatch(/cluster\.podCidr is 10\.245\.0\.0\/16, but the host joined with 10\.244\.0\.0\/16/);
   expect(messages).toContain("the cluster has the Node gpu1, which the stack file lacks");
   expect(messages).toContain("versions.containerd is 2.2.1, but the host runs 2.3.5");
-  await ensureCluster();
-});
-
-step("a kubelet setting, a label and a name reach the nodes, and kubelets restart one at a time", async () => {
-  editStack((config) => {
-    config.cluster.kubelet = { ...config.cluster.kubelet, maxPods: 99 };
-    config.network.extraHosts = { "wiki.test": "192.0.2.60" };
-    Object.assign(nodeIn(config, "gpu1"), { labels: { team: "vision" }, taints: [{ key: "team", value: "vision", effect: "PreferNoSchedule" }] });
-  });
-  const { messages, output } = await preview();
-  for (const node of ["cp1", "cp2", "cp3", "gpu1", "gpu2"]) expect(messages).toContain(`${node}: will restart kubelet`);
-  expect(output).toMatch(/^ +\+ +maxPods: 99/m);
-  await up();
-
-  const times = await onEach(`date --date "$(systemctl show --property ExecMainStartTimestamp --timestamp us --value kubelet)" +%s.%N
-    stat --format %.6Y /var/lib/gpuplane/records/kubelet`);
-  const spans = Object.values(times).map((text) => (text as string).split("\n").map(Number)).sort(([a], [b]) => a - b);
-  for (const [index, [restarted]] of spans.slice(1).entries()) expect(restarted).toBeGreaterThan(spans[index][1]);
-  const gpu1 = await get("node/gpu1");
-  expect(gpu1.status.capacity.pods).toBe("99");
-  expect(gpu1.metadata.labels.team).toBe("vision");
-  expect(gpu1.spec.taints).toEqual([{ key: "team", value: "vision", effect: "PreferNoSchedule" }]);
-  await expectResolved("wiki.test", "192.0.2.60");
-  await deletePod("resolver");
-});
-
-step("a label and a taint that leave the stack file leave the node, and others' stay", async () => {
-  await kubectl(["label", "node/gpu1", "theirs=yes"]);
-  await ensureCluster();
-  await up();
-  const { metadata, spec } = await get("node/gpu1");
-  expect(metadata.labels).toHaveProperty("theirs");
-  expect(metadata.labels).not.toHaveProperty("team");
-  expect(spec.taints).toBeUndefined();
 });

@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
-import { exec, execOk, paths, restoreStackFile, setMirrorFaults, spawn } from "../../../sandbox/api";
+import { exec, execOk, paths, reset, spawn } from "../../../sandbox/api";
 
 /** All that Pulumi has printed for this stack, for the search for secrets. It goes with the stack. */
 export const TRANSCRIPT = join(paths.backend, "transcript.log");
@@ -49,13 +49,15 @@ export async function check() {
   return { status, ...JSON.parse(stdout) };
 }
 
-/** `edit` gets the stack's keys without their prefix. */
+/** `edit` gets the stack's keys without their prefix. Returns what undoes it. */
 export function editStack(edit) {
-  const file = parse(readFileSync(paths.stackFile, "utf8"));
+  const before = readFileSync(paths.stackFile, "utf8");
+  const file = parse(before);
   const config = Object.fromEntries(Object.entries(file.config).map(([key, value]) => [key.replace("gpuplane:", ""), value]));
   edit(config);
   file.config = Object.fromEntries(Object.entries(config).map(([key, value]) => [`gpuplane:${key}`, value]));
   writeFileSync(paths.stackFile, stringify(file, { lineWidth: 0, version: "1.1" }));
+  return () => writeFileSync(paths.stackFile, before);
 }
 
 export const nodeIn = (config, name) => config.nodes.find((node) => node.name === name);
@@ -66,8 +68,11 @@ export async function resourcesInState(...flags) {
   return JSON.parse(await execOk(["pulumi", "stack", "export", ...flags])).deployment.resources ?? [];
 }
 
-/** The sandbox's own cluster, built only if the last file did not leave it. */
+/** A five-node cluster, built only if the last file did not leave one. */
 export async function ensureCluster() {
-  await Promise.all([restoreStackFile(), setMirrorFaults([])]);
-  if (!(await resourcesInState()).some(({ type }) => type.endsWith(":Guard"))) await up();
+  const resources = await resourcesInState();
+  const built = (name) => resources.some(({ urn }) => urn.endsWith(`::${name}`));
+  if (built("guard") && built("cp3-membership") && built("gpu2-membership")) return;
+  await reset();
+  await up();
 }

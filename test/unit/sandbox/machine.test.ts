@@ -2,11 +2,11 @@ import { existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { hostCapabilities } from "../../../sandbox/hosts/container";
-import { type Machine, unmetPrerequisites } from "../../../sandbox/prerequisites";
+import { unmetPrerequisites } from "../../../sandbox/prerequisites";
 import { cached } from "../../../sandbox/support/cache";
 import { nodeNamed } from "../../../sandbox/topology";
 
-const ready: Machine = {
+const ready = {
   platform: "linux",
   architecture: "x64",
   isRoot: true,

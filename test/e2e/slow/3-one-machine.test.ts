@@ -1,17 +1,34 @@
-import { eventually, execOk, reset } from "../../../sandbox/api";
-import { gatewayAccess, httpsGet, kubectl, LAYER_NAMES, stackOutput, verifyGateway, verifyLayer } from "../../../sandbox/verify";
+import { eventually, execOk, reset, sshOk } from "../../../sandbox/api";
+import { gatewayAccess, httpsGet, kubectl, LAYER_NAMES, stackOutput, verifyGateway, verifyLayer, verifyNodes } from "../../../sandbox/verify";
 import { apply, get, names, onEach } from "../support/cluster";
-import { editStack, ensureCluster, expectEmptyPreview, up } from "../support/pulumi";
+import { editStack, expectEmptyPreview, failingUp, nodeIn, resourcesInState, start, up } from "../support/pulumi";
 import { story } from "../support/story";
 
 const step = story();
 const GATEWAY_API = "gateway.networking.k8s.io/v1";
-let root;
+let root, undoSwitches;
 
-beforeAll(async () => {
-  if (process.env.E2E_KEEP !== "1") await reset();
-  await ensureCluster();
-  await verifyGateway();
+beforeAll(reset);
+
+step("a site of one machine runs every layer on its control plane", async () => {
+  editStack((config) => {
+    config.nodes = [{ ...nodeIn(config, "gpu2"), role: "control-plane" }];
+    config.gpu.mode = "whole";
+    config.cluster.allowDestroy = true;
+  });
+  await up();
+  await Promise.all([verifyNodes(["gpu2"]), verifyGateway(), verifyLayer("GPU Operator")]);
+  await expectEmptyPreview();
+});
+
+step("a layer that cannot start shows its pod's events, and the next `up` finishes it", async () => {
+  const undo = editStack((config) => (config.cluster.layerTimeoutSeconds = 45));
+  editStack((config) => (config.gpu = { mode: "hami", hami: { values: { global: { imageTag: "missing" } } } }));
+  expect((await failingUp()).messages).toMatch(/waiting for HAMi[^]*events and log of hami-[^]*hami:missing/);
+  undo();
+  editStack((config) => (config.gpu.mode = "hami"));
+  await up();
+  await verifyLayer("HAMi");
 });
 
 step("the redirect, a team's own domain and a secondary network can be added", async () => {
@@ -49,8 +66,8 @@ step("the redirect, a team's own domain and a secondary network can be added", a
 
 step("switching the layers off leaves no operands", async () => {
   root = await stackOutput("rootCaCertificate");
-  await ensureCluster();
-  editStack((config) => {
+  undoSwitches = editStack((config) => {
+    config.networkOperator = {};
     for (const layer of ["gpu", "networkOperator", "rdma", "certManager", "gateway", "loadBalancer", "l2", "cilium", "gatewayApi", "coreDns"]) {
       config[layer] = { ...config[layer], enabled: false };
     }
@@ -63,7 +80,7 @@ step("switching the layers off leaves no operands", async () => {
   });
   expect(await names("ciliumloadbalancerippools,clusterpolicies,nicclusterpolicies,clusterissuers")).toEqual([]);
   expect(Object.keys((await get("node/gpu2")).metadata.labels).filter((key) => /nvidia|^gpu$/.test(key))).toEqual([]);
-  const files = await onEach("ls -d /etc/cni/net.d/* /etc/containerd/conf.d/* /usr/local/vgpu 2>/dev/null || true");
+  const files = await onEach("ls -d /etc/cni/net.d/* /etc/containerd/conf.d/* /usr/local/vgpu 2>/dev/null || true", ["gpu2"]);
   expect(Object.values(files).join("")).toBe("");
   // What teams made stays.
   expect(await names("httproutes", "--namespace=demo")).toContain("web");
@@ -71,10 +88,23 @@ step("switching the layers off leaves no operands", async () => {
 });
 
 step("switching them on again brings all back, under the same root", async () => {
-  await ensureCluster();
+  undoSwitches();
   await up();
   for (const layer of LAYER_NAMES) await verifyLayer(layer);
   await verifyGateway();
   expect(await stackOutput("rootCaCertificate")).toBe(root);
-  await kubectl(["delete", "listenerset,httproute", "team", "--namespace=demo"]);
+});
+
+step("an API that is down is never a reason to reset", async () => {
+  await sshOk("gpu2", "mv /etc/kubernetes/manifests/kube-apiserver.yaml /root/");
+  await eventually("the API to stop", 90, () => expect(kubectl(["get", "--raw=/readyz"])).rejects.toThrow());
+  expect((await failingUp()).messages).toMatch(/Nothing was changed[^]*cluster-api/);
+  await sshOk("gpu2", "mv /root/kube-apiserver.yaml /etc/kubernetes/manifests/");
+  await verifyNodes(["gpu2"]);
+});
+
+step("with `allowDestroy`, `pulumi destroy` resets the host and removes the API's address", async () => {
+  expect((await start("destroy", "--yes", "--skip-preview").finished).ok).toBe(true);
+  expect(await resourcesInState()).toEqual([]);
+  expect(await sshOk("gpu2", "find /etc/kubernetes /var/lib/etcd -type f 2>/dev/null; ip -o address")).not.toMatch(/kubernetes|etcd|192\.0\.2\.100/);
 });

@@ -1,34 +1,30 @@
-import { existsSync, readFileSync } from "node:fs";
-import { attempt, findOnPath, run } from "./support/process";
-import { withProgress } from "./support/progress";
+// Plain JavaScript, so that a fresh clone can run it before anything is installed.
+const { existsSync, readFileSync } = require("node:fs");
+const { delimiter, join } = require("node:path");
 
 const INOTIFY_INSTANCES_NEEDED = 256;
 
-/** The programs that the sandbox runs on this machine, and the apt package of each. */
-const APT_PACKAGES = {
-  mmdebstrap: "mmdebstrap",
-  ip: "iproute2",
-  nsenter: "util-linux",
-  "ssh-keygen": "openssh-client",
-  curl: "curl",
-} as const;
-const DEBIAN_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg";
+/**
+ * @typedef {object} Machine
+ * @property {string} platform
+ * @property {string} architecture
+ * @property {boolean} isRoot
+ * @property {(program: string) => boolean} has
+ * @property {boolean} hasBridgeNetfilter
+ * @property {number} inotifyInstances
+ */
 
-export interface Machine {
-  readonly platform: string;
-  readonly architecture: string;
-  readonly isRoot: boolean;
-  readonly has: (program: string) => boolean;
-  readonly hasBridgeNetfilter: boolean;
-  readonly inotifyInstances: number;
-}
-
-/** What the sandbox cannot provide for itself, each with its remedy. */
-export function unmetPrerequisites(machine: Machine): string[] {
+/**
+ * What the sandbox cannot provide for itself, each with its remedy.
+ * @param {Machine} machine
+ * @returns {string[]}
+ */
+function unmetPrerequisites(machine) {
   if (machine.platform !== "linux") {
     return [`This is ${machine.platform}, and the hosts are Linux containers. Run the sandbox in a Linux VM.`];
   }
-  const rules: [met: boolean, problem: string][] = [
+  /** @type {[met: boolean, problem: string][]} */
+  const rules = [
     [
       ["x64", "arm64"].includes(machine.architecture),
       `This machine is ${machine.architecture}. Use an amd64 or arm64 machine.`,
@@ -57,29 +53,27 @@ export function unmetPrerequisites(machine: Machine): string[] {
   return rules.filter(([met]) => !met).map(([, problem]) => problem);
 }
 
-export function checkPrerequisites(): void {
+/** @returns {void} */
+function checkPrerequisites() {
   const inotifyLimit = "/proc/sys/fs/inotify/max_user_instances";
   const problems = unmetPrerequisites({
     platform: process.platform,
     architecture: process.arch,
     isRoot: process.getuid?.() === 0,
-    has: (program) => findOnPath(program) !== undefined,
+    has: (program) => (process.env.PATH ?? "").split(delimiter).some((folder) => existsSync(join(folder, program))),
     hasBridgeNetfilter: existsSync("/proc/sys/net/bridge"),
     inotifyInstances: existsSync(inotifyLimit) ? Number(readFileSync(inotifyLimit, "utf8")) : 0,
   });
   if (problems.length > 0) throw new Error(["The sandbox cannot run here yet:", ...problems].join("\n- "));
 }
 
-export async function installAptPackages(): Promise<void> {
-  const missing: string[] = Object.entries(APT_PACKAGES)
-    .filter(([program]) => findOnPath(program) === undefined)
-    .map(([, name]) => name);
-  if (!existsSync(DEBIAN_KEYRING)) missing.push("debian-archive-keyring");
-  if (missing.length === 0) return;
-  await withProgress(`install ${missing.join(", ")} with apt`, async () => {
-    const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
-    // One unreachable source fails the update; the install says whether that matters.
-    await attempt(["apt-get", "update"], { env });
-    await run(["apt-get", "install", "--yes", "--no-install-recommends", ...missing], { env });
-  });
+module.exports = { checkPrerequisites, unmetPrerequisites };
+
+if (require.main === module) {
+  try {
+    checkPrerequisites();
+  } catch (error) {
+    process.stderr.write(`${/** @type {Error} */ (error).message}\n`);
+    process.exitCode = 1;
+  }
 }
