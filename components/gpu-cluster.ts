@@ -24,7 +24,9 @@ export class GpuCluster extends pulumi.ComponentResource {
 
   constructor(name: string, { site, plan, secrets, accessTo }: GpuClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     super("gpuplane:index:GpuCluster", name, {}, opts);
-    const after = (...resources: (pulumi.Resource | undefined)[]): { parent: pulumi.Resource; dependsOn: pulumi.Resource[] } => ({
+    const after = (
+      ...resources: (pulumi.Resource | undefined)[]
+    ): { parent: pulumi.Resource; dependsOn: pulumi.Resource[] } => ({
       parent: this,
       dependsOn: resources.filter((resource) => resource !== undefined),
     });

@@ -24,7 +24,9 @@ export function loadStack(): { site: Site; secrets: Secrets } {
   const entries = Object.entries(pulumi.runtime.allConfig())
     .filter(([key]) => key.startsWith(prefix))
     .map(([key, value]) => [key.slice(prefix.length), value] as const);
-  const settings = entries.filter(([key]) => !(key in SECRET_KEYS)).map(([key, value]) => [key, decode(value)] as const);
+  const settings = entries
+    .filter(([key]) => !(key in SECRET_KEYS))
+    .map(([key, value]) => [key, decode(value)] as const);
   const values = new Map(entries);
   return { site: parseSite(Object.fromEntries(settings)), secrets: collectSecrets((key) => values.get(key)) };
 }

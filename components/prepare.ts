@@ -19,8 +19,11 @@ async function look(site: Site, secrets: Secrets): Promise<Inspection> {
   if (process.env.GPUPLANE_OFFLINE !== "1") {
     return inspect(site, secrets, `${pulumi.getOrganization()}/${pulumi.getProject()}/${pulumi.getStack()}`);
   }
-  if (!pulumi.runtime.isDryRun()) throw new Error("GPUPLANE_OFFLINE=1 is for `pulumi preview` only. Unset it to run `pulumi up`.");
-  await pulumi.log.warn("GPUPLANE_OFFLINE=1: no host and no mirror was asked, so this shows edits to the stack file but no drift.");
+  if (!pulumi.runtime.isDryRun())
+    throw new Error("GPUPLANE_OFFLINE=1 is for `pulumi preview` only. Unset it to run `pulumi up`.");
+  await pulumi.log.warn(
+    "GPUPLANE_OFFLINE=1: no host and no mirror was asked, so this shows edits to the stack file but no drift.",
+  );
   return { facts: { hosts: [] }, findings: checkSuppliedCa(secrets, Date.now()) };
 }
 
@@ -40,7 +43,11 @@ export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterA
   if (refusals.length > 0) throw new Error(`Nothing was changed.\n${formatFindings(refusals)}`);
 
   if (facts.hosts.length > 0) await Promise.all(chartsInUse(site).map((chart) => fetchChart(site, chart)));
-  if (!preview) rememberHostKeys(site, facts.hosts.map((host) => host.access));
+  if (!preview)
+    rememberHostKeys(
+      site,
+      facts.hosts.map((host) => host.access),
+    );
 
   const dns = coreDnsSettings(site);
   const plan = makePlan(site, facts, { corefile: dns && corefile(dns), nonce: randomBytes(6).toString("hex") });

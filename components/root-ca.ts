@@ -15,7 +15,10 @@ export interface KeyPair {
 
 export interface RootCaArgs {
   readonly clusterName: string;
-  readonly supplied: Pick<Secrets, "rootCaCertificate" | "rootCaKey" | "intermediateCaCertificate" | "intermediateCaKey">;
+  readonly supplied: Pick<
+    Secrets,
+    "rootCaCertificate" | "rootCaKey" | "intermediateCaCertificate" | "intermediateCaKey"
+  >;
 }
 
 /** The root that clients trust: the site's own, or one made here. It does not go with any layer, so no switch loses it. */

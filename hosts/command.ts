@@ -75,6 +75,7 @@ export function runStep(
   return new command.remote.Command(name, args, {
     ...opts,
     ignoreChanges: run.hold && IGNORED[run.hold],
-    additionalSecretOutputs: secretResult ? ["stdout", "stdin"] : undefined,
+    // Never an input's name: the provider compares an ignored input with its output, secrecy included.
+    additionalSecretOutputs: secretResult ? ["stdout"] : undefined,
   });
 }

@@ -15,7 +15,11 @@ export interface DepartureArgs {
 
 /** A node with `state: absent`: drained and out of etcd, then reset, then forgotten. */
 export class Departure extends pulumi.ComponentResource {
-  constructor(name: string, { site, plan, target, operator, after }: DepartureArgs, opts: pulumi.ComponentResourceOptions) {
+  constructor(
+    name: string,
+    { site, plan, target, operator, after }: DepartureArgs,
+    opts: pulumi.ComponentResourceOptions,
+  ) {
     super("gpuplane:index:Departure", name, {}, opts);
     const { node, release: run } = plan;
     const following = (...dependsOn: pulumi.Resource[]): pulumi.ResourceOptions => ({ parent: this, dependsOn });

@@ -46,7 +46,9 @@ export async function inspect(site: Site, secrets: Secrets, stackName: string | 
     machine: host.machine,
     standing: { prepared: host.prepared, joined: isMember(facts, host) || host.standing === "unfinished" },
   }));
-  const architectures = hosts.flatMap(({ node, machine }) => (machine.arch && node.state === "present" ? [[node.name, machine.arch] as const] : []));
+  const architectures = hosts.flatMap(({ node, machine }) =>
+    machine.arch && node.state === "present" ? [[node.name, machine.arch] as const] : [],
+  );
   const findings = [
     ...memory.findings,
     ...unreached,

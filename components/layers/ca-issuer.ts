@@ -5,7 +5,14 @@ import { CA_SECRET, MANAGED_BY } from "../../config/issuer";
 import { condition, ISSUER_KEY_STEP } from "../../hosts/steps/layers";
 import { REVISION_ANNOTATION, type Run } from "../../hosts/steps/run";
 import { caIssuer } from "../../manifests/ca-issuer";
-import { APPLY_ANNOTATIONS, ignoringRevision, Layer, referenceTo, type LayerArgs, type LayerOptions } from "../parts/layer";
+import {
+  APPLY_ANNOTATIONS,
+  ignoringRevision,
+  Layer,
+  referenceTo,
+  type LayerArgs,
+  type LayerOptions,
+} from "../parts/layer";
 import { CA_KEY, CA_USES, YEAR_HOURS, type KeyPair } from "../root-ca";
 
 export interface CaIssuerArgs extends LayerArgs {
@@ -27,7 +34,8 @@ export class CaIssuer extends Layer {
   constructor(name: string, args: CaIssuerArgs, opts: LayerOptions) {
     super("CaIssuer", name, opts);
     const { shell, rootCertificate, signer, run } = args;
-    const { certificate, key } = "intermediate" in signer ? signer.intermediate : this.intermediate(args, signer.rootKey);
+    const { certificate, key } =
+      "intermediate" in signer ? signer.intermediate : this.intermediate(args, signer.rootKey);
     const secret = new k8s.core.v1.Secret(
       CA_SECRET.name,
       {
@@ -54,7 +62,9 @@ export class CaIssuer extends Layer {
     const made = new tls.PrivateKey("intermediate-ca-key", CA_KEY, parent);
     const adopted = shell.run(ISSUER_KEY_STEP, { run: adoptKey, secretResult: true }, this.following());
     const key = pulumi.secret(
-      pulumi.all([adopted.stdout, made.privateKeyPem]).apply(([old, fresh]) => Buffer.from(old ?? "", "base64").toString() || fresh),
+      pulumi
+        .all([adopted.stdout, made.privateKeyPem])
+        .apply(([old, fresh]) => Buffer.from(old ?? "", "base64").toString() || fresh),
     );
     const subject = { commonName: "gpuplane intermediate CA" };
     const request = new tls.CertRequest("intermediate-ca-request", { privateKeyPem: key, subject }, parent);

@@ -11,14 +11,23 @@ export class CertManager extends Layer {
     const { namespace } = RELEASES.certManager;
     // The keys of a site's own ClusterIssuers live in this namespace.
     const home = this.namespace(namespace, { keep: true });
-    const leftovers = { namespace, podSelector: "app.kubernetes.io/name=webhook", objects: ["secret/cert-manager-webhook-ca"] };
+    const leftovers = {
+      namespace,
+      podSelector: "app.kubernetes.io/name=webhook",
+      objects: ["secret/cert-manager-webhook-ca"],
+    };
     const release = this.release(RELEASES.certManager, chart, shell.sweeper(name, leftovers, this.following(home)));
     const readiness = {
       what: "cert-manager and its webhook",
       namespace,
       workloads: RELEASES.certManager.name,
       // The provider does not retry an object that a webhook was not up for.
-      admits: { apiVersion: "cert-manager.io/v1", kind: "Issuer", metadata: { name: "gpuplane-probe" }, spec: { selfSigned: {} } },
+      admits: {
+        apiVersion: "cert-manager.io/v1",
+        kind: "Issuer",
+        metadata: { name: "gpuplane-probe" },
+        spec: { selfSigned: {} },
+      },
     };
     shell.ready(name, { ...readiness, applied: [chart.path, chart.values] }, this.following(release));
     this.registerOutputs();

@@ -20,7 +20,11 @@ const LEFTOVERS: Leftovers = {
 };
 
 /** The policy's state lags behind a change, so it may still say `ready` for the last mode. */
-const PLUGIN_EXISTS: Status = { object: "daemonset/nvidia-device-plugin-daemonset", path: "{.metadata.name}", pattern: ".+" };
+const PLUGIN_EXISTS: Status = {
+  object: "daemonset/nvidia-device-plugin-daemonset",
+  path: "{.metadata.name}",
+  pattern: ".+",
+};
 
 export class GpuOperator extends Layer {
   constructor(name: string, { shell, chart, mode, gpuNodes, run }: GpuOperatorArgs, opts: LayerOptions) {

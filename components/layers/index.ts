@@ -58,13 +58,20 @@ export function layerMakers(
   const rootCertificate = root.certificate;
 
   const maker =
-    <Args>(Kind: new (name: string, args: Args, opts: LayerOptions) => Layer, name: string, args: Args | false | undefined): LayerMaker =>
+    <Args>(
+      Kind: new (name: string, args: Args, opts: LayerOptions) => Layer,
+      name: string,
+      args: Args | false | undefined,
+    ): LayerMaker =>
     (...after) =>
       args ? new Kind(name, args, { ...opts, after: [...(opts.after ?? []), ...after] }) : undefined;
   const withSettings = <T>(settings: T | undefined): { shell: ClusterShell; settings: T } | undefined =>
     settings && { shell, settings };
   const withChart = (key: ChartKey): { shell: ClusterShell; chart: Chart } | undefined =>
-    values[key] && { shell, chart: { path: cachedChartPath(site, key), values: values[key], adopt: adopt.includes(key) } };
+    values[key] && {
+      shell,
+      chart: { path: cachedChartPath(site, key), values: values[key], adopt: adopt.includes(key) },
+    };
 
   const coreDns = settingsOf.coreDnsSettings(site);
   const l2 = settingsOf.l2PolicySettings(site, plan.interfaces ?? [UNOBSERVED_INTERFACE]);
@@ -72,8 +79,19 @@ export function layerMakers(
   const onNodes = { shell: shell.waitingAgainOn(plan.joins) };
   const admission = settingsOf.hamiAdmissionSettings(site);
   const [cilium, gpuOperator, hami] = [withChart("cilium"), withChart("gpuOperator"), withChart("hami")];
-  const crds = { shell, bundleUrl: bundleUrl(site.mirror), version: site.versions.gatewayApi, run: runs["gateway-api"] };
-  const issuer = { shell, rootCertificate, signer: root.signer, run: runs[CA_SECRET.name], adoptKey: runs["issuer-key"] };
+  const crds = {
+    shell,
+    bundleUrl: bundleUrl(site.mirror),
+    version: site.versions.gatewayApi,
+    run: runs["gateway-api"],
+  };
+  const issuer = {
+    shell,
+    rootCertificate,
+    signer: root.signer,
+    run: runs[CA_SECRET.name],
+    adoptKey: runs["issuer-key"],
+  };
   const interfacesUnknown = !plan.interfaces && site.l2.interfaces.length === 0;
 
   return {
@@ -90,7 +108,11 @@ export function layerMakers(
     hami: maker(Hami, "hami", hami && admission && { ...hami, ...onNodes, admission, gpuNodes: gpus }),
     networkOperator: maker(NetworkOperator, "network-operator", withChart("networkOperator")),
     nicClusterPolicy: maker(NicClusterPolicy, "nic-cluster-policy", nicPolicy && { ...onNodes, settings: nicPolicy }),
-    secondaryNetworks: maker(SecondaryNetworks, "secondary-networks", withSettings(settingsOf.secondaryNetworksSettings(site))),
+    secondaryNetworks: maker(
+      SecondaryNetworks,
+      "secondary-networks",
+      withSettings(settingsOf.secondaryNetworksSettings(site)),
+    ),
     rdmaPlugin: maker(RdmaPlugin, "rdma-plugin", rdma && { ...onNodes, settings: rdma }),
     certManager: maker(CertManager, "cert-manager", withChart("certManager")),
     caIssuer: maker(CaIssuer, "ca-issuer", site.certManager.enabled && issuer),

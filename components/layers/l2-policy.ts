@@ -10,7 +10,10 @@ export interface L2PolicyArgs {
 export class L2Policy extends Layer {
   constructor(name: string, { settings, interfacesUnknown }: L2PolicyArgs, opts: LayerOptions) {
     super("L2Policy", name, opts);
-    this.apply(l2Policy(settings), { ...this.following(), ignoreChanges: interfacesUnknown ? ["spec.interfaces"] : [] });
+    this.apply(l2Policy(settings), {
+      ...this.following(),
+      ignoreChanges: interfacesUnknown ? ["spec.interfaces"] : [],
+    });
     this.registerOutputs();
   }
 }

@@ -11,7 +11,11 @@ export class LbPools extends Layer {
   constructor(name: string, { shell, settings }: LbPoolsArgs, opts: LayerOptions) {
     super("LbPools", name, opts);
     const pools = lbPools(settings);
-    const statuses = pools.map((pool) => condition(referenceTo(pool), "cilium.io/PoolConflict", "False"));
+    const statuses = pools.map(referenceTo).flatMap((pool) => [
+      // The count shows that Cilium has seen the pool; the other condition may be absent until there is a conflict.
+      condition(pool, "cilium.io/IPsTotal", ".+"),
+      condition(pool, "cilium.io/PoolConflict", "(False)?"),
+    ]);
     const readiness = { what: "the address pools", namespace: NAMESPACES.cilium, statuses, applied: pools };
     shell.ready(name, readiness, this.following(...this.applyAll(pools)));
     this.registerOutputs();

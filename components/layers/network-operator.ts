@@ -10,7 +10,9 @@ export class NetworkOperator extends Layer {
     super("NetworkOperator", name, opts);
     const { namespace } = RELEASES.networkOperator;
     // A Multus config without Multus would stop every new pod on the node.
-    const hostPaths = ["00-multus.conf", "00-multus.conflist", "multus.d", "nv-ipam.d"].map((file) => `/etc/cni/net.d/${file}`);
+    const hostPaths = ["00-multus.conf", "00-multus.conflist", "multus.d", "nv-ipam.d"].map(
+      (file) => `/etc/cni/net.d/${file}`,
+    );
     const leftovers = { namespace, nodeKeys: "^network\\.nvidia\\.com/", hostPaths };
     const sweeper = shell.sweeper(name, leftovers, this.following(this.namespace(namespace)));
     const release = this.release(RELEASES.networkOperator, chart, sweeper);

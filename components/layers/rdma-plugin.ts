@@ -13,10 +13,22 @@ export class RdmaPlugin extends Layer {
     const objects = rdmaPlugin(settings);
     const namespace = this.namespace(NAMESPACES.rdma);
     // The plugin reads its config once, so the new one must be there before its pod is rolled.
-    const configs = this.applyAll(objects.filter(({ kind }) => kind === "ConfigMap"), namespace);
-    const daemons = this.applyAll(objects.filter(({ kind }) => kind !== "ConfigMap"), ...configs);
+    const configs = this.applyAll(
+      objects.filter(({ kind }) => kind === "ConfigMap"),
+      namespace,
+    );
+    const daemons = this.applyAll(
+      objects.filter(({ kind }) => kind !== "ConfigMap"),
+      ...configs,
+    );
     const statuses = settings.nodes.map((node) => offers(node.name, `rdma/${settings.resourceName}`));
-    const readiness = { what: "the RDMA plugin", namespace: NAMESPACES.rdma, workloads: "*", statuses, applied: objects };
+    const readiness = {
+      what: "the RDMA plugin",
+      namespace: NAMESPACES.rdma,
+      workloads: "*",
+      statuses,
+      applied: objects,
+    };
     shell.ready(name, readiness, this.following(...daemons));
     this.registerOutputs();
   }

@@ -14,7 +14,9 @@ export class SecondaryNetworks extends Layer {
     const readiness = {
       what: "the secondary networks (each one's namespace must exist)",
       namespace: NAMESPACES.networkOperator,
-      statuses: objects.filter(({ kind }) => kind === "MacvlanNetwork").map((network) => stateReady(referenceTo(network))),
+      statuses: objects
+        .filter(({ kind }) => kind === "MacvlanNetwork")
+        .map((network) => stateReady(referenceTo(network))),
       applied: objects,
     };
     shell.ready(name, readiness, this.following(...this.applyAll(objects)));

@@ -3,7 +3,13 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { GatewaySettings } from "../../config/site";
 import { condition } from "../../hosts/steps/layers";
-import { GATEWAY, httpRedirectRoute, sharedGateway, WILDCARD_CERTIFICATE, wildcardCertificate } from "../../manifests/gateway";
+import {
+  GATEWAY,
+  httpRedirectRoute,
+  sharedGateway,
+  WILDCARD_CERTIFICATE,
+  wildcardCertificate,
+} from "../../manifests/gateway";
 import { APPLY_ANNOTATIONS, Layer, referenceTo, type LayerArgs, type LayerOptions } from "../parts/layer";
 
 export interface SharedGatewayArgs extends LayerArgs {
@@ -16,13 +22,19 @@ export class SharedGateway extends Layer {
   constructor(name: string, { shell, settings, rootCertificate }: SharedGatewayArgs, opts: LayerOptions) {
     super("SharedGateway", name, opts);
     const { namespace } = GATEWAY;
-    const leftovers = { namespace, podSelector: "io.cilium.gateway/owning-gateway", objects: [`secret/${WILDCARD_CERTIFICATE}`] };
+    const leftovers = {
+      namespace,
+      podSelector: "io.cilium.gateway/owning-gateway",
+      objects: [`secret/${WILDCARD_CERTIFICATE}`],
+    };
     const sweeper = shell.sweeper(name, leftovers, this.following(this.namespace(namespace, { keep: true })));
 
     const wildcard = wildcardCertificate(settings);
     const spec = pulumi
       .output(rootCertificate)
-      .apply((pem) => wildcardCertificate({ ...settings, rootFingerprint: new X509Certificate(pem).fingerprint256 }).spec);
+      .apply(
+        (pem) => wildcardCertificate({ ...settings, rootFingerprint: new X509Certificate(pem).fingerprint256 }).spec,
+      );
     const certificate = new k8s.apiextensions.CustomResource(
       WILDCARD_CERTIFICATE,
       { ...wildcard, metadata: { ...wildcard.metadata, annotations: APPLY_ANNOTATIONS }, spec },
@@ -34,7 +46,11 @@ export class SharedGateway extends Layer {
     const statuses = [
       condition(referenceTo(wildcard), "Ready"),
       condition(referenceTo(gateway), "Programmed"),
-      { object: referenceTo(gateway), path: "{.status.addresses[*].value}", pattern: settings.address.replaceAll(".", "\\.") },
+      {
+        object: referenceTo(gateway),
+        path: "{.status.addresses[*].value}",
+        pattern: settings.address.replaceAll(".", "\\."),
+      },
       {
         object: referenceTo(gateway),
         path: '{.status.listeners[?(@.name=="https")].conditions[?(@.type=="ResolvedRefs")].status}',

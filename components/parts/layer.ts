@@ -55,7 +55,15 @@ export abstract class Layer extends pulumi.ComponentResource {
     chart: Chart,
     ...after: (pulumi.Resource | undefined)[]
   ): pulumi.Resource {
-    const args = { name, namespace, chart: chart.path, values: chart.values, skipAwait: true, timeout: 600, maxHistory: 10 };
+    const args = {
+      name,
+      namespace,
+      chart: chart.path,
+      values: chart.values,
+      skipAwait: true,
+      timeout: 600,
+      maxHistory: 10,
+    };
     const opts = { ...this.following(...after), import: chart.adopt ? `${namespace}/${name}` : undefined };
     return new k8s.helm.v3.Release(name, args, opts);
   }
@@ -65,11 +73,15 @@ export abstract class Layer extends pulumi.ComponentResource {
     const annotations = { ...object.metadata.annotations, ...APPLY_ANNOTATIONS, ...skipAwait };
     const metadata = { ...object.metadata, annotations } as k8s.types.input.meta.v1.ObjectMeta;
     // The core group has no name, which the generic resource cannot express.
-    if (object.kind === "ConfigMap") return new k8s.core.v1.ConfigMap(object.metadata.name, { metadata, data: object.data }, opts);
+    if (object.kind === "ConfigMap")
+      return new k8s.core.v1.ConfigMap(object.metadata.name, { metadata, data: object.data }, opts);
     return new k8s.apiextensions.CustomResource(object.metadata.name, { ...object, metadata }, opts);
   }
 
-  protected applyAll(objects: readonly KubernetesObject[], ...after: (pulumi.Resource | undefined)[]): pulumi.Resource[] {
+  protected applyAll(
+    objects: readonly KubernetesObject[],
+    ...after: (pulumi.Resource | undefined)[]
+  ): pulumi.Resource[] {
     return objects.map((object) => this.apply(object, this.following(...after)));
   }
 }

@@ -86,7 +86,11 @@ export function runtimeFiles(site: Site): HostFile[] {
   return [
     config(site),
     UNIT,
-    managedFile("/etc/crictl.yaml", [`runtime-endpoint: ${CRI_SOCKET}`, `image-endpoint: ${CRI_SOCKET}`, "timeout: 30"]),
+    managedFile("/etc/crictl.yaml", [
+      `runtime-endpoint: ${CRI_SOCKET}`,
+      `image-endpoint: ${CRI_SOCKET}`,
+      "timeout: 30",
+    ]),
     // containerd reads this at each pull; the system's trust store it reads only once.
     ...(mirror.caCertificate ? [{ path: MIRROR_CA, content: mirror.caCertificate }] : []),
     ...stylesToTry(mirror).flatMap((style) => registryFiles(mirror, style)),

@@ -16,7 +16,9 @@ export interface DeparturePlan {
 export function isListedByCluster(facts: Facts, node: SiteNode): boolean {
   const cluster = clusterOf(facts);
   if (!cluster) return false;
-  return cluster.nodes.some(({ name }) => name === node.name) || cluster.etcd.some(({ address }) => address === node.address);
+  return (
+    cluster.nodes.some(({ name }) => name === node.name) || cluster.etcd.some(({ address }) => address === node.address)
+  );
 }
 
 /** A host that has left may be anybody's by now, so it is reset only while it is provably ours. */

@@ -32,7 +32,12 @@ export function joinId({ revision }: Run): string {
   return /[0-9a-f]{12}/.exec(revision)?.[0] ?? revision;
 }
 
-function membershipRuns(site: Site, facts: Facts, host: HostFacts, nonce: string): Record<"ticket" | "membership", Run> {
+function membershipRuns(
+  site: Site,
+  facts: Facts,
+  host: HostFacts,
+  nonce: string,
+): Record<"ticket" | "membership", Run> {
   if (host === founder(site, facts)) return { ticket: SPENT, membership: fresh("init", nonce) };
   if (needsToJoin(host)) {
     const join = fresh(host.standing === "unfinished" ? "join-again" : "join", nonce);

@@ -27,7 +27,9 @@ function lostMarks(site: Site, cluster: ClusterFacts): string[] {
     const taints = nodeTaints(site, node).map(taintText);
     return [
       ...labels.map(([key, value]) => `${node.name}: its Node lacks the label ${key}=${value}`),
-      ...taints.filter((taint) => !live.taints.includes(taint)).map((taint) => `${node.name}: its Node lacks the taint ${taint}`),
+      ...taints
+        .filter((taint) => !live.taints.includes(taint))
+        .map((taint) => `${node.name}: its Node lacks the taint ${taint}`),
     ];
   });
 }
@@ -40,11 +42,16 @@ function clusterDrift(site: Site, cluster: ClusterFacts, corefile: string | unde
       corefile !== undefined && cluster.corefile !== corefile.trim(),
       "CoreDNS: its Corefile is not the stack's; CoreDNS will restart",
     ),
-    "gateway-api": when(site.gatewayApi.enabled && lostKinds.length > 0, `Gateway API: no CRD for ${lostKinds.join(", ")}`),
+    "gateway-api": when(
+      site.gatewayApi.enabled && lostKinds.length > 0,
+      `Gateway API: no CRD for ${lostKinds.join(", ")}`,
+    ),
     "node-marks": lostMarks(site, cluster),
     "gpu-plugin": when(
       site.gpu.enabled,
-      ...mislabelledGpuNodes(site, cluster).map(({ name }) => `${name}: its GPUs will go to the plugin of mode ${site.gpu.mode}`),
+      ...mislabelledGpuNodes(site, cluster).map(
+        ({ name }) => `${name}: its GPUs will go to the plugin of mode ${site.gpu.mode}`,
+      ),
     ),
     [CA_SECRET.name]: when(
       site.certManager.enabled && !cluster.caSecret,
@@ -65,20 +72,28 @@ export function planLayers(site: Site, facts: Facts, corefile: string | undefine
     rememberedRun(facts, name, due || Boolean(drift?.[name].length), nonce);
 
   const recordsOf = (chart: ChartKey): HelmRecord[] =>
-    cluster?.helm.filter(({ name, namespace }) => name === RELEASES[chart].name && namespace === RELEASES[chart].namespace) ?? [];
+    cluster?.helm.filter(
+      ({ name, namespace }) => name === RELEASES[chart].name && namespace === RELEASES[chart].namespace,
+    ) ?? [];
   const stuck = (Object.keys(RELEASES) as ChartKey[]).filter((chart) => recordsOf(chart).some(isStuck));
   const adopt = chartsInUse(site).filter(
     (chart) => facts.stack?.releases.includes(RELEASES[chart].name) === false && !recordsOf(chart).every(isStuck),
   );
-  const keyIsLost = cluster?.caSecret?.ours && facts.stack && !facts.stack.revisions[CA_SECRET.name]
-    && !facts.stack.revisions["issuer-key"];
+  const keyIsLost =
+    cluster?.caSecret?.ours &&
+    facts.stack &&
+    !facts.stack.revisions[CA_SECRET.name] &&
+    !facts.stack.revisions["issuer-key"];
 
   return {
     runs: {
       coredns: run("coredns"),
       "gateway-api": run("gateway-api"),
       "node-marks": run("node-marks", joining.length > 0),
-      "gpu-plugin": run("gpu-plugin", joining.some((host) => host.node.gpu)),
+      "gpu-plugin": run(
+        "gpu-plugin",
+        joining.some((host) => host.node.gpu),
+      ),
       [CA_SECRET.name]: run(CA_SECRET.name),
       "helm-records": stuck.length > 0 ? fresh("clear", nonce) : SPENT,
       "issuer-key": keyIsLost ? fresh("adopt", nonce) : SPENT,

@@ -21,7 +21,8 @@ export function asRoot(script: string, { user, sudoPassword, timeoutSeconds }: E
     "env -i PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C HOME=/root " +
     `timeout --kill-after=15 ${timeoutSeconds} bash -s -- "$@"`;
   if (user === "root") return `exec ${cleanShell}\n${script}`;
-  if (sudoPassword === undefined) return `sudo -n true </dev/null || exit ${SUDO_REFUSED}\nexec sudo -n ${cleanShell}\n${script}`;
+  if (sudoPassword === undefined)
+    return `sudo -n true </dev/null || exit ${SUDO_REFUSED}\nexec sudo -n ${cleanShell}\n${script}`;
   return `${withPassword(cleanShell, sudoPassword)}\n${script}`;
 }
 

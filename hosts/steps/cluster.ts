@@ -19,15 +19,15 @@ function about(node: SiteNode): Step["parameters"] {
 }
 
 export function ticketStep(node: SiteNode): Step {
-  return clusterStep(`ticket-${node.name}`, ["lib/etcd", "cluster/ticket"], about(node));
+  return clusterStep(`ticket-${node.name}`, ["lib/grant", "lib/etcd", "cluster/ticket"], about(node));
 }
 
 export function releaseNodeStep(node: SiteNode): Step {
-  return clusterStep(`release-${node.name}`, ["lib/etcd", "cluster/release-node"], about(node));
+  return clusterStep(`release-${node.name}`, ["lib/grant", "lib/etcd", "cluster/release-node"], about(node));
 }
 
 export function forgetNodeStep(node: SiteNode): Step {
-  return clusterStep(`forget-${node.name}`, ["cluster/forget-node"], about(node));
+  return clusterStep(`forget-${node.name}`, ["lib/grant", "cluster/forget-node"], about(node));
 }
 
 export function nodeMarksStep(site: Site): Step {
@@ -36,7 +36,9 @@ export function nodeMarksStep(site: Site): Step {
     NODE_LABELS: site.nodes.flatMap((node) =>
       Object.entries(nodeLabels(node)).map(([key, value]) => `${node.name} ${key}=${value}`),
     ),
-    NODE_TAINTS: site.nodes.flatMap((node) => nodeTaints(site, node).map((taint) => `${node.name} ${taintText(taint)}`)),
+    NODE_TAINTS: site.nodes.flatMap((node) =>
+      nodeTaints(site, node).map((taint) => `${node.name} ${taintText(taint)}`),
+    ),
   });
 }
 
@@ -59,9 +61,14 @@ export function podNetworkStep(site: Site): Step {
       },
     },
   };
-  return clusterStep("pod-network", ["lib/pods", "cluster/pod-network"], {
-    NODES: site.nodes.map((node) => node.name),
-    PROBE_MANIFEST: JSON.stringify(probes),
-    READY_SECONDS: site.cluster.layerTimeoutSeconds,
-  }, site.cluster.layerTimeoutSeconds + 480);
+  return clusterStep(
+    "pod-network",
+    ["lib/pods", "cluster/pod-network"],
+    {
+      NODES: site.nodes.map((node) => node.name),
+      PROBE_MANIFEST: JSON.stringify(probes),
+      READY_SECONDS: site.cluster.layerTimeoutSeconds,
+    },
+    site.cluster.layerTimeoutSeconds + 480,
+  );
 }

@@ -72,9 +72,7 @@ export function readyStep(name: string, readiness: Readiness, readySeconds: numb
     WHAT: what,
     NAMESPACE: namespace,
     WORKLOADS: workloads,
-    STATUSES: statuses.map((status) =>
-      [status.object, status.path, status.pattern].join("\t"),
-    ),
+    STATUSES: statuses.map((status) => [status.object, status.path, status.pattern].join("\t")),
     ADMITS: admits ? JSON.stringify(admits) : "",
     APPLIED: digestOf(applied),
     READY_SECONDS: seconds,

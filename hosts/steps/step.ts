@@ -37,7 +37,12 @@ function declaration({ group = "always", path, actions = [], content }: HostFile
 export function stepScript(step: Step, lateParameters: Readonly<Record<string, Parameter>> = {}): string {
   const notes = Object.entries(step.notes ?? {}).map(([key, value]) => `  [${quote(key)}]=${quote(value)}\n`);
   return [
-    assignments({ STEP: step.name, LOCK: step.changesHost ? "host" : step.name, ...step.parameters, ...lateParameters }),
+    assignments({
+      STEP: step.name,
+      LOCK: step.changesHost ? "host" : step.name,
+      ...step.parameters,
+      ...lateParameters,
+    }),
     `declare -A NOTES=(\n${notes.join("")})\n`,
     shellSource(["lib/run", ...step.sources]),
     ...(step.files ?? []).map(declaration),

@@ -15,7 +15,13 @@ const SURVEY_SECONDS = BUSY_SECONDS + 180;
 
 export function installationScript(): string {
   return [
-    assignments({ BUSY_SECONDS, API_SECONDS: 20, CA_ISSUER, CA_NAMESPACE: CA_SECRET.namespace, CA_SECRET: CA_SECRET.name }),
+    assignments({
+      BUSY_SECONDS,
+      API_SECONDS: 20,
+      CA_ISSUER,
+      CA_NAMESPACE: CA_SECRET.namespace,
+      CA_SECRET: CA_SECRET.name,
+    }),
     shellSource(["lib/observe", ...OS_SOURCES, "lib/api", "lib/etcd", "lib/standing", "host/survey"]),
     "survey </dev/null\n",
   ].join("");

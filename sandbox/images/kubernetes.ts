@@ -55,6 +55,10 @@ export async function kubernetesImages(programs: Programs, version: string, work
       layers: [busybox],
       entrypoint: ["/bin/sleep", "2147483647"],
     },
-    { references: ["docker.io/library/busybox:latest", "docker.io/library/busybox:1.37.0"], layers: [busybox], entrypoint: [] },
+    {
+      references: ["docker.io/library/busybox:latest", "docker.io/library/busybox:1.37.0"],
+      layers: [busybox],
+      entrypoint: [],
+    },
   ];
 }

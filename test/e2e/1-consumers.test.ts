@@ -43,13 +43,26 @@ test.each(["k8s-cp2", "gpu-b300"])("kubeadm 1.36 accepts the join config of %s",
 });
 
 test("kubeadm 1.36 wants the pause image that containerd is given, and no kube-proxy", () => {
-  const images = isolated(programs.kubeadm, "config", "images", "list", "--config", rendered("k8s-cp1", "etc/gpuplane/kubeadm-init.yaml"));
+  const images = isolated(
+    programs.kubeadm,
+    "config",
+    "images",
+    "list",
+    "--config",
+    rendered("k8s-cp1", "etc/gpuplane/kubeadm-init.yaml"),
+  );
   expect(images.split("\n")).toContain(pauseImage(labSite().versions));
   expect(images).not.toContain("kube-proxy");
 });
 
 test("containerd 2.3 reads the lab's config as written, with no migration and no unknown key", () => {
-  const dump = isolated(programs.containerd, "--config", rendered("gpu-h200", "etc/containerd/config.toml"), "config", "dump");
+  const dump = isolated(
+    programs.containerd,
+    "--config",
+    rendered("gpu-h200", "etc/containerd/config.toml"),
+    "config",
+    "dump",
+  );
   expect(dump).not.toMatch(/level=warn|WARN/);
   expect(parse(dump).plugins).toMatchObject({
     "io.containerd.cri.v1.images": {
@@ -68,7 +81,14 @@ test("the lab's whole plan is shown with no network, and `up` refuses to work bl
     cd "$1" && pulumi stack init lab && pulumi preview --stack lab && ! pulumi up --stack lab --yes --skip-preview`;
   const env = { GPUPLANE_OFFLINE: "1", PULUMI_BACKEND_URL: `file://${project}`, PULUMI_STACK: "lab" };
   const { status, stdout } = await exec([...ISOLATED, "bash", "-ec", script, "-", project], { env });
-  for (const name of ["k8s-cp1-os", "k8s-cp3-membership", "gpu-b300-membership", "Release cilium", "Release hami", "Gateway shared-gateway"]) {
+  for (const name of [
+    "k8s-cp1-os",
+    "k8s-cp3-membership",
+    "gpu-b300-membership",
+    "Release cilium",
+    "Release hami",
+    "Gateway shared-gateway",
+  ]) {
     expect(stdout).toContain(`${name} create`);
   }
   expect(stdout).toContain("GPUPLANE_OFFLINE=1 is for `pulumi preview` only");

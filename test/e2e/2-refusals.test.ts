@@ -1,4 +1,13 @@
-import { exec, LICENCE_FAULT, poweroff, publicHostKey, reset, restoreStackFile, setMirrorFaults, sshOk } from "../../sandbox/api";
+import {
+  exec,
+  LICENCE_FAULT,
+  poweroff,
+  publicHostKey,
+  reset,
+  restoreStackFile,
+  setMirrorFaults,
+  sshOk,
+} from "../../sandbox/api";
 import { onEach } from "./support/cluster";
 import { check, editStack, failingPreview, failingUp, nodeIn, preview, resourcesInState } from "./support/pulumi";
 import { story } from "./support/story";
@@ -28,7 +37,11 @@ const MIRROR_FAULTS = [
   ["that is down", [{ kind: "down" }], /mirror-unreachable[^]*mirror\.test/],
   ["that answers with a login page", [{ kind: "web-page" }], /web page/],
   ["whose licence is not accepted", [LICENCE_FAULT], /403[^]*License/],
-  ["that lists a chart it does not have", [{ kind: "status", status: 404, path: "hami-.*tgz" }], /hami-2\.10\.0\.tgz[^]*404/],
+  [
+    "that lists a chart it does not have",
+    [{ kind: "status", status: 404, path: "hami-.*tgz" }],
+    /hami-2\.10\.0\.tgz[^]*404/,
+  ],
   ["that refuses anonymous tokens", [{ kind: "token-refused" }], /mirror-token[^]*[Aa]nonymous/],
   ["that names a malformed token URL", [{ kind: "malformed-token-url" }], /mirror-token[^]*https:/],
 ] as const;
@@ -66,16 +79,31 @@ step("a preview does without a dead host, and `up` does not", async () => {
 step("every problem of every host is reported at once", async () => {
   await Promise.all([
     sshOk("cp2", "cat >/etc/machine-id", { stdin: await sshOk("cp1", "cat /etc/machine-id") }),
-    sshOk("cp1", `mv /usr/bin/tar /usr/bin/tar.gone; ip address add 192.0.2.100/32 dev ${INTERFACE}; iptables-legacy -P FORWARD DROP || true; iptables-nft -P FORWARD DROP`),
-    sshOk("cp2", `mkdir -p /var/lib/etcd/member; ip link set ${INTERFACE} mtu 1400; ip route add 10.244.8.0/22 via 192.0.2.1
-      echo 'net.ipv4.conf.*.rp_filter = 1' >/etc/sysctl.d/zz-hardening.conf`),
-    sshOk("cp3", `ip link add second type bridge; ip address add 192.0.2.12/32 dev second; ip route del default
+    sshOk(
+      "cp1",
+      `mv /usr/bin/tar /usr/bin/tar.gone; ip address add 192.0.2.100/32 dev ${INTERFACE}; iptables-legacy -P FORWARD DROP || true; iptables-nft -P FORWARD DROP`,
+    ),
+    sshOk(
+      "cp2",
+      `mkdir -p /var/lib/etcd/member; ip link set ${INTERFACE} mtu 1400; ip route add 10.244.8.0/22 via 192.0.2.1
+      echo 'net.ipv4.conf.*.rp_filter = 1' >/etc/sysctl.d/zz-hardening.conf`,
+    ),
+    sshOk(
+      "cp3",
+      `ip link add second type bridge; ip address add 192.0.2.12/32 dev second; ip route del default
       systemd-run --quiet --unit squatter systemd-socket-activate --listen 6443 cat
       mkdir -p /etc/systemd/system/containerd.service.d
-      printf '[Service]\\nEnvironment=HTTPS_PROXY=http://127.0.0.1:3128\\n' >/etc/systemd/system/containerd.service.d/proxy.conf`),
-    sshOk("gpu1", `systemctl stop nvidia-fabricmanager
-      printf '#!/bin/sh\\necho containerd containerd.io 1.7.27 abc\\n' >/usr/bin/containerd; chmod +x /usr/bin/containerd`),
-    sshOk("gpu2", "ln -sfn ../../../bus/pci/drivers/nouveau /sys/bus/pci/devices/0001:19:00.0/driver; rm -r /sys/bus/pci/devices/0000:e1:00.0"),
+      printf '[Service]\\nEnvironment=HTTPS_PROXY=http://127.0.0.1:3128\\n' >/etc/systemd/system/containerd.service.d/proxy.conf`,
+    ),
+    sshOk(
+      "gpu1",
+      `systemctl stop nvidia-fabricmanager
+      printf '#!/bin/sh\\necho containerd containerd.io 1.7.27 abc\\n' >/usr/bin/containerd; chmod +x /usr/bin/containerd`,
+    ),
+    sshOk(
+      "gpu2",
+      "ln -sfn ../../../bus/pci/drivers/nouveau /sys/bus/pci/devices/0001:19:00.0/driver; rm -r /sys/bus/pci/devices/0000:e1:00.0",
+    ),
   ]);
   editStack((config) => (config.l2 = { interfaces: ["^enp.*"] }));
   const { findings } = await check();
@@ -100,14 +128,16 @@ step("every problem of every host is reported at once", async () => {
 
 step("`preview`, `up` and the table of `check` refuse alike, honour a waiver, and change nothing", async () => {
   editStack((config) => (config.checks = { waive: ["mtu"] }));
-  const fingerprint = "find /etc /usr/local /var/lib /var/log/gpuplane /opt -type f -printf '%p %s %T@\\n' 2>/dev/null | sort | sha256sum";
+  const fingerprint =
+    "find /etc /usr/local /var/lib /var/log/gpuplane /opt -type f -printf '%p %s %T@\\n' 2>/dev/null | sort | sha256sum";
   const before = await onEach(fingerprint);
   const table = await exec(["gpuplane", "check", "--stack", "sandbox"]);
   expect(table.stdout).toMatch(/^refused +cloned-identity +cp1/m);
   expect(table.stdout).toMatch(/^waived +mtu/m);
   for (const { messages } of [await failingPreview(), await failingUp()]) {
     const refused = messages.slice(messages.indexOf("Nothing was changed"));
-    for (const id of ["cloned-identity", "tools", "cluster-foreign", "other-runtime", "gpu-binding"]) expect(refused).toContain(`[${id}]`);
+    for (const id of ["cloned-identity", "tools", "cluster-foreign", "other-runtime", "gpu-binding"])
+      expect(refused).toContain(`[${id}]`);
     expect(refused).not.toContain("[mtu]");
   }
   expect(await onEach(fingerprint)).toEqual(before);

@@ -4,7 +4,16 @@ import { promisify } from "node:util";
 import { eventually, exec, mirrorRequests, paths, poweroff, reboot, topology } from "../../sandbox/api";
 import { kubectl, stackOutput, verifyEtcd, verifyNodes } from "../../sandbox/verify";
 import { deletePod, disturbances, expectResolved, get, names, NODES, onEach, vipHolder } from "./support/cluster";
-import { check, editStack, expectEmptyPreview, messagesOf, resourcesInState, start, TRANSCRIPT, up } from "./support/pulumi";
+import {
+  check,
+  editStack,
+  expectEmptyPreview,
+  messagesOf,
+  resourcesInState,
+  start,
+  TRANSCRIPT,
+  up,
+} from "./support/pulumi";
 import { searchForSecrets, watchingProcesses } from "./support/secrets";
 import { story } from "./support/story";
 
@@ -25,7 +34,8 @@ step("`npm run demo` ends with five nodes, three etcd members, every layer and a
 
 step("the cluster is the one that the stack file describes", async () => {
   const nodes = Object.fromEntries((await get("nodes")).items.map((node) => [node.metadata.name, node]));
-  for (const { name, address } of topology.nodes) expect(nodes[name].status.addresses).toContainEqual({ type: "InternalIP", address });
+  for (const { name, address } of topology.nodes)
+    expect(nodes[name].status.addresses).toContainEqual({ type: "InternalIP", address });
   expect(nodes.gpu1.status.allocatable["nvidia.com/gpu"]).toBe("80");
   expect(nodes.gpu2.status.allocatable["nvidia.com/gpu"]).toBe("32");
   expect(Number(nodes.gpu2.status.allocatable["rdma/roce_shared"].replace("k", ""))).toBeGreaterThan(0);
@@ -33,7 +43,11 @@ step("the cluster is the one that the stack file describes", async () => {
   expect(await names("secrets", "--namespace=kube-system")).not.toContain("kubeadm-certs");
   expect(await stackOutput("apiEndpoint")).toBe("https://192.0.2.100:6443");
   expect(await stackOutput("hostsFileLines")).toContain("192.0.2.200 apps.test");
-  const kubeconfigs = await onEach("grep -o '[a-z-]*admin.conf$' /etc/kubernetes/manifests/kube-vip.yaml | sort -u", ["cp1", "cp2", "cp3"]);
+  const kubeconfigs = await onEach("grep -o '[a-z-]*admin.conf$' /etc/kubernetes/manifests/kube-vip.yaml | sort -u", [
+    "cp1",
+    "cp2",
+    "cp3",
+  ]);
   expect(Object.values(kubeconfigs)).toEqual(["admin.conf", "admin.conf", "admin.conf"]);
   expect((await mirrorRequests()).some(({ path }) => path.includes("/kube-apiserver/blobs/"))).toBe(true);
 });
@@ -44,6 +58,21 @@ step("pods resolve the site's names and the cluster's, and hear at once of a nam
   const { stdout } = await exec(["kubectl", "exec", "resolver", "--", "nslookup", "-type=a", "nowhere.test."]);
   expect(stdout).toContain("NXDOMAIN");
   await deletePod("resolver");
+});
+
+step("no secret is in the state, the output, a process list or a host's logs", async () => {
+  const { found, sought, commandLines, logs } = await searchForSecrets();
+  expect(sought).toEqual(
+    expect.arrayContaining([
+      "the administrator's key",
+      "root-ca-key",
+      "the token of gpu1-ticket",
+      "the certificate key of cp2-ticket",
+    ]),
+  );
+  expect(commandLines.some((line) => line.startsWith("kubeadm join"))).toBe(true);
+  expect(logs.cp2).toContain("running kubeadm join");
+  expect(found).toEqual([]);
 });
 
 step("a second `up` changes nothing, though the nodes are reordered and a version is spelt without its v", async () => {
@@ -59,14 +88,18 @@ step("a second `up` changes nothing, though the nodes are reordered and a versio
   expect((await check()).findings.filter(({ severity }) => severity === "refuse")).toEqual([]);
 });
 
-step("no secret is in the state, the output, a process list or a host's logs", async () => {
-  const { found, sought, commandLines, logs } = await searchForSecrets();
-  expect(sought).toEqual(
-    expect.arrayContaining(["the administrator's key", "root-ca-key", "the token of gpu1-ticket", "the certificate key of cp2-ticket"]),
-  );
-  expect(commandLines.some((line) => line.startsWith("kubeadm join"))).toBe(true);
-  expect(logs.cp2).toContain("running kubeadm join");
-  expect(found).toEqual([]);
+step("replacing the step that let a control plane in does not take it out again", async () => {
+  const before = await verifyEtcd();
+  const { urn } = (await resourcesInState()).find((resource) => resource.urn.endsWith("::cp2-ticket"));
+  const { ok, changes } = await start("up", "--yes", "--skip-preview", "--replace", urn).finished;
+  expect([ok, changes]).toEqual([true, expect.arrayContaining(["replace cp2-ticket"])]);
+  expect(await verifyEtcd()).toEqual(before);
+});
+
+step("an offline preview of the live stack invents no change", async () => {
+  const offline = await exec(["pulumi", "preview", "--expect-no-changes"], { env: { GPUPLANE_OFFLINE: "1" } });
+  expect(offline.stdout).toMatch(/no host and no mirror was asked[^]*Resources:\n +\d+ unchanged/);
+  expect(offline.status).toBe(0);
 });
 
 step("`pulumi destroy` deletes nothing, even without its preview", async () => {

@@ -5,22 +5,37 @@ import { editStack, ensureCluster, expectEmptyPreview, failingPreview, nodeIn, u
 import { story } from "./support/story";
 
 const step = story();
-const KUBEADM_COREFILE = ".:53 {\n    errors\n    health\n    ready\n    kubernetes cluster.local\n    forward . /etc/resolv.conf\n}\n";
+const KUBEADM_COREFILE =
+  ".:53 {\n    errors\n    health\n    ready\n    kubernetes cluster.local\n    forward . /etc/resolv.conf\n}\n";
 let untouched;
 
 beforeAll(ensureCluster);
 
 step("the drift alarm names each host and thing, and what mending it will cost", async () => {
   // The toolkit has saved this file in its own layout, which is no drift.
-  expect(await sshOk("gpu1", "cat /etc/containerd/config.toml; ls /etc/containerd/conf.d")).toMatch(/^[^#]*99-nvidia\.toml/);
+  expect(await sshOk("gpu1", "cat /etc/containerd/config.toml; ls /etc/containerd/conf.d")).toMatch(
+    /^[^#]*99-nvidia\.toml/,
+  );
   untouched = await disturbances(["cp1", "gpu1"]);
   await Promise.all([
-    sshOk("cp1", "echo 128 >/proc/sys/fs/inotify/max_user_instances; sed -i /mirror.test/d /etc/hosts; echo '192.0.2.77 mine.test' >>/etc/hosts"),
-    sshOk("cp2", `sed -i 's/SystemdCgroup = true/SystemdCgroup = false/' /etc/containerd/config.toml
-      rm /etc/containerd/certs.d/quay.io/hosts.toml; systemctl disable --no-reload containerd`),
+    sshOk(
+      "cp1",
+      "echo 128 >/proc/sys/fs/inotify/max_user_instances; sed -i /mirror.test/d /etc/hosts; echo '192.0.2.77 mine.test' >>/etc/hosts",
+    ),
+    sshOk(
+      "cp2",
+      `sed -i 's/SystemdCgroup = true/SystemdCgroup = false/' /etc/containerd/config.toml
+      rm /etc/containerd/certs.d/quay.io/hosts.toml; systemctl disable --no-reload containerd`,
+    ),
     sshOk("cp3", "systemctl stop kubelet; cp --remove-destination /usr/bin/true /usr/local/bin/kubeadm"),
     sshOk("gpu1", "echo 0 >/proc/sys/net/ipv4/ip_forward; systemctl stop nvidia-persistenced"),
-    kubectl(["patch", "configmap/coredns", "--namespace=kube-system", "--patch", JSON.stringify({ data: { Corefile: KUBEADM_COREFILE } })]),
+    kubectl([
+      "patch",
+      "configmap/coredns",
+      "--namespace=kube-system",
+      "--patch",
+      JSON.stringify({ data: { Corefile: KUBEADM_COREFILE } }),
+    ]),
     kubectl(["delete", "secrets", "--namespace=kube-system", "--field-selector=type=bootstrap.kubernetes.io/token"]),
     reinstall("gpu2"),
   ]);
@@ -42,7 +57,17 @@ step("the drift alarm names each host and thing, and what mending it will cost",
     expect(messages).toContain(notice);
   }
   expect(messages).not.toMatch(/gpu1: (\/etc\/containerd|will)|will be drained/);
-  const hostSteps = ["cp1-os", "cp2-runtime", "cp3-kubelet", "gpu1-os", "gpu2-os", "gpu2-runtime", "gpu2-kubelet", "gpu2-ticket", "gpu2-membership"];
+  const hostSteps = [
+    "cp1-os",
+    "cp2-runtime",
+    "cp3-kubelet",
+    "gpu1-os",
+    "gpu2-os",
+    "gpu2-runtime",
+    "gpu2-kubelet",
+    "gpu2-ticket",
+    "gpu2-membership",
+  ];
   const clusterSteps = ["coredns", "coredns-restart", "dns-ready", "node-marks", "gpu-plugin", "pod-network"];
   const waits = ["gpu-operator-ready", "hami-ready", "nic-cluster-policy-ready", "rdma-plugin-ready"];
   expect(changes).toEqual([...hostSteps, ...clusterSteps, ...waits].map((name) => `update ${name}`).sort());

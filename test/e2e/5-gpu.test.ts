@@ -14,7 +14,15 @@ beforeAll(ensureCluster);
 async function switchTo(mode) {
   editStack((config) => (config.gpu.mode = mode));
   const format = '{.type} {.object.metadata.name} {.object.spec.nodeName}{"\\n"}';
-  const watch = spawn(["kubectl", "get", "pods", "--all-namespaces", "--watch", "--output-watch-events", `--output=jsonpath=${format}`]);
+  const watch = spawn([
+    "kubectl",
+    "get",
+    "pods",
+    "--all-namespaces",
+    "--watch",
+    "--output-watch-events",
+    `--output=jsonpath=${format}`,
+  ]);
   await eventually("the watch to start", 30, () => expect(watch.output()).toContain("-device-plugin-"));
   try {
     await up();
@@ -24,7 +32,9 @@ async function switchTo(mode) {
   }
   const alive = new Map();
   const seen = new Set();
-  for (const [, type, name, plugin, node] of watch.output().matchAll(/^(\w+) ((hami|nvidia)-device-plugin-\S+) (\S+)$/gm)) {
+  for (const [, type, name, plugin, node] of watch
+    .output()
+    .matchAll(/^(\w+) ((hami|nvidia)-device-plugin-\S+) (\S+)$/gm)) {
     if (type === "DELETED") alive.delete(name);
     else alive.set(name, { plugin, node });
     seen.add(`${plugin} on ${node}`);
@@ -35,17 +45,29 @@ async function switchTo(mode) {
 }
 
 step("while HAMi is down, only GPU pods are turned away", async () => {
-  const scale = (replicas) => kubectl(["scale", "deployment/hami-scheduler", "--namespace=hami-system", `--replicas=${replicas}`]);
+  const scale = (replicas) =>
+    kubectl(["scale", "deployment/hami-scheduler", "--namespace=hami-system", `--replicas=${replicas}`]);
   await scale(0);
   await eventually("HAMi's scheduler to end", 60, async () =>
     expect((await names("pods", "--namespace=hami-system")).join()).not.toContain("scheduler"),
   );
   await runPod(pod("plain"));
   await expect(apply(gpuPod())).rejects.toThrow(/HAMi's webhook did not assign it/);
-  await kubectl(["delete", "pods", "--namespace=kube-system", "--selector=k8s-app=cilium", "--field-selector=spec.nodeName=gpu1"]);
+  await kubectl([
+    "delete",
+    "pods",
+    "--namespace=kube-system",
+    "--selector=k8s-app=cilium",
+    "--field-selector=spec.nodeName=gpu1",
+  ]);
   await Promise.all([deletePod("plain"), scale(1)]);
-  for (const [workload, namespace] of [["daemonset/cilium", "kube-system"], ["deployment/hami-scheduler", "hami-system"]]) {
-    expect((await exec(["kubectl", "rollout", "status", workload, `--namespace=${namespace}`, "--timeout=120s"])).status).toBe(0);
+  for (const [workload, namespace] of [
+    ["daemonset/cilium", "kube-system"],
+    ["deployment/hami-scheduler", "hami-system"],
+  ]) {
+    expect(
+      (await exec(["kubectl", "rollout", "status", workload, `--namespace=${namespace}`, "--timeout=120s"])).status,
+    ).toBe(0);
   }
 });
 
@@ -59,15 +81,21 @@ step("the switch is refused while a GPU pod runs", async () => {
 step("`hami` to `whole` never has both plugins on a node, and leaves nothing of HAMi", async () => {
   expect(await onEach("ls -d /usr/local/vgpu", ["gpu1"])).toEqual({ gpu1: "/usr/local/vgpu" });
   await switchTo("whole");
-  await eventually("whole cards", 30, async () => expect([await gpusOf("gpu1"), await gpusOf("gpu2")]).toEqual(["8", "8"]));
+  await eventually("whole cards", 30, async () =>
+    expect([await gpusOf("gpu1"), await gpusOf("gpu2")]).toEqual(["8", "8"]),
+  );
   expect(await names("namespaces")).not.toContain("hami-system");
-  expect((await names("mutatingwebhookconfigurations,validatingadmissionpolicies,clusterroles")).join()).not.toContain("hami");
+  expect((await names("mutatingwebhookconfigurations,validatingadmissionpolicies,clusterroles")).join()).not.toContain(
+    "hami",
+  );
   expect(JSON.stringify((await get("node/gpu1")).metadata)).not.toContain("hami.io/");
   expect(await onEach("ls -d /usr/local/vgpu 2>/dev/null || true", ["gpu1", "gpu2"])).toEqual({ gpu1: "", gpu2: "" });
 });
 
 step("`whole` to `hami` never has both plugins on a node", async () => {
   await switchTo("hami");
-  await eventually("split cards", 30, async () => expect([await gpusOf("gpu1"), await gpusOf("gpu2")]).toEqual(["80", "32"]));
+  await eventually("split cards", 30, async () =>
+    expect([await gpusOf("gpu1"), await gpusOf("gpu2")]).toEqual(["80", "32"]),
+  );
   await expectEmptyPreview();
 });

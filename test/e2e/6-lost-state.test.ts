@@ -32,7 +32,9 @@ step("an empty stack asks for the root CA before it touches a live cluster", asy
   root = { certificate: await stackOutput("rootCaCertificate"), key: await stackOutput("rootCaKey") };
   before = await identity();
   await createEmptyStack();
-  expect((await failingUp()).messages).toMatch(/Nothing was changed[^]*pulumi config set --secret rootCaCertificate[^]*--secret rootCaKey/);
+  expect((await failingUp()).messages).toMatch(
+    /Nothing was changed[^]*pulumi config set --secret rootCaCertificate[^]*--secret rootCaKey/,
+  );
 });
 
 step("given the root, it takes the cluster over, replaces no key, and the next preview is empty", async () => {

@@ -13,16 +13,21 @@ function plain(fingerprint: string | undefined): string | undefined {
 
 function strangersCa({ caSecret, issuerSecret }: ClusterFacts): Finding[] {
   const found = [
-    ...(caSecret && !caSecret.ours ? [`the Secret ${CA_SECRET.namespace}/${CA_SECRET.name} was not made by gpuplane`] : []),
+    ...(caSecret && !caSecret.ours
+      ? [`the Secret ${CA_SECRET.namespace}/${CA_SECRET.name} was not made by gpuplane`]
+      : []),
     ...(issuerSecret !== undefined && issuerSecret !== CA_SECRET.name
-      ? [`the ClusterIssuer ${CA_ISSUER} signs with ${issuerSecret ? `the Secret ${issuerSecret}` : "something else"}, which is not gpuplane's`]
+      ? [
+          `the ClusterIssuer ${CA_ISSUER} signs with ${issuerSecret ? `the Secret ${issuerSecret}` : "something else"}, which is not gpuplane's`,
+        ]
       : []),
   ];
   return found.map((text) =>
     refusal("cluster-ca", [], {
       found: text,
       why: "Overwriting it could lose a signing key that clients trust.",
-      remedy: "Save it and delete it from the cluster. To go on signing with it, supply it as the root or the intermediate.",
+      remedy:
+        "Save it and delete it from the cluster. To go on signing with it, supply it as the root or the intermediate.",
     }),
   );
 }
@@ -46,7 +51,11 @@ export function checkIssuer(site: Site, facts: Facts, secrets: Secrets, now: num
   const cluster = site.certManager.enabled ? clusterOf(facts) : undefined;
   const stackRoot = secrets.rootCaCertificate ?? facts.stack?.rootCertificate;
   // Where the cluster cannot say which root its clients trust, it is the one that the stack made.
-  const trusted = cluster?.caSecret?.ours ? cluster.caSecret.root : facts.stack?.hadCluster ? facts.stack.rootCertificate : undefined;
+  const trusted = cluster?.caSecret?.ours
+    ? cluster.caSecret.root
+    : facts.stack?.hadCluster
+      ? facts.stack.rootCertificate
+      : undefined;
   return [
     ...(cluster ? strangersCa(cluster) : []),
     ...(facts.stack || stackRoot ? otherRoot(site, trusted, stackRoot) : []),

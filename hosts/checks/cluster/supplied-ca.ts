@@ -48,7 +48,8 @@ function faultsOf(secrets: Secrets, certificateKey: SecretKey, privateKey: Secre
 function combinationFaults(secrets: Secrets): string[] {
   const { rootCaCertificate: root, rootCaKey, intermediateCaCertificate: intermediate, intermediateCaKey } = secrets;
   if (!intermediate) return root && !rootCaKey ? ["rootCaCertificate is set without a key to sign with"] : [];
-  if (!root || !intermediateCaKey) return ["intermediateCaCertificate needs both intermediateCaKey and rootCaCertificate"];
+  if (!root || !intermediateCaKey)
+    return ["intermediateCaCertificate needs both intermediateCaKey and rootCaCertificate"];
   const chain = [...chainOf(intermediate), root].flatMap((pem) => parseCertificate(pem) ?? []);
   const broken = chain.some((certificate, index) => {
     const issuer = chain[index + 1];

@@ -17,7 +17,9 @@ function namesOf(pods: readonly PodFacts[]): string {
 
 function unownedPods(site: Site, facts: Facts, cluster: ClusterFacts): Finding[] {
   const drained = [
-    ...presentHosts(facts).filter((host) => memberCost(site, facts, host)?.drain).map((host) => host.node),
+    ...presentHosts(facts)
+      .filter((host) => memberCost(site, facts, host)?.drain)
+      .map((host) => host.node),
     ...site.leavingNodes,
   ].map((node) => node.name);
   const pods = cluster.pods.filter((pod) => !pod.hasController && drained.includes(pod.node));

@@ -3,7 +3,7 @@
 
 main() {
   local node
-  [[ $REVISION == leave-* ]] || return 0
+  claim_grant leave || return 0
   node=$(kube get node "$NODE_NAME" --ignore-not-found --output name)
   if [[ -n $node ]]; then
     say "draining $NODE_NAME"

@@ -19,8 +19,7 @@ free_the_name() {
 
 main() {
   local token ca_hash certificate_key=""
-  [[ $REVISION == join-* ]] || return 0
-  wait_for 120 "the API to be ready" api_ready
+  claim_grant join || return 0
   free_the_name
   if [[ $ROLE == control-plane ]]; then remove_etcd_member_at "$NODE_ADDRESS"; fi
   wait_for 120 "the API to answer at its shared address" shared_address_ready

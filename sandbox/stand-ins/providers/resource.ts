@@ -19,7 +19,7 @@ export interface Change {
 
 export interface ResourceType {
   readonly inputs: z.ZodType;
-  readonly diff: (oldInputs: Properties, newInputs: Properties, state: Properties) => Change[];
+  readonly diff: (oldInputs: Properties, newInputs: Properties, state: Properties, ignored: string[]) => Change[];
   readonly create: (inputs: Properties, step: StepContext) => Promise<Properties>;
   readonly update: (inputs: Properties, state: Properties, step: StepContext) => Promise<Properties>;
   readonly delete?: (state: Properties, step: StepContext) => Promise<void>;

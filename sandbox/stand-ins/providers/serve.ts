@@ -92,7 +92,8 @@ function handlers(types: Record<string, ResourceType>, engine: EngineClient): gr
     }),
     diff: unary((request: rpc.DiffRequest) => {
       const [olds, news] = [fromStruct(request.getOldInputs()), fromStruct(request.getNews())];
-      return diffResponse(typeOf(request).diff(olds, news, fromStruct(request.getOlds())), olds, news);
+      const changes = typeOf(request).diff(olds, news, fromStruct(request.getOlds()), request.getIgnorechangesList());
+      return diffResponse(changes, olds, news);
     }),
     create: unary(async (request: rpc.CreateRequest) => {
       const state = await typeOf(request).create(fromStruct(request.getProperties()), stepOf(request));

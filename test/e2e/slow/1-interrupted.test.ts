@@ -1,5 +1,16 @@
 import { readFileSync } from "node:fs";
-import { eventually, exec, holdsWithin, mirrorRequests, poweroff, reboot, reset, setMirrorFaults, ssh, sshOk } from "../../../sandbox/api";
+import {
+  eventually,
+  exec,
+  holdsWithin,
+  mirrorRequests,
+  poweroff,
+  reboot,
+  reset,
+  setMirrorFaults,
+  ssh,
+  sshOk,
+} from "../../../sandbox/api";
 import { LAYER_NAMES, verifyEtcd, verifyGateway, verifyLayer, verifyNodes } from "../../../sandbox/verify";
 import { KNOWN_HOSTS, makeHostsAwkward, PROXY_LOG, SUDO_PASSWORD } from "../support/awkward-hosts";
 import { get, NODES, onEach } from "../support/cluster";
@@ -56,13 +67,20 @@ afterAll(() => setMirrorFaults([]));
 step("a wrong sudo password is named, and not shown", async () => {
   await setSecret("sudoPassword", "not-the-password");
   const { findings } = await check();
-  expect(findings.filter(({ id }) => id === "ssh-sudo").flatMap(({ nodes }) => nodes).sort()).toEqual(["cp1", "cp2", "cp3", "gpu2"]);
+  expect(
+    findings
+      .filter(({ id }) => id === "ssh-sudo")
+      .flatMap(({ nodes }) => nodes)
+      .sort(),
+  ).toEqual(["cp1", "cp2", "cp3", "gpu2"]);
   expect(JSON.stringify(findings)).not.toContain("not-the-password");
   await setSecret("sudoPassword", SUDO_PASSWORD);
 });
 
 step("a mirror that goes down during a step", async () => {
-  expect(await upWithFault({ kind: "down" })).toMatch(/Could not download https:\/\/mirror\.test\/\S+crictl[^]*curl: \(\d+\)/);
+  expect(await upWithFault({ kind: "down" })).toMatch(
+    /Could not download https:\/\/mirror\.test\/\S+crictl[^]*curl: \(\d+\)/,
+  );
   expect(readFileSync(KNOWN_HOSTS, "utf8")).toMatch(/^192\.0\.2\.12 ssh-ed25519 /);
 });
 
@@ -83,11 +101,17 @@ step("a slow mirror and one truncated download are outlasted; a dropped SSH conn
     { kind: "truncate", path: "/kubeadm$", count: 1 },
     { kind: "slow", path: "/kubectl$", delaySeconds: 8 },
   ]);
-  await eventually("gpu2 to download kubectl", 300, () => sshOk("gpu2", "grep -q 'downloading kubectl' /var/log/gpuplane/kubelet.log"));
+  await eventually("gpu2 to download kubectl", 300, () =>
+    sshOk("gpu2", "grep -q 'downloading kubectl' /var/log/gpuplane/kubelet.log"),
+  );
   await sshOk("gpu2", "kill -KILL $(pgrep --exact sshd-session)");
   expect((await watchingProcesses(failingUp(running))).messages).toMatch(/kubelet|exited without/);
-  await eventually("the step to finish by itself", 120, () => sshOk("gpu2", "test -e /var/lib/gpuplane/records/kubelet"));
-  expect((await mirrorRequests()).filter(({ path, fault }) => path.endsWith("/kubeadm") && fault === "truncate")).toHaveLength(1);
+  await eventually("the step to finish by itself", 120, () =>
+    sshOk("gpu2", "test -e /var/lib/gpuplane/records/kubelet"),
+  );
+  expect(
+    (await mirrorRequests()).filter(({ path, fault }) => path.endsWith("/kubeadm") && fault === "truncate"),
+  ).toHaveLength(1);
   await setMirrorFaults([ONE_STYLE]);
 });
 
@@ -95,18 +119,24 @@ step("Pulumi is killed and the host loses power during init", async () => {
   const running = await upUntil("cp1", "test -e /var/lib/etcd/member");
   await Promise.all([poweroff("cp1"), killAndUnlock(running)]);
   await reboot("cp1");
-  expect(await sshOk("cp1", "cat /var/lib/gpuplane/attempt; echo 16384 >/proc/sys/fs/inotify/max_user_instances")).toContain("init");
+  expect(
+    await sshOk("cp1", "cat /var/lib/gpuplane/attempt; echo 16384 >/proc/sys/fs/inotify/max_user_instances"),
+  ).toContain("init");
 });
 
 step("init is finished, and Pulumi is killed during a control plane's join", async () => {
   const running = await upUntil("cp2", "test -e /etc/kubernetes/manifests/kube-apiserver.yaml");
   expect(running.output()).toContain("cp1: its kubeadm run did not finish");
   await killAndUnlock(running);
-  await eventually("the join to finish by itself", 300, () => sshOk("cp2", "flock --nonblock /run/gpuplane/host.lock test -e /var/lib/gpuplane/records/membership"));
+  await eventually("the join to finish by itself", 300, () =>
+    sshOk("cp2", "flock --nonblock /run/gpuplane/host.lock test -e /var/lib/gpuplane/records/membership"),
+  );
 });
 
 step("a learner that an earlier join left is removed, and the joining host reboots mid-run", async () => {
-  await eventually("etcd to take a learner", 60, () => sshOk("cp1", `${ETCDCTL} member add cp3 --learner --peer-urls https://192.0.2.12:2380`));
+  await eventually("etcd to take a learner", 60, () =>
+    sshOk("cp1", `${ETCDCTL} member add cp3 --learner --peer-urls https://192.0.2.12:2380`),
+  );
   const running = await upUntil("cp3", "test -e /etc/kubernetes/manifests/etcd.yaml");
   await reboot("cp3");
   await watchingProcesses(failingUp(running));
@@ -121,12 +151,16 @@ step("no secret is anywhere after failed runs", async () => {
 
 step("the join is finished, and Pulumi is killed during a chart's install", async () => {
   const pending = `${KUBECTL} get secrets --namespace cert-manager --selector status=pending-install --output name 2>/dev/null | grep -q .`;
-  await killAndUnlock(await upUntil("cp1", `{ test -e /etc/cni/net.d/05-cilium.conflist || ! sleep 2; } && ${pending}`));
+  await killAndUnlock(
+    await upUntil("cp1", `{ test -e /etc/cni/net.d/05-cilium.conflist || ! sleep 2; } && ${pending}`),
+  );
   expect((await ssh("cp1", pending)).status).toBe(0);
 });
 
 step("the next `up` finishes the job", async () => {
-  expect((await watchingProcesses(up())).messages).toContain("cert-manager: Helm's record of an interrupted run will be cleared");
+  expect((await watchingProcesses(up())).messages).toContain(
+    "cert-manager: Helm's record of an interrupted run will be cleared",
+  );
   await Promise.all([verifyNodes(), verifyEtcd(), verifyGateway()]);
   await expectEmptyPreview();
   expect((await searchForSecrets({ "the sudo password": "p4ss" })).found).toEqual([]);
@@ -135,8 +169,15 @@ step("the next `up` finishes the job", async () => {
 step("the hosts' oddities were handled", async () => {
   expect(await sshOk("cp1", "uname -n; cat /proc/sys/fs/inotify/max_user_instances")).toBe("cp1\n16384\n");
   expect(await sshOk("cp2", "cat /etc/kubernetes/manifests/etcd.yaml")).not.toContain("198.51.100.21");
-  expect(await sshOk("cp3", "cat /etc/containerd/certs.d/quay.io/hosts.toml")).toContain('server = "https://mirror.test/v2/quay"');
-  expect(await sshOk("gpu2", "test ! -L /etc/resolv.conf && test ! -e /run/systemd/resolve/stub-resolv.conf && cat /etc/resolv.conf")).toContain("gpuplane");
+  expect(await sshOk("cp3", "cat /etc/containerd/certs.d/quay.io/hosts.toml")).toContain(
+    'server = "https://mirror.test/v2/quay"',
+  );
+  expect(
+    await sshOk(
+      "gpu2",
+      "test ! -L /etc/resolv.conf && test ! -e /run/systemd/resolve/stub-resolv.conf && cat /etc/resolv.conf",
+    ),
+  ).toContain("gpuplane");
   const proxied = await onEach(`ls ${PROXY_LOG} 2>/dev/null; grep -rli _proxy /etc/kubernetes/manifests || true`);
   expect(Object.values(proxied).join("")).toBe("");
   // The recorder does work.
@@ -155,7 +196,10 @@ step("after a power cut of all five hosts the cluster returns by itself, with no
   await Promise.all([verifyNodes(), verifyEtcd(), verifyGateway()]);
   for (const layer of LAYER_NAMES) await verifyLayer(layer);
   expect(await sshOk("cp2", "getent hosts mirror.test")).toContain("192.0.2.50");
-  expect(await onEach("tail -n +2 /proc/swaps; swapon --all; tail -n +2 /proc/swaps", ["gpu1", "gpu2"])).toEqual({ gpu1: "", gpu2: "" });
+  expect(await onEach("tail -n +2 /proc/swaps; swapon --all; tail -n +2 /proc/swaps", ["gpu1", "gpu2"])).toEqual({
+    gpu1: "",
+    gpu2: "",
+  });
   expect((await ssh("gpu1", "systemctl is-enabled swapfile.swap")).stdout).toBe("disabled\n");
   await expectEmptyPreview();
 });

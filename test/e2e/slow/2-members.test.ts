@@ -1,7 +1,16 @@
-import { reinstall, sshOk } from "../../../sandbox/api";
+import { reinstall, sshOk, topology } from "../../../sandbox/api";
 import { kubectl, verifyEtcd, verifyGateway, verifyNodes } from "../../../sandbox/verify";
 import { deletePod, disturbances, expectResolved, get, onEach, pod, runPod } from "../support/cluster";
-import { editStack, ensureCluster, expectEmptyPreview, failingPreview, failingUp, nodeIn, preview, up } from "../support/pulumi";
+import {
+  editStack,
+  ensureCluster,
+  expectEmptyPreview,
+  failingPreview,
+  failingUp,
+  nodeIn,
+  preview,
+  up,
+} from "../support/pulumi";
 import { story } from "../support/story";
 
 const step = story();
@@ -10,28 +19,36 @@ let undoSettings;
 
 beforeAll(ensureCluster);
 
-step("the first control plane is reinstalled, and joins again through another; its dropped traffic is found", async () => {
-  const others = await disturbances(["cp2", "cp3"]);
-  await reinstall("cp1");
-  editStack((config) => (nodeIn(config, "cp1").ssh = { user: "root" }));
-  await sshOk("cp1", "iptables-nft --policy FORWARD DROP");
-  const { messages } = await failingUp();
-  expect(messages).toContain("cp1: has been reinstalled or reset, and will join again, in place of its old etcd member");
-  expect(messages).toMatch(/warning \[forward-policy\] on cp1[^]*on cp1 does not answer cp2/);
-  await sshOk("cp1", "iptables-nft --policy FORWARD ACCEPT");
-  await up();
-  await Promise.all([verifyNodes(), verifyEtcd()]);
-  expect(await sshOk("cp1", "ls /etc/kubernetes")).not.toContain("super-admin.conf");
-  expect(await disturbances(["cp2", "cp3"])).toEqual(others);
-  await expectEmptyPreview();
-});
+step(
+  "the first control plane is reinstalled, and joins again through another; its dropped traffic is found",
+  async () => {
+    const others = await disturbances(["cp2", "cp3"]);
+    await reinstall("cp1");
+    editStack((config) => (nodeIn(config, "cp1").ssh = { user: "root" }));
+    await sshOk("cp1", "iptables-nft --policy FORWARD DROP");
+    const { messages } = await failingUp();
+    expect(messages).toContain(
+      "cp1: has been reinstalled or reset, and will join again, in place of its old etcd member",
+    );
+    expect(messages).toMatch(/warning \[forward-policy\] on cp1[^]*on cp1 does not answer cp2/);
+    await sshOk("cp1", "iptables-nft --policy FORWARD ACCEPT");
+    await up();
+    await Promise.all([verifyNodes(), verifyEtcd()]);
+    expect(await sshOk("cp1", "ls /etc/kubernetes")).not.toContain("super-admin.conf");
+    expect(await disturbances(["cp2", "cp3"])).toEqual(others);
+    await expectEmptyPreview();
+  },
+);
 
 step("a new runtime version drains the node, unless a pod there would be lost", async () => {
   await verifyGateway();
   const [before] = await webPods();
   const node = before.spec.nodeName;
   // The mirror has one version of runc, so the host is made to remember an older one.
-  await sshOk(node, "sed -i -E 's/^(note\\tdrain.runc\\t).*/\\1v1.0.0/; s/^revision\\t.*/revision\\tolder/' /var/lib/gpuplane/records/runtime");
+  await sshOk(
+    node,
+    "sed -i -E 's/^(note\\tdrain.runc\\t).*/\\1v1.0.0/; s/^revision\\t.*/revision\\tolder/' /var/lib/gpuplane/records/runtime",
+  );
   await runPod(pod("loner", { nodeName: node }));
   expect((await failingPreview()).messages).toMatch(/cluster-drain[^]*default\/loner/);
   await deletePod("loner");
@@ -45,7 +62,10 @@ step("a kubelet setting, a label and a name reach the nodes, and kubelets restar
   undoSettings = editStack((config) => {
     config.cluster.kubelet = { ...config.cluster.kubelet, maxPods: 99 };
     config.network.extraHosts = { "wiki.test": "192.0.2.60" };
-    Object.assign(nodeIn(config, "gpu1"), { labels: { team: "vision" }, taints: [{ key: "team", value: "vision", effect: "PreferNoSchedule" }] });
+    Object.assign(nodeIn(config, "gpu1"), {
+      labels: { team: "vision" },
+      taints: [{ key: "team", value: "vision", effect: "PreferNoSchedule" }],
+    });
   });
   const { messages, output } = await preview();
   for (const node of ["cp1", "cp2", "cp3", "gpu1", "gpu2"]) expect(messages).toContain(`${node}: will restart kubelet`);
@@ -53,10 +73,18 @@ step("a kubelet setting, a label and a name reach the nodes, and kubelets restar
   expect(output).toMatch(/^ +\+ +maxPods: 99/m);
   await up();
 
-  const times = await onEach(`date --date "$(systemctl show --property ExecMainStartTimestamp --timestamp us --value kubelet)" +%s.%N
+  const times =
+    await onEach(`date --date "$(systemctl show --property ExecMainStartTimestamp --timestamp us --value kubelet)" +%s.%N
     stat --format %.6Y /var/lib/gpuplane/records/kubelet`);
-  const spans = Object.values(times).map((text) => (text as string).split("\n").map(Number)).sort(([a], [b]) => a - b);
+  const spans = Object.values(times)
+    .map((text) => (text as string).split("\n").map(Number))
+    .sort(([a], [b]) => a - b);
   for (const [index, [restarted]] of spans.slice(1).entries()) expect(restarted).toBeGreaterThan(spans[index][1]);
+  // One of them held the API's address when its kubelet started.
+  const addresses = (await get("nodes")).items.map(
+    ({ status }) => status.addresses.find(({ type }) => type === "InternalIP").address,
+  );
+  expect(addresses.sort()).toEqual(topology.nodes.map(({ address }) => address).sort());
   const gpu1 = await get("node/gpu1");
   expect(gpu1.status.capacity.pods).toBe("99");
   expect(gpu1.metadata.labels.team).toBe("vision");
@@ -91,7 +119,10 @@ step("a worker and a control plane marked absent leave, and are reset", async ()
   });
   expect((await up()).messages).toContain("cp3: will be drained and leave the cluster, and will be reset");
   await Promise.all([verifyNodes(["cp1", "cp2", "gpu1"]), verifyEtcd(["cp1", "cp2"])]);
-  const left = await onEach("find /etc/kubernetes /var/lib/etcd -type f 2>/dev/null; crictl ps --quiet; ip address | grep 192.0.2.100 || true", ["cp3", "gpu2"]);
+  const left = await onEach(
+    "find /etc/kubernetes /var/lib/etcd -type f 2>/dev/null; crictl ps --quiet; ip address | grep 192.0.2.100 || true",
+    ["cp3", "gpu2"],
+  );
   expect(left).toEqual({ cp3: "", gpu2: "" });
   await expectEmptyPreview();
 });

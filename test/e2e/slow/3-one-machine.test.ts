@@ -1,5 +1,14 @@
 import { eventually, execOk, reset, sshOk } from "../../../sandbox/api";
-import { gatewayAccess, httpsGet, kubectl, LAYER_NAMES, stackOutput, verifyGateway, verifyLayer, verifyNodes } from "../../../sandbox/verify";
+import {
+  gatewayAccess,
+  httpsGet,
+  kubectl,
+  LAYER_NAMES,
+  stackOutput,
+  verifyGateway,
+  verifyLayer,
+  verifyNodes,
+} from "../../../sandbox/verify";
 import { apply, get, names, onEach } from "../support/cluster";
 import { editStack, expectEmptyPreview, failingUp, nodeIn, resourcesInState, start, up } from "../support/pulumi";
 import { story } from "../support/story";
@@ -35,17 +44,32 @@ step("the redirect, a team's own domain and a secondary network can be added", a
   const [device] = Object.values(await onEach("ip -o route show default | cut -d ' ' -f 5", ["gpu2"]));
   editStack((config) => {
     Object.assign(config.gateway, { httpRedirect: true, listenerSets: true });
-    config.networkOperator = { secondaryNetworks: [{ name: "storage", interface: device, subnet: "203.0.113.0/24", nodes: ["gpu2"] }] };
+    config.networkOperator = {
+      secondaryNetworks: [{ name: "storage", interface: device, subnet: "203.0.113.0/24", nodes: ["gpu2"] }],
+    };
   });
   await up();
   expect(await names("network-attachment-definitions", "--all-namespaces")).toEqual(["storage"]);
   await eventually("the redirect", 30, async () => {
-    const head = await execOk(["curl", "--silent", "--include", "--resolve", "demo.apps.test:80:192.0.2.200", "http://demo.apps.test/"]);
+    const head = await execOk([
+      "curl",
+      "--silent",
+      "--include",
+      "--resolve",
+      "demo.apps.test:80:192.0.2.200",
+      "http://demo.apps.test/",
+    ]);
     expect(head).toMatch(/^HTTP\S+ 301[^]*location: https:\/\/demo\.apps\.test/i);
   });
 
   const metadata = { name: "team", namespace: "demo" };
-  const listener = { name: "https", hostname: "wiki.team.test", port: 443, protocol: "HTTPS", tls: { mode: "Terminate", certificateRefs: [{ name: "team-tls" }] } };
+  const listener = {
+    name: "https",
+    hostname: "wiki.team.test",
+    port: 443,
+    protocol: "HTTPS",
+    tls: { mode: "Terminate", certificateRefs: [{ name: "team-tls" }] },
+  };
   await apply(
     {
       apiVersion: GATEWAY_API,
@@ -57,30 +81,50 @@ step("the redirect, a team's own domain and a secondary network can be added", a
       apiVersion: GATEWAY_API,
       kind: "HTTPRoute",
       metadata,
-      spec: { parentRefs: [{ kind: "ListenerSet", name: "team" }], rules: [{ backendRefs: [{ name: "web", port: 80 }] }] },
+      spec: {
+        parentRefs: [{ kind: "ListenerSet", name: "team" }],
+        rules: [{ backendRefs: [{ name: "web", port: 80 }] }],
+      },
     },
   );
   const access = await gatewayAccess();
-  expect(await eventually("the team's domain to answer", 90, () => httpsGet("wiki.team.test", access))).toContain("Hello from pod");
+  expect(await eventually("the team's domain to answer", 90, () => httpsGet("wiki.team.test", access))).toContain(
+    "Hello from pod",
+  );
 });
 
 step("switching the layers off leaves no operands", async () => {
   root = await stackOutput("rootCaCertificate");
   undoSwitches = editStack((config) => {
     config.networkOperator = {};
-    for (const layer of ["gpu", "networkOperator", "rdma", "certManager", "gateway", "loadBalancer", "l2", "cilium", "gatewayApi", "coreDns"]) {
+    for (const layer of [
+      "gpu",
+      "networkOperator",
+      "rdma",
+      "certManager",
+      "gateway",
+      "loadBalancer",
+      "l2",
+      "cilium",
+      "gatewayApi",
+      "coreDns",
+    ]) {
       config[layer] = { ...config[layer], enabled: false };
     }
   });
   await up();
-  const OURS = /cilium|hubble|hami|nvidia|gpu-operator|node-feature|network-operator|multus|ipam|rdma|cert-manager|gpuplane|wildcard|shared-gateway/;
-  const kinds = "pods,deployments,daemonsets,services,runtimeclasses,mutatingwebhookconfigurations,validatingwebhookconfigurations,gateways,secrets";
+  const OURS =
+    /cilium|hubble|hami|nvidia|gpu-operator|node-feature|network-operator|multus|ipam|rdma|cert-manager|gpuplane|wildcard|shared-gateway/;
+  const kinds =
+    "pods,deployments,daemonsets,services,runtimeclasses,mutatingwebhookconfigurations,validatingwebhookconfigurations,gateways,secrets";
   await eventually("the last pods to end", 60, async () => {
     expect((await names(kinds, "--all-namespaces")).filter((name) => OURS.test(name))).toEqual([]);
   });
   expect(await names("ciliumloadbalancerippools,clusterpolicies,nicclusterpolicies,clusterissuers")).toEqual([]);
   expect(Object.keys((await get("node/gpu2")).metadata.labels).filter((key) => /nvidia|^gpu$/.test(key))).toEqual([]);
-  const files = await onEach("ls -d /etc/cni/net.d/* /etc/containerd/conf.d/* /usr/local/vgpu 2>/dev/null || true", ["gpu2"]);
+  const files = await onEach("ls -d /etc/cni/net.d/* /etc/containerd/conf.d/* /usr/local/vgpu 2>/dev/null || true", [
+    "gpu2",
+  ]);
   expect(Object.values(files).join("")).toBe("");
   // What teams made stays.
   expect(await names("httproutes", "--namespace=demo")).toContain("web");
@@ -106,5 +150,7 @@ step("an API that is down is never a reason to reset", async () => {
 step("with `allowDestroy`, `pulumi destroy` resets the host and removes the API's address", async () => {
   expect((await start("destroy", "--yes", "--skip-preview").finished).ok).toBe(true);
   expect(await resourcesInState()).toEqual([]);
-  expect(await sshOk("gpu2", "find /etc/kubernetes /var/lib/etcd -type f 2>/dev/null; ip -o address")).not.toMatch(/kubernetes|etcd|192\.0\.2\.100/);
+  expect(await sshOk("gpu2", "find /etc/kubernetes /var/lib/etcd -type f 2>/dev/null; ip -o address")).not.toMatch(
+    /kubernetes|etcd|192\.0\.2\.100/,
+  );
 });

@@ -59,7 +59,12 @@ export async function makeHostsAwkward() {
   for (const node of Object.keys(EACH_HOST)) await sshOk(node, "chpasswd", { stdin: `ops:${SUDO_PASSWORD}\n` });
   editStack((config) => {
     const { address, hostKey } = nodeIn(config, "gpu1");
-    config.ssh = { user: "ops", bastion: { address, hostKey, user: "ops" }, knownHostsFile: KNOWN_HOSTS, acceptNewHostKeys: true };
+    config.ssh = {
+      user: "ops",
+      bastion: { address, hostKey, user: "ops" },
+      knownHostsFile: KNOWN_HOSTS,
+      acceptNewHostKeys: true,
+    };
     delete nodeIn(config, "cp3").hostKey;
     config.mirror.url += "/";
   });

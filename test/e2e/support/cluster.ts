@@ -6,7 +6,8 @@ export const BUSYBOX = "docker.io/library/busybox:latest";
 
 export const get = async (...query) => JSON.parse(await kubectl(["get", ...query, "--output=json"]));
 export const names = async (...query) => (await get(...query)).items.map((item) => item.metadata.name);
-export const apply = (...items) => kubectl(["apply", "--filename=-"], JSON.stringify({ apiVersion: "v1", kind: "List", items }));
+export const apply = (...items) =>
+  kubectl(["apply", "--filename=-"], JSON.stringify({ apiVersion: "v1", kind: "List", items }));
 
 export async function onEach(script, nodes = NODES) {
   return Object.fromEntries(await Promise.all(nodes.map(async (node) => [node, (await sshOk(node, script)).trim()])));
@@ -23,7 +24,12 @@ export const disturbances = (nodes = NODES) =>
 
 export function pod(name, spec = {}, container = {}) {
   const containers = [{ name: "main", image: BUSYBOX, command: ["sleep", "3600"], ...container }];
-  return { apiVersion: "v1", kind: "Pod", metadata: { name }, spec: { terminationGracePeriodSeconds: 0, containers, ...spec } };
+  return {
+    apiVersion: "v1",
+    kind: "Pod",
+    metadata: { name },
+    spec: { terminationGracePeriodSeconds: 0, containers, ...spec },
+  };
 }
 
 export async function runPod(manifest) {
@@ -37,7 +43,9 @@ export const deletePod = (name) => kubectl(["delete", "pod", name, "--ignore-not
 export async function expectResolved(name, address) {
   await runPod(pod("resolver"));
   await eventually(`${name} to resolve`, 60, async () => {
-    expect(await kubectl(["exec", "resolver", "--", "nslookup", "-type=a", `${name}.`])).toContain(`Address: ${address}\n`);
+    expect(await kubectl(["exec", "resolver", "--", "nslookup", "-type=a", `${name}.`])).toContain(
+      `Address: ${address}\n`,
+    );
   });
 }
 

@@ -21,7 +21,11 @@ export function start(...args) {
 
 /** Without the diffs of scripts, in which any message of theirs could be found. */
 export function messagesOf(output) {
-  return [...output.matchAll(/^ *(?:warning|error): [^]*?(?=^ *\S+ \S+: \((?:create|update|delete|same)\)|^Resources:|$(?![^]))/gm)].join("");
+  return [
+    ...output.matchAll(
+      /^ *(?:warning|error): [^]*?(?=^ *\S+ \S+: \((?:create|update|delete|same)\)|^Resources:|$(?![^]))/gm,
+    ),
+  ].join("");
 }
 
 async function expecting(ok, running) {
@@ -53,7 +57,9 @@ export async function check() {
 export function editStack(edit) {
   const before = readFileSync(paths.stackFile, "utf8");
   const file = parse(before);
-  const config = Object.fromEntries(Object.entries(file.config).map(([key, value]) => [key.replace("gpuplane:", ""), value]));
+  const config = Object.fromEntries(
+    Object.entries(file.config).map(([key, value]) => [key.replace("gpuplane:", ""), value]),
+  );
   edit(config);
   file.config = Object.fromEntries(Object.entries(config).map(([key, value]) => [`gpuplane:${key}`, value]));
   writeFileSync(paths.stackFile, stringify(file, { lineWidth: 0, version: "1.1" }));

@@ -37,7 +37,8 @@ async function collectSecrets(known) {
     const name = urn.split("::").at(-1);
     const stdout = plain(outputs.stdout) ?? "";
     if (name.endsWith("-ca-key")) addKey(name, plain(outputs.privateKeyPem));
-    if (name === "kubeconfig") addKey("the administrator's key", Buffer.from(/client-key-data: (\S+)/.exec(stdout)![1], "base64").toString());
+    if (name === "kubeconfig")
+      addKey("the administrator's key", Buffer.from(/client-key-data: (\S+)/.exec(stdout)![1], "base64").toString());
     if (name.endsWith("-ticket") && stdout.trim()) {
       const [token, , certificateKey] = stdout.trim().split(" ");
       secrets.set(token.split(".")[1], `the token of ${name}`);
@@ -54,7 +55,8 @@ export async function searchForSecrets(known = {}) {
     `journalctl --no-pager --all --output cat
      find /var/log /var/lib/gpuplane /etc/gpuplane /run/gpuplane -type f ! -path '*/journal/*' ! -path '*/set-aside/*' ! -path '*/cache/*' -exec cat {} + 2>/dev/null || true`,
   );
-  const leaks = (place, text) => [...secrets].filter(([secret]) => text.includes(secret)).map(([, name]) => `${name} in ${place}`);
+  const leaks = (place, text) =>
+    [...secrets].filter(([secret]) => text.includes(secret)).map(([, name]) => `${name} in ${place}`);
   const found = [
     ...files.flatMap((file) => leaks(file.name, readFileSync(join(file.parentPath, file.name), "utf8"))),
     ...leaks("a process list", [...commandLines].join("\n")),

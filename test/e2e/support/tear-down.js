@@ -1,5 +1,6 @@
 const { execFileSync } = require("node:child_process");
 
 module.exports = () => {
-  if (process.env.E2E_KEEP !== "1") execFileSync("npm", ["run", "--silent", "sandbox", "--", "down"], { stdio: "inherit" });
+  if (process.env.E2E_KEEP !== "1")
+    execFileSync("npm", ["run", "--silent", "sandbox", "--", "down"], { stdio: "inherit" });
 };

@@ -132,9 +132,9 @@ test("a preview connects nowhere and knows no output", async () => {
 
 test("triggers replace, and everything else updates", () => {
   const olds = { connection: secret({ host: "a" }), create: "same", triggers: [1] };
-  expect(remoteCommand.diff(olds, olds, {})).toEqual([]);
+  expect(remoteCommand.diff(olds, olds, {}, [])).toEqual([]);
   expect(
-    remoteCommand.diff(olds, { ...olds, connection: secret({ host: "b" }), triggers: [2], delete: "x" }, {}),
+    remoteCommand.diff(olds, { ...olds, connection: secret({ host: "b" }), triggers: [2], delete: "x" }, {}, []),
   ).toEqual([
     { key: "connection", replaces: false },
     { key: "triggers", replaces: true },
@@ -148,4 +148,12 @@ test("an unknown key is refused, and a value that is not known yet is not", () =
   expect(failures(secret({ host: "a", address: "a" }))).toEqual(["connection"]);
   expect(failures(secret({ host: "a", port: UNKNOWN }))).toEqual([]);
   expect(failures(secret(UNKNOWN))).toEqual([]);
+});
+
+test("an ignored input that is secret only in the outputs is a change", () => {
+  const olds = { stdin: "script" };
+  expect(remoteCommand.diff(olds, olds, olds, ["stdin"])).toEqual([]);
+  expect(remoteCommand.diff(olds, olds, { stdin: secret("script") }, ["stdin"])).toEqual([
+    { key: "stdin", replaces: false },
+  ]);
 });

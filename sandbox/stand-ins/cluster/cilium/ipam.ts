@@ -82,9 +82,10 @@ export function poolConditions(pool: Pool, pools: readonly Pool[], assignments: 
     lastTransitionTime: pool.metadata.creationTimestamp ?? "",
   });
   return [
-    inConflict(pool, pools)
-      ? condition("cilium.io/PoolConflict", true, "cidr_overlap", "Pool overlaps an older pool")
-      : condition("cilium.io/PoolConflict", false, "resolved"),
+    // Cilium need not write this condition for a pool that has never conflicted.
+    ...(inConflict(pool, pools)
+      ? [condition("cilium.io/PoolConflict", true, "cidr_overlap", "Pool overlaps an older pool")]
+      : []),
     count("cilium.io/IPsTotal", total),
     count("cilium.io/IPsAvailable", total - used),
     count("cilium.io/IPsUsed", used),

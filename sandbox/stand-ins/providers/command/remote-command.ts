@@ -20,7 +20,11 @@ async function apply(
 
 export const remoteCommand: ResourceType = {
   inputs: commandInputs,
-  diff: (olds, news) => changedKeys(olds, news).map((key) => ({ key, replaces: key === "triggers" })),
+  diff(olds, news, state, ignored) {
+    // As in the official provider, an ignored input is taken from the outputs, where it may have become secret.
+    const kept = Object.fromEntries(Object.entries(state).filter(([key]) => ignored.includes(key)));
+    return changedKeys(olds, { ...news, ...kept }).map((key) => ({ key, replaces: key === "triggers" }));
+  },
   create: (inputs, step) => apply("create", inputs, {}, step),
   update: (inputs, state, step) => apply("update", inputs, state, step),
   async delete(saved, step) {
