@@ -38,20 +38,31 @@ describe("only a run that was planned for it", () => {
     );
   });
 
+  const OURS = { "/var/lib/gpuplane/records/membership": "" };
   test.each([
-    ["leave-1", "member", "reset_host"],
-    ["leave-1", "blank", ""],
-    ["0", "member", ""],
-  ])("resets a host: revision %s on a %s host", async (revision, standing, action) => {
+    ["leave-1", "member", OURS, "reset_host"],
+    ["leave-1", "member", {}, ""],
+    ["leave-1", "blank", OURS, ""],
+    ["0", "member", OURS, ""],
+  ])("resets a host: revision %s on a %s host with %j", async (revision, standing, files, action) => {
     const body = `${announcing("reset_host")}\n${standingIs(standing)}\nstep_main`;
-    expect(await new FakeHost().run(body, { sources: ["host/retire"], revision })).toBe(action);
+    expect(await new FakeHost(files).run(body, { sources: ["lib/standing", "host/retire"], revision })).toBe(action);
+  });
+
+  test.each([
+    ["", "granted"],
+    ['{"test":"join-0"}', "granted"],
+    ['{"other":"join-0","test":"join-1"}', "used"],
+  ])("is granted a join, and only once: the cluster remembers %j", async (remembered, verdict) => {
+    const body = `kube() { echo '${remembered}'; }\nclaim_grant join && echo granted || echo used`;
+    expect(await new FakeHost().run(body, { sources: ["lib/grant"], revision: "join-1" })).toBe(verdict);
   });
 
   test.each(["ticket", "release-node", "forget-node", "helm-records", "issuer-key", "sweep"])(
     "does anything in %s",
     async (script) => {
       const outcome = await new FakeHost().step("step_main", {
-        sources: [`cluster/${script}`],
+        sources: ["lib/grant", `cluster/${script}`],
         verb: "update",
         revision: "0",
       });
