@@ -6,7 +6,7 @@ import { exec, execOk, paths, reset, spawn } from "../../../sandbox/api";
 /** All that Pulumi has printed for this stack, for the search for secrets. It goes with the stack. */
 export const TRANSCRIPT = join(paths.backend, "transcript.log");
 
-const CHANGE = /^ *\S+ \S+: \((create|update|delete|replace|import)\).*\n(?: *\[id=.*\n)? *\[urn=.*::([^:\]]+)\]/gm;
+const CHANGE = /^ *\S+ ?\S+: \((create|update|delete|replace|import)\).*\n(?: *\[id=.*\n)? *\[urn=.*::([^:\]]+)\]/gm;
 
 export function start(...args) {
   const running = spawn(["pulumi", ...args, "--diff", "--non-interactive", "--color=never"]);

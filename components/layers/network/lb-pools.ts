@@ -1,7 +1,7 @@
-import { NAMESPACES } from "../../config/namespaces";
-import { condition } from "../../hosts/steps/layers";
-import { lbPools, type LbPoolsSettings } from "../../manifests/lb-pools";
-import { Layer, referenceTo, type LayerArgs, type LayerOptions } from "../parts/layer";
+import { NAMESPACES } from "../../../config/namespaces";
+import { condition } from "../../../hosts/steps/layers";
+import { lbPools, type LbPoolsSettings } from "../../../manifests/lb-pools";
+import { Layer, referenceTo, type LayerArgs, type LayerOptions } from "../../parts/layer";
 
 export interface LbPoolsArgs extends LayerArgs {
   readonly settings: LbPoolsSettings;

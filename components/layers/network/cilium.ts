@@ -1,6 +1,6 @@
-import { RELEASES } from "../../config/namespaces";
-import { condition, established, type Leftovers } from "../../hosts/steps/layers";
-import { Layer, type Chart, type LayerArgs, type LayerOptions } from "../parts/layer";
+import { RELEASES } from "../../../config/namespaces";
+import { condition, established, type Leftovers } from "../../../hosts/steps/layers";
+import { Layer, type Chart, type LayerArgs, type LayerOptions } from "../../parts/layer";
 
 export interface CiliumArgs extends LayerArgs {
   readonly chart: Chart;

@@ -1,7 +1,7 @@
-import { NAMESPACES } from "../../config/namespaces";
-import { stateReady } from "../../hosts/steps/layers";
-import { secondaryNetworks, type SecondaryNetworksSettings } from "../../manifests/secondary-networks";
-import { Layer, referenceTo, type LayerArgs, type LayerOptions } from "../parts/layer";
+import { NAMESPACES } from "../../../config/namespaces";
+import { stateReady } from "../../../hosts/steps/layers";
+import { secondaryNetworks, type SecondaryNetworksSettings } from "../../../manifests/secondary-networks";
+import { Layer, referenceTo, type LayerArgs, type LayerOptions } from "../../parts/layer";
 
 export interface SecondaryNetworksArgs extends LayerArgs {
   readonly settings: SecondaryNetworksSettings;

@@ -1,5 +1,5 @@
-import { l2Policy, type L2PolicySettings } from "../../manifests/l2-policy";
-import { Layer, type LayerOptions } from "../parts/layer";
+import { l2Policy, type L2PolicySettings } from "../../../manifests/l2-policy";
+import { Layer, type LayerOptions } from "../../parts/layer";
 
 export interface L2PolicyArgs {
   readonly settings: L2PolicySettings;

@@ -1,10 +1,10 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import * as tls from "@pulumi/tls";
-import { CA_SECRET, MANAGED_BY } from "../../config/issuer";
-import { condition, ISSUER_KEY_STEP } from "../../hosts/steps/layers";
-import { REVISION_ANNOTATION, type Run } from "../../hosts/steps/run";
-import { caIssuer } from "../../manifests/ca-issuer";
+import { CA_SECRET, MANAGED_BY } from "../../../config/issuer";
+import { condition, ISSUER_KEY_STEP } from "../../../hosts/steps/layers";
+import { REVISION_ANNOTATION, type Run } from "../../../hosts/steps/run";
+import { caIssuer } from "../../../manifests/ca-issuer";
 import {
   APPLY_ANNOTATIONS,
   ignoringRevision,
@@ -12,8 +12,8 @@ import {
   referenceTo,
   type LayerArgs,
   type LayerOptions,
-} from "../parts/layer";
-import { CA_KEY, CA_USES, YEAR_HOURS, type KeyPair } from "../root-ca";
+} from "../../parts/layer";
+import { CA_KEY, CA_USES, YEAR_HOURS, type KeyPair } from "../../root-ca";
 
 export interface CaIssuerArgs extends LayerArgs {
   readonly rootCertificate: pulumi.Input<string>;

@@ -1,5 +1,5 @@
-import { RELEASES } from "../../config/namespaces";
-import { Layer, type Chart, type LayerArgs, type LayerOptions } from "../parts/layer";
+import { RELEASES } from "../../../config/namespaces";
+import { Layer, type Chart, type LayerArgs, type LayerOptions } from "../../parts/layer";
 
 export interface CertManagerArgs extends LayerArgs {
   readonly chart: Chart;

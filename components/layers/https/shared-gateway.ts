@@ -1,16 +1,16 @@
 import { X509Certificate } from "node:crypto";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import type { GatewaySettings } from "../../config/site";
-import { condition } from "../../hosts/steps/layers";
+import type { GatewaySettings } from "../../../config/site";
+import { condition } from "../../../hosts/steps/layers";
 import {
   GATEWAY,
   httpRedirectRoute,
   sharedGateway,
   WILDCARD_CERTIFICATE,
   wildcardCertificate,
-} from "../../manifests/gateway";
-import { APPLY_ANNOTATIONS, Layer, referenceTo, type LayerArgs, type LayerOptions } from "../parts/layer";
+} from "../../../manifests/gateway";
+import { APPLY_ANNOTATIONS, Layer, referenceTo, type LayerArgs, type LayerOptions } from "../../parts/layer";
 
 export interface SharedGatewayArgs extends LayerArgs {
   readonly settings: GatewaySettings;

@@ -1,8 +1,8 @@
 import * as k8s from "@pulumi/kubernetes";
-import { configDigestAnnotation } from "../../config/digest";
-import { REVISION_ANNOTATION, type Run } from "../../hosts/steps/run";
-import { coreDnsConfigMap, type CoreDnsSettings } from "../../manifests/coredns";
-import { APPLY_ANNOTATIONS, ignoringRevision, Layer, type LayerOptions } from "../parts/layer";
+import { configDigestAnnotation } from "../../../config/digest";
+import { REVISION_ANNOTATION, type Run } from "../../../hosts/steps/run";
+import { coreDnsConfigMap, type CoreDnsSettings } from "../../../manifests/coredns";
+import { APPLY_ANNOTATIONS, ignoringRevision, Layer, type LayerOptions } from "../../parts/layer";
 
 export interface CoreDnsArgs {
   readonly settings: CoreDnsSettings;

@@ -1,7 +1,7 @@
-import { NAMESPACES } from "../../config/namespaces";
-import { offers } from "../../hosts/steps/layers";
-import { rdmaPlugin, type RdmaPluginSettings } from "../../manifests/rdma-plugin";
-import { Layer, type LayerArgs, type LayerOptions } from "../parts/layer";
+import { NAMESPACES } from "../../../config/namespaces";
+import { offers } from "../../../hosts/steps/layers";
+import { rdmaPlugin, type RdmaPluginSettings } from "../../../manifests/rdma-plugin";
+import { Layer, type LayerArgs, type LayerOptions } from "../../parts/layer";
 
 export interface RdmaPluginArgs extends LayerArgs {
   readonly settings: RdmaPluginSettings;

@@ -1,6 +1,6 @@
-import { gatewayApiStep } from "../../hosts/steps/layers";
-import type { Run } from "../../hosts/steps/run";
-import { Layer, type LayerArgs, type LayerOptions } from "../parts/layer";
+import { gatewayApiStep } from "../../../hosts/steps/layers";
+import type { Run } from "../../../hosts/steps/run";
+import { Layer, type LayerArgs, type LayerOptions } from "../../parts/layer";
 
 export interface GatewayApiArgs extends LayerArgs {
   readonly bundleUrl: string;

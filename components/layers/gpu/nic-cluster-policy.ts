@@ -1,7 +1,7 @@
-import { NAMESPACES } from "../../config/namespaces";
-import { established, stateReady } from "../../hosts/steps/layers";
-import { nicClusterPolicy, type NicClusterPolicySettings } from "../../manifests/nic-cluster-policy";
-import { Layer, referenceTo, type LayerArgs, type LayerOptions } from "../parts/layer";
+import { NAMESPACES } from "../../../config/namespaces";
+import { established, stateReady } from "../../../hosts/steps/layers";
+import { nicClusterPolicy, type NicClusterPolicySettings } from "../../../manifests/nic-cluster-policy";
+import { Layer, referenceTo, type LayerArgs, type LayerOptions } from "../../parts/layer";
 
 export interface NicClusterPolicyArgs extends LayerArgs {
   readonly settings: NicClusterPolicySettings;

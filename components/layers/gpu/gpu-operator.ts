@@ -1,7 +1,7 @@
-import { RELEASES } from "../../config/namespaces";
-import { gpuPluginStep, offers, stateReady, type Leftovers, type Status } from "../../hosts/steps/layers";
-import type { Run } from "../../hosts/steps/run";
-import { Layer, type Chart, type LayerArgs, type LayerOptions } from "../parts/layer";
+import { RELEASES } from "../../../config/namespaces";
+import { gpuPluginStep, offers, stateReady, type Leftovers, type Status } from "../../../hosts/steps/layers";
+import type { Run } from "../../../hosts/steps/run";
+import { Layer, type Chart, type LayerArgs, type LayerOptions } from "../../parts/layer";
 
 export interface GpuOperatorArgs extends LayerArgs {
   readonly chart: Chart;

@@ -1,7 +1,7 @@
-import { RELEASES } from "../../config/namespaces";
-import { offers, type Leftovers } from "../../hosts/steps/layers";
-import { hamiAdmission, type HamiAdmissionSettings } from "../../manifests/hami-admission";
-import { Layer, type Chart, type LayerArgs, type LayerOptions } from "../parts/layer";
+import { RELEASES } from "../../../config/namespaces";
+import { offers, type Leftovers } from "../../../hosts/steps/layers";
+import { hamiAdmission, type HamiAdmissionSettings } from "../../../manifests/hami-admission";
+import { Layer, type Chart, type LayerArgs, type LayerOptions } from "../../parts/layer";
 
 export interface HamiArgs extends LayerArgs {
   readonly chart: Chart;
