@@ -7,6 +7,7 @@ import { Departure } from "../hosts/departure";
 import { Host } from "../hosts/host";
 import type { Plan } from "../hosts/plan";
 import { KUBECONFIG_STEP } from "../hosts/steps/host";
+import { resultOf } from "../hosts/steps/run";
 import { ClusterShell } from "./parts/shell";
 
 export interface ControlPlane {
@@ -47,7 +48,7 @@ export class Machines {
     const dependsOn = planes.reduce((before, host) => [host.join(before)], start);
     const options = { run: plan.kubeconfig, secretResult: true };
     const ready = runStep("kubeconfig", operator, KUBECONFIG_STEP, options, { parent, dependsOn });
-    const kubeconfig = pulumi.secret(ready.stdout);
+    const kubeconfig = pulumi.secret(ready.stdout.apply(resultOf));
     const provider = new k8s.Provider(
       "cluster",
       {

@@ -4,6 +4,7 @@ import { runStep, type Target } from "./command";
 import type { HostPlan } from "./plan";
 import { ticketStep } from "./steps/cluster";
 import { hostSteps } from "./steps/host";
+import { resultOf } from "./steps/run";
 
 export interface HostArgs {
   readonly site: Site;
@@ -43,7 +44,7 @@ export class Host extends pulumi.ComponentResource {
     const ticket = runStep(`${this.name}-ticket`, operator, ticketStep(plan.node), ticketOptions, opts);
     const options = {
       run: plan.runs.membership,
-      secretParameters: { TICKET: ticket.stdout.apply((text) => (text ?? "").trim()) },
+      secretParameters: { TICKET: ticket.stdout.apply(resultOf) },
       onDelete: site.cluster.allowDestroy,
     };
     const membership = runStep(`${this.name}-membership`, target, hostSteps(site, plan.node).membership, options, opts);

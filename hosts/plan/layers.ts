@@ -79,6 +79,10 @@ export function planLayers(site: Site, facts: Facts, corefile: string | undefine
   const adopt = chartsInUse(site).filter(
     (chart) => facts.stack?.releases.includes(RELEASES[chart].name) === false && !recordsOf(chart).every(isStuck),
   );
+  const firstInstalls = stuck
+    .filter((chart) => !adopt.includes(chart))
+    .map((chart) => RELEASES[chart].name)
+    .filter((name) => facts.stack?.releases.includes(name) === false);
   const keyIsLost =
     cluster?.caSecret?.ours &&
     facts.stack &&
@@ -95,7 +99,7 @@ export function planLayers(site: Site, facts: Facts, corefile: string | undefine
         joining.some((host) => host.node.gpu),
       ),
       [CA_SECRET.name]: run(CA_SECRET.name),
-      "helm-records": stuck.length > 0 ? fresh("clear", nonce) : SPENT,
+      "helm-records": stuck.length > 0 ? fresh(["clear", ...firstInstalls].join("-"), nonce) : SPENT,
       "issuer-key": keyIsLost ? fresh("adopt", nonce) : SPENT,
     },
     adopt,

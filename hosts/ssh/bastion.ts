@@ -51,7 +51,8 @@ export function tunnel(bastion: Connection, target: SshEndpoint): Promise<Duplex
       bastion.client.forwardOut("127.0.0.1", 0, target.address, target.port, (error, channel) => {
         if (error) return fail(error.message.trim());
         clearTimeout(timer);
-        resolve(channel);
+        // A dropped connection arrives as end-of-file. Left half open, the survey would wait out its time limit.
+        resolve(channel.once("end", () => channel.close()));
       });
     } catch (error) {
       fail((error as Error).message);

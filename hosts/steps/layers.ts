@@ -4,7 +4,7 @@ import { GATEWAY_API_KINDS, gatewayApiPath, OPTIONAL_GATEWAY_API_KINDS, SWEEPER_
 import { clusterStep } from "./cluster";
 import { digestOf, type Step } from "./step";
 
-export const HELM_RECORDS_STEP: Step = clusterStep("helm-records", ["cluster/helm-records"], {
+export const HELM_RECORDS_STEP: Step = clusterStep("helm-records", ["lib/grant", "cluster/helm-records"], {
   RELEASES: Object.values(RELEASES).map(({ namespace, name }) => `${namespace} ${name}`),
 });
 

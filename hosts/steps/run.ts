@@ -25,3 +25,8 @@ export function parseCommandLine(line: string): { revision: string; node: string
   const [, revision, node] = line.startsWith(`${COMMAND_LINE} `) ? line.slice(COMMAND_LINE.length + 1).split(" ") : [];
   return revision && node ? { revision, node } : undefined;
 }
+
+/** What a step passed to `result`; empty if it passed nothing. */
+export function resultOf(stdout: string | undefined): string {
+  return stdout?.split("\n--- gpuplane result\n")[1]?.trim() ?? "";
+}

@@ -87,9 +87,11 @@ export class Graph {
 
 export const madeRoot = authority("made by the provider");
 
+const printed = (result: string) => `Welcome to a noisy shell\n${result && `\n--- gpuplane result\n${result}`}`;
+
 async function resultsOf({ type, name }: pulumi.runtime.MockResourceArgs, stdout: Record<string, string>) {
   if (type.endsWith(":Command"))
-    return { stdout: stdout[name] ?? (/ticket$|^kubeconfig$/.test(name) ? `result-of-${name}\n` : "") };
+    return { stdout: printed(stdout[name] ?? (/ticket$|^kubeconfig$/.test(name) ? `result-of-${name}\n` : "")) };
   if (type.endsWith(":PrivateKey")) return { privateKeyPem: `result-of-${name}` };
   if (type.endsWith(":SelfSignedCert")) return { certPem: (await madeRoot).certificate };
   if (type.endsWith(":CertRequest")) return { certRequestPem: "a request" };

@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import * as tls from "@pulumi/tls";
 import { CA_SECRET, MANAGED_BY } from "../../../config/issuer";
 import { condition, ISSUER_KEY_STEP } from "../../../hosts/steps/layers";
-import { REVISION_ANNOTATION, type Run } from "../../../hosts/steps/run";
+import { resultOf, REVISION_ANNOTATION, type Run } from "../../../hosts/steps/run";
 import { caIssuer } from "../../../manifests/ca-issuer";
 import {
   APPLY_ANNOTATIONS,
@@ -64,7 +64,7 @@ export class CaIssuer extends Layer {
     const key = pulumi.secret(
       pulumi
         .all([adopted.stdout, made.privateKeyPem])
-        .apply(([old, fresh]) => Buffer.from(old ?? "", "base64").toString() || fresh),
+        .apply(([old, fresh]) => Buffer.from(resultOf(old), "base64").toString() || fresh),
     );
     const subject = { commonName: "gpuplane intermediate CA" };
     const request = new tls.CertRequest("intermediate-ca-request", { privateKeyPem: key, subject }, parent);

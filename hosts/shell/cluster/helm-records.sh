@@ -3,10 +3,14 @@
 
 main() {
   local release namespace name
-  [[ $REVISION == clear-* ]] || return 0
+  claim_grant clear || return 0
   for release in "${RELEASES[@]}"; do
     read -r namespace name <<<"$release"
     kube --namespace "$namespace" delete secrets \
       --selector "owner=helm,name=$name,status in (pending-install,pending-upgrade,pending-rollback,uninstalling)"
+    # The revision names the first installs. A provider can outlive Pulumi, and finish one after the survey.
+    if [[ $REVISION == *"-$name"* ]]; then
+      kube --namespace "$namespace" delete secrets --selector "owner=helm,name=$name,version=1"
+    fi
   done
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A grant to remove a Node or an etcd member is good for one run. Its revision stays in Pulumi's state long after that,
+# A grant to remove a Node, an etcd member or a Helm record is good for one run. Its revision stays in Pulumi's state long after that,
 # and `pulumi up --replace` would run it again, so the cluster remembers which have been used.
 
 used_grants() {

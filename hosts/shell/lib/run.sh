@@ -12,7 +12,8 @@ say() {
 }
 
 # What a step hands back to the program. It may be secret, so it stays out of the log.
-result() { cat >&3; }
+# The mark sets it apart from whatever the login shell has printed.
+result() { { printf '\n%s\n' '--- gpuplane result' && cat; } >&3; }
 
 fail() {
   printf '%s\n' "$*" >"$WORK/cause"

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import {
   eventually,
@@ -40,8 +41,17 @@ async function upUntil(node, script) {
   return running;
 }
 
+/** With its plugins, as when the operator's machine dies. Each has a process group of its own. */
 async function killAndUnlock(running) {
+  const plugins = execFileSync("ps", ["-o", "pid=", "--ppid", String(running.child.pid)], { encoding: "utf8" });
   running.kill();
+  for (const pid of plugins.match(/\d+/g)!) {
+    try {
+      process.kill(-Number(pid), "SIGKILL");
+    } catch {
+      // It saw the engine go.
+    }
+  }
   await running.finished;
   expect((await exec(["pulumi", "cancel", "--yes"])).status).toBe(0);
 }
@@ -110,7 +120,7 @@ step("a slow mirror and one truncated download are outlasted; a dropped SSH conn
     sshOk("gpu2", "test -e /var/lib/gpuplane/records/kubelet"),
   );
   expect(
-    (await mirrorRequests()).filter(({ path, fault }) => path.endsWith("/kubeadm") && fault === "truncate"),
+    (await mirrorRequests()).filter(({ path, faults }) => path.endsWith("/kubeadm") && faults.includes("truncate")),
   ).toHaveLength(1);
   await setMirrorFaults([ONE_STYLE]);
 });

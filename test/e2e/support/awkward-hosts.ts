@@ -22,6 +22,7 @@ const EVERY_HOST = `
 const EACH_HOST = {
   cp1: `
     usermod --shell /usr/bin/fish ops
+    echo 'echo Welcome to a noisy shell' >>/etc/fish/config.fish
     hostname GPU-Box1
     echo 16384 >/proc/sys/fs/inotify/max_user_instances
     localedef -i zh_CN -f UTF-8 zh_CN.UTF-8 && echo LANG=zh_CN.UTF-8 | tee /etc/default/locale >>/etc/environment`,

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { resultOf } from "../../../hosts/steps/run";
 import { paths } from "../../../sandbox/api";
 import { onEach, sampling } from "./cluster";
 import { resourcesInState } from "./pulumi";
@@ -35,7 +36,7 @@ async function collectSecrets(known) {
   const plain = (value) => (value?.plaintext ? JSON.parse(value.plaintext) : value);
   for (const { urn, outputs = {} } of await resourcesInState("--show-secrets")) {
     const name = urn.split("::").at(-1);
-    const stdout = plain(outputs.stdout) ?? "";
+    const stdout = resultOf(plain(outputs.stdout));
     if (name.endsWith("-ca-key")) addKey(name, plain(outputs.privateKeyPem));
     if (name === "kubeconfig")
       addKey("the administrator's key", Buffer.from(/client-key-data: (\S+)/.exec(stdout)![1], "base64").toString());

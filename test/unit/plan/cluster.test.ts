@@ -160,6 +160,13 @@ describe("what lives in the cluster", () => {
       expect(due(plan).includes("helm-records")).toBe(clears);
     });
 
+    test("only a first install's record is cleared whatever it has become since the survey", () => {
+      const revision = (...events: Event[]) => layers(...events).runs["helm-records"].revision;
+      expect(revision(inStack({ releases: [] }), helm("pending-install"))).toMatch(/^clear-cilium-/);
+      expect(revision(inStack({ releases: [] }), helm("deployed", "pending-upgrade"))).not.toContain("cilium");
+      expect(revision(helm("pending-upgrade"))).not.toContain("cilium");
+    });
+
     test("a release of the same name in another namespace is not ours", () => {
       const theirs = inCluster({ helm: [{ name: "cilium", namespace: "team", status: "deployed" }] });
       expect(layers(stateLost, theirs).adopt).toEqual([]);

@@ -71,7 +71,7 @@ describe("the program", () => {
     const outputs = [kubeconfig!, rootCaKey!, rootCaCertificate!];
     expect(await Promise.all(outputs.map(pulumi.isSecret))).toEqual([true, true, false]);
     expect(await Promise.all(outputs.map(valueOf))).toEqual([
-      "result-of-kubeconfig\n",
+      "result-of-kubeconfig",
       "result-of-root-ca-key",
       (await madeRoot).certificate,
     ]);

@@ -3,6 +3,7 @@ import { asRoot, SUDO_REFUSED, TIMED_OUT } from "../../../hosts/ssh/as-root";
 import { assignments, quote, readScript } from "../../../hosts/ssh/shell";
 import { hostSteps } from "../../../hosts/steps/host";
 import { stepScript } from "../../../hosts/steps/step";
+import { resultOf } from "../../../hosts/steps/run";
 import { FakeHost } from "../../support/bash";
 import { labSite } from "../../support/sites";
 
@@ -189,7 +190,8 @@ describe("a failed step", () => {
 test("a step's result is its only output, and stays out of the log", async () => {
   const host = new FakeHost();
   const outcome = await host.step("echo chatter; say progress; result <<<the-secret");
-  expect(outcome).toEqual({ status: 0, stdout: "the-secret\n", stderr: "progress\n" });
+  expect(outcome).toEqual({ status: 0, stdout: expect.not.stringContaining("chatter"), stderr: "progress\n" });
+  expect(resultOf(`a greeting with no line break${outcome.stdout}`)).toBe("the-secret");
   expect(host.read("/var/log/gpuplane/test.log")).toBe("chatter\nprogress\n");
 });
 

@@ -57,7 +57,8 @@ function openTunnel(bastion: Client, { host, port }: Endpoint): Promise<Duplex> 
   return new Promise((resolve, reject) => {
     bastion.forwardOut("0.0.0.0", 0, host, port, (error, channel) => {
       if (error) reject(error);
-      else resolve(channel);
+      // A bastion passes a dropped connection on as end-of-file, which ssh2 would take for a half-close.
+      else resolve(channel.once("end", () => channel.close()));
     });
   });
 }
