@@ -47,7 +47,6 @@ export class GpuCluster extends pulumi.ComponentResource {
     const marks = shell.run(nodeMarksStep(site), { run: plan.layers.runs["node-marks"] }, after(...nodes));
     const dns = cilium && shell.waitingAgainOn(plan.layers.runs.coredns).ready("dns", DNS_READINESS, after(cilium));
     const podNetwork = cilium && shell.run(podNetworkStep(site), { run: plan.joins }, after(cilium, ...nodes));
-    const departures = machines.retireLeavers(nodes);
 
     const gpuOperator = make.gpuOperator(helm, cilium, marks);
     // It relies on the GPU Operator's node feature discovery.
@@ -61,9 +60,11 @@ export class GpuCluster extends pulumi.ComponentResource {
     const gateway = make.gateway(issuer, pools, l2);
     const hami = make.hami(gpuOperator, certManager);
 
-    const ends = [root, coreDns, gatewayApi, helm, marks, dns, podNetwork, ...departures, pools, l2];
+    const ends = [root, coreDns, gatewayApi, helm, marks, dns, podNetwork, pools, l2];
     const layers = [gpuOperator, nicPolicy, networks, rdma, issuer, gateway, hami];
-    new Guard("guard", { open: site.cluster.allowDestroy }, after(...ends, ...layers));
+    // Last, because the API's address may have to move off a leaving control plane, and Helm does not retry.
+    const departures = machines.retireLeavers(after(...ends, ...layers).dependsOn);
+    new Guard("guard", { open: site.cluster.allowDestroy }, after(...ends, ...layers, ...departures));
 
     this.kubeconfig = kubeconfig;
     this.root = root;

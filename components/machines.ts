@@ -69,11 +69,11 @@ export class Machines {
     return [...this.hosts].filter(([node]) => !isControlPlane(node)).map(([, host]) => host.join(after));
   }
 
-  /** One at a time, and after the joins, so that evicted pods have somewhere to go. */
-  retireLeavers(joined: readonly pulumi.Resource[]): pulumi.Resource[] {
+  /** One at a time. */
+  retireLeavers(after: readonly pulumi.Resource[]): pulumi.Resource[] {
     const { site, operator, parent } = this;
     return this.plan.departures.reduce<pulumi.Resource[]>((before, plan) => {
-      const args = { site, plan, operator, target: this.targetOf(plan.node), after: [...joined, ...before] };
+      const args = { site, plan, operator, target: this.targetOf(plan.node), after: [...after, ...before] };
       return [...before, new Departure(plan.node.name, args, { parent })];
     }, []);
   }

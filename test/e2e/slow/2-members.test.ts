@@ -26,7 +26,9 @@ step(
     await reinstall("cp1");
     editStack((config) => (nodeIn(config, "cp1").ssh = { user: "root" }));
     await sshOk("cp1", "iptables-nft --policy FORWARD DROP");
-    const { messages } = await failingUp();
+    // A webhook on cp1 is cut off too, and the run ends only when that wait does.
+    const undo = editStack((config) => (config.cluster.layerTimeoutSeconds = 90));
+    const { messages } = await failingUp().finally(undo);
     expect(messages).toContain(
       "cp1: has been reinstalled or reset, and will join again, in place of its old etcd member",
     );
@@ -74,7 +76,7 @@ step("a kubelet setting, a label and a name reach the nodes, and kubelets restar
   await up();
 
   const times =
-    await onEach(`date --date "$(systemctl show --property ExecMainStartTimestamp --timestamp us --value kubelet)" +%s.%N
+    await onEach(`PATH=/usr/bin; date --date "$(systemctl show --property ExecMainStartTimestamp --timestamp us --value kubelet)" +%s.%N
     stat --format %.6Y /var/lib/gpuplane/records/kubelet`);
   const spans = Object.values(times)
     .map((text) => (text as string).split("\n").map(Number))

@@ -13,11 +13,15 @@ export async function onEach(script, nodes = NODES) {
   return Object.fromEntries(await Promise.all(nodes.map(async (node) => [node, (await sshOk(node, script)).trim()])));
 }
 
-/** Differs after any restart of the two services or of a static pod, and after any daemon-reload. */
+/**
+ * Differs after any restart of the two services or of a static pod, and after any daemon-reload.
+ * Of kube-vip only the pod counts: its container exits by design whenever it loses the lease.
+ */
 export const disturbances = (nodes = NODES) =>
   onEach(
     `systemctl show --property MainPID --value containerd kubelet
-     crictl ps --quiet --name '^(etcd|kube-apiserver|kube-vip)$' | sort
+     crictl ps --quiet --name '^(etcd|kube-apiserver)$' | sort
+     crictl pods --quiet --state ready --name '^kube-vip-'
      journalctl --no-pager --output cat _PID=1 | grep -c '^Reloading' || true`,
     nodes,
   );

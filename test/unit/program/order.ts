@@ -137,10 +137,11 @@ describe("the order", () => {
     });
   });
 
-  test("nodes leave one at a time, after the joins: released, reset, forgotten", async () => {
+  test("nodes leave one at a time, after the joins and the layers: released, reset, forgotten", async () => {
     const site = labLosing(["gpu-h200", "k8s-cp1"], CP4);
     const graph = await declare(site, { facts: given(built(LAB), seenBy(site)) });
     expect(joinedBefore(graph, "gpu-h200-release")).toEqual(["gpu-b300", "k8s-cp2", "k8s-cp3", "k8s-cp4"]);
+    expect(graph.before("gpu-h200-release")).toEqual(expect.arrayContaining(["hami-ready", "gateway-ready"]));
     expect(graph.before("gpu-h200-reset")).toContain("gpu-h200-release");
     expect(graph.before("gpu-h200-forget")).toContain("gpu-h200-reset");
     expect(graph.before("k8s-cp1-release")).toContain("gpu-h200-forget");

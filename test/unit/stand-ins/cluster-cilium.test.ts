@@ -53,7 +53,8 @@ describe("load balancer addresses", () => {
 
   test("marks the younger of two overlapping pools", () => {
     const younger: Pool = { metadata: { name: "younger" }, spec: { blocks: [{ cidr: "192.0.2.202/31" }] } };
-    const conflict = (pool: Pool) => poolConditions(pool, [general, younger], []).find(({ type }) => type === "cilium.io/PoolConflict")?.status;
+    const conflict = (pool: Pool) =>
+      poolConditions(pool, [general, younger], []).find(({ type }) => type === "cilium.io/PoolConflict")?.status;
     expect([conflict(general), conflict(younger)]).toEqual([undefined, "True"]);
   });
 
