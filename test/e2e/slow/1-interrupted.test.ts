@@ -154,7 +154,7 @@ step("a learner that an earlier join left is removed, and the joining host reboo
 });
 
 step("no secret is anywhere after failed runs", async () => {
-  const { found, sought } = await searchForSecrets({ "the sudo password": "p4ss" });
+  const { found, sought } = await searchForSecrets({ "the sudo password": "pass_w0rd_of_ops" });
   expect(sought).toContain("the certificate key of cp3-ticket");
   expect(found).toEqual([]);
 });
@@ -173,7 +173,7 @@ step("the next `up` finishes the job", async () => {
   );
   await Promise.all([verifyNodes(), verifyEtcd(), verifyGateway()]);
   await expectEmptyPreview();
-  expect((await searchForSecrets({ "the sudo password": "p4ss" })).found).toEqual([]);
+  expect((await searchForSecrets({ "the sudo password": "pass_w0rd_of_ops" })).found).toEqual([]);
 });
 
 step("the hosts' oddities were handled", async () => {

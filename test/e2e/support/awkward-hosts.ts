@@ -3,7 +3,7 @@ import { paths, sshOk } from "../../../sandbox/api";
 import { onEach } from "./cluster";
 import { editStack, nodeIn, setSecret } from "./pulumi";
 
-export const SUDO_PASSWORD = `it's a "p4ss" $(id) \\ word`;
+export const SUDO_PASSWORD = `it's a "pass_w0rd_of_ops" $(id) \\ word`;
 export const KNOWN_HOSTS = join(paths.backend, "known_hosts");
 export const PROXY_LOG = "/var/log/proxy-recorder";
 
