@@ -1,7 +1,8 @@
+import { CONTROL_PLANE_ROLE } from "../config/placement";
 import type { Site, SiteNode, Taint } from "../config/site";
 import { isControlPlane, workers } from "../config/topology";
 
-const CONTROL_PLANE_TAINT: Taint = { key: "node-role.kubernetes.io/control-plane", effect: "NoSchedule" };
+const CONTROL_PLANE_TAINT: Taint = { key: CONTROL_PLANE_ROLE, effect: "NoSchedule" };
 
 /** A site with no workers schedules on its control planes. */
 export function nodeTaints(site: Site, node: SiteNode): Taint[] {

@@ -5,7 +5,7 @@ import type { Facts } from "../survey/facts";
 import { planDepartures, type DeparturePlan } from "./departures";
 import { joinId, planHosts, type HostPlan } from "./hosts";
 import { planLayers, type LayerPlan } from "./layers";
-import { hostOf, memberControlPlanes, operatorName } from "./members";
+import { hostOf, memberControlPlanes, operatorOf } from "./members";
 import { recordedRun, UNSURVEYED } from "./runs";
 
 export type { DeparturePlan, HostPlan, LayerPlan };
@@ -38,8 +38,7 @@ export function makePlan(site: Site, facts: Facts, { corefile, nonce }: PlanInpu
   const hosts = planHosts(site, facts, nonce);
   const departures = planDepartures(site, facts, nonce);
   const layers = planLayers(site, facts, corefile, nonce);
-  const operator = site.nodes.find((node) => node.name === operatorName(site, facts));
-  if (!operator) throw new Error("The site has no control plane.");
+  const operator = operatorOf(site, facts);
   const interfaces = site.nodes.flatMap((node) => hostOf(facts, node.name)?.machine.interfaceName ?? []);
   const allAnswered = site.nodes.every((node) => hostOf(facts, node.name));
   const joins = hosts.map(({ runs }) => joinId(runs.membership)).sort();

@@ -1,4 +1,4 @@
-import type { Site } from "../../config/site";
+import type { Site, SiteNode } from "../../config/site";
 import { controlPlanes, isControlPlane } from "../../config/topology";
 import type { ClusterFacts, Facts, HostFacts } from "../survey/facts";
 
@@ -48,15 +48,15 @@ export function founder(site: Site, facts: Facts): HostFacts | undefined {
 }
 
 /** Any healthy control plane serves. The last one is kept while it can, since a change runs the cluster's steps again. */
-export function operatorName(site: Site, facts: Facts): string {
+export function operatorOf(site: Site, facts: Facts): SiteNode {
   const members = memberControlPlanes(facts);
   const healthy = members.filter((host) => host.cluster);
-  const candidates = (healthy.length > 0 ? healthy : members).map((host) => host.node.name);
-  const last = controlPlanes(site).find((node) => node.name === facts.stack?.operator)?.name;
-  if (last && (candidates.includes(last) || !hostOf(facts, last))) return last;
-  const name = candidates[0] ?? founder(site, facts)?.node.name ?? controlPlanes(site)[0]?.name;
-  if (!name) throw new Error("The site has no control plane.");
-  return name;
+  const candidates = (healthy.length > 0 ? healthy : members).map((host) => host.node);
+  const last = controlPlanes(site).find((node) => node.name === facts.stack?.operator);
+  if (last && (candidates.some(({ name }) => name === last.name) || !hostOf(facts, last.name))) return last;
+  const operator = candidates[0] ?? founder(site, facts)?.node ?? controlPlanes(site)[0];
+  if (!operator) throw new Error("The site has no control plane.");
+  return operator;
 }
 
 /** Members first, then whoever etcd already lists, since it takes no new member while it lists a dead one. */
