@@ -4,8 +4,8 @@ runtime:
   name: nodejs
   options:
     typescript: false
-    # Types are checked by `npm run lint`; checking them at each run would cost seconds.
-    nodeargs: --require ts-node/register/transpile-only
+    # Pulumi's own loader would compile every file at each run. Types are checked by `npm run lint`.
+    nodeargs: --require ./packaging/register.js
 main: index.ts
 config:
   # A default provider would reach whichever cluster the ambient kubeconfig names.

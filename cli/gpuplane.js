@@ -1,12 +1,12 @@
 #!/usr/bin/env node
-const { join } = require("node:path");
 
 // `npm run` moves to the project's root, while the user's paths are relative to where they stand.
 if (process.env.npm_lifecycle_event === "gpuplane" && process.env.INIT_CWD) process.chdir(process.env.INIT_CWD);
+if (process.env.GPUPLANE_DEBUG) process.setSourceMapsEnabled(true);
 
-require("ts-node").register({ transpileOnly: true, project: join(__dirname, "..", "tsconfig.json") });
-require("./main")
-  .main(process.argv.slice(2))
-  .then((status) => {
-    process.exitCode = status;
-  });
+/** @type {typeof import("./main")} */
+const { main } = require("../packaging/load")("cli/main");
+
+main(process.argv.slice(2)).then((status) => {
+  process.exitCode = status;
+});

@@ -77,7 +77,7 @@ test("the lab's whole plan is shown with no network, and `up` refuses to work bl
   const project = mkdtempSync(join(out, "project-"));
   const script = `
     cp Pulumi.yaml Pulumi.lab.yaml package.json tsconfig.json index.ts "$1"
-    ln -s "$PWD"/{node_modules,components,config,hosts} "$1"
+    ln -s "$PWD"/{node_modules,packaging,components,config,hosts} "$1"
     cd "$1" && pulumi stack init lab && pulumi preview --stack lab && ! pulumi up --stack lab --yes --skip-preview`;
   const env = { GPUPLANE_OFFLINE: "1", PULUMI_BACKEND_URL: `file://${project}`, PULUMI_STACK: "lab" };
   const { status, stdout } = await exec([...ISOLATED, "bash", "-ec", script, "-", project], { env });
