@@ -10,6 +10,15 @@ export function cachedChartPath(site: Site, chart: ChartKey | Chart): string {
   return `${CACHE_FOLDER}/${typeof chart === "string" ? chartPath(site.versions, chart) : archivePath(chart)}`;
 }
 
+/**
+ * Whether the lock or a receipt vouches for a copy of every chart. It asks nobody, so it is for after `checkMirror`,
+ * which has brought the copies in the same folder up to date.
+ */
+export async function chartsAreCached(site: Site, cacheFolder: string = CACHE_FOLDER): Promise<boolean> {
+  const cache = new FileCache(site, cacheFolder);
+  return (await Promise.all(chartFiles(site).map((file) => cache.current(file)))).every(Boolean);
+}
+
 export interface ChartAccess {
   readonly password?: string;
   /** Where the mirror is a directory on the hosts. */

@@ -6,8 +6,6 @@ import { formatPath, type Path } from "../config/problems";
 import type { Site } from "../config/site";
 import { replaceFile } from "./write-file";
 
-export type { Lock };
-
 const LOCK_FORMAT = 1;
 
 const Format = z.object({ format: z.int() });
@@ -71,8 +69,8 @@ export function formatLock(lock: Lock): string {
   return `${JSON.stringify(content, undefined, 2)}\n`;
 }
 
-export function writeLock(stackFile: string, lock: Lock): Promise<void> {
-  return replaceFile(lockPath(stackFile), formatLock(lock));
+export function writeLock(stackFile: string, lock: Lock): void {
+  replaceFile(lockPath(stackFile), formatLock(lock));
 }
 
 /** The site with the lock that lies beside its stack file. */

@@ -1,15 +1,22 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { existsSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 
-/** By rename, so that no reader ever sees half of it. */
-export async function replaceFile(path: string, content: Buffer | string): Promise<void> {
-  const temporary = `${path}.${randomUUID()}.part`;
-  await mkdir(dirname(path), { recursive: true });
+export interface Writing {
+  readonly mode?: number;
+  /** Where the path is a symbolic link, replaces the file that it names. By default the link itself is replaced. */
+  readonly throughLink?: boolean;
+}
+
+/** By rename, so that neither a reader nor a crash ever leaves half of it. */
+export function replaceFile(path: string, content: Buffer | string, { mode, throughLink }: Writing = {}): void {
+  const target = throughLink && existsSync(path) ? realpathSync(path) : path;
+  const draft = `${target}.${randomUUID()}.part`;
+  mkdirSync(dirname(target), { recursive: true });
   try {
-    await writeFile(temporary, content);
-    await rename(temporary, path);
+    writeFileSync(draft, content, { mode, flag: "wx", flush: true });
+    renameSync(draft, target);
   } finally {
-    await rm(temporary, { force: true });
+    rmSync(draft, { force: true });
   }
 }

@@ -75,6 +75,6 @@ export async function runBundle(options: BundleOptions): Promise<void> {
   const made = await withProgress(process.stderr, (progress) =>
     makeBundle(root, order, publishers, { jobs: options.jobs, progress }),
   ).finally(() => publishers.close());
-  await writeLock(file, lockAfter(lock, made));
+  writeLock(file, lockAfter(lock, made));
   console.log(report(made, root, file));
 }

@@ -61,7 +61,7 @@ export function checksumsOf({ files }: Contents): Map<string, string> {
   return new Map(files.map(({ path, sha256 }) => [path, sha256]));
 }
 
-export async function writeContents(root: string, contents: Contents): Promise<void> {
-  await replaceFile(join(root, CHECKSUMS), formatChecksums(checksumsOf(contents)));
-  await replaceFile(join(root, CONTENTS_FILE), `${JSON.stringify({ format: FORMAT, ...contents }, null, 2)}\n`);
+export function writeContents(root: string, contents: Contents): void {
+  replaceFile(join(root, CHECKSUMS), formatChecksums(checksumsOf(contents)));
+  replaceFile(join(root, CONTENTS_FILE), `${JSON.stringify({ format: FORMAT, ...contents }, null, 2)}\n`);
 }

@@ -142,7 +142,7 @@ async function fill(folder: BundleFolder, order: Order, publishers: Publishers, 
     operatorArchives.push(await packOperator(folder, kit));
   }
   const contents = { architectures: order.architectures, files: [...files.results.flat(), ...byHand.results], images };
-  await writeContents(root, contents);
+  writeContents(root, contents);
   return { contents, operatorFiles: tools.results.flat(), operatorArchives, leftOut: run.leftOut.sort() };
 }
 

@@ -97,7 +97,7 @@ async function checkPulledImages(
       image.nodes.some((node) => installing.includes(node)),
   );
   const { findings, passed } = await checkRegistries(client, asked);
-  await receipts?.update(asked, passed);
+  receipts?.update(asked, passed);
   return findings;
 }
 

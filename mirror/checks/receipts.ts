@@ -15,7 +15,7 @@ export class Receipts {
   static async read({ mirror }: Site, folder: string): Promise<Receipts> {
     const { url, address, style, username, registries, imageRepository, lock } = mirror;
     const settings = JSON.stringify([url, address, style, username, registries, imageRepository, lock?.images]);
-    const path = join(folder, "images", `${sha256(Buffer.from(settings)).slice(0, 16)}.verified`);
+    const path = join(folder, "images", `${sha256(settings).slice(0, 16)}.verified`);
     return new Receipts(path, new Set((await readFile(path, "utf8").catch(() => "")).split("\n").filter(Boolean)));
   }
 
@@ -24,11 +24,16 @@ export class Receipts {
   }
 
   /** Receipts only save requests, so a folder that cannot be written to fails no check. */
-  async update(asked: readonly NeededImage[], passed: readonly NeededImage[]): Promise<void> {
+  update(asked: readonly NeededImage[], passed: readonly NeededImage[]): void {
     const lines = new Set(this.lines);
     for (const line of asked.flatMap(linesOf)) lines.delete(line);
     for (const line of passed.flatMap(linesOf)) lines.add(line);
-    await replaceFile(this.path, [...lines].sort().join("\n")).catch(() => undefined);
+    if (lines.size === this.lines.size && [...lines].every((line) => this.lines.has(line))) return;
+    try {
+      replaceFile(this.path, [...lines].sort().join("\n"));
+    } catch {
+      // The next run asks for these images again.
+    }
   }
 }
 

@@ -36,8 +36,8 @@ export class FileCache {
   }
 
   async keep(file: FileArtifact, content: Buffer): Promise<void> {
-    await replaceFile(join(this.folder, file.path), content);
-    await replaceFile(this.receiptPath(file), this.receipt(file, content));
+    replaceFile(join(this.folder, file.path), content);
+    replaceFile(this.receiptPath(file), this.receipt(file, content));
   }
 
   private receiptPath(file: FileArtifact): string {

@@ -58,7 +58,7 @@ function againstLock({ path, url }: Download, actual: string, lock: Place["lock"
 export async function obtain(download: Download, place: Place, meter: Meter): Promise<Obtained> {
   const { publishers, lock } = place;
   const target = join(place.root, download.path);
-  const key = join(place.cache, sha256(Buffer.from(download.url)));
+  const key = join(place.cache, sha256(download.url));
   // The receipt covers a file that an interrupted run verified and did not get to lock.
   const [partial, receipt] = [`${key}.part`, `${key}.verified`];
 
@@ -73,7 +73,7 @@ export async function obtain(download: Download, place: Place, meter: Meter): Pr
     const stated = layer?.sha256 ?? (await statedChecksum(download, publishers));
     const fault = (await againstPublisher(download.url, partial, stated)) ?? againstLock(download, actual, lock);
     if (!fault) {
-      await replaceFile(receipt, actual);
+      replaceFile(receipt, actual);
       await moveTo(target, partial);
     }
     await discardPartial(partial);

@@ -66,8 +66,8 @@ export class ImageLayout {
         return { mediaType, digest, size: bytes.length, annotations };
       }),
     );
-    await replaceFile(join(this.root, "oci-layout"), JSON.stringify({ imageLayoutVersion: "1.0.0" }));
-    await replaceFile(join(this.root, "index.json"), JSON.stringify({ schemaVersion: 2, manifests }, null, 2));
+    replaceFile(join(this.root, "oci-layout"), JSON.stringify({ imageLayoutVersion: "1.0.0" }));
+    replaceFile(join(this.root, "index.json"), JSON.stringify({ schemaVersion: 2, manifests }, null, 2));
   }
 
   private async holds(digest: string): Promise<boolean> {
