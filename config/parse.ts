@@ -1,5 +1,9 @@
-import { descend, isMapping } from "./merge";
-import { ConfigError, isWithin, problem, type Problem } from "./problems";
+import type { z } from "zod";
+import { descend, isMapping, valueAt } from "./merge";
+import { expandGroups } from "./nodes/groups";
+import { tooManyNodes } from "./nodes/limit";
+import { originAt, relocate } from "./nodes/origin";
+import { ConfigError, formatPath, problem, type Problem } from "./problems";
 import { resolveSite } from "./resolve";
 import { RULES } from "./rules";
 import { type Draft, stackSchema } from "./schema";
@@ -24,25 +28,45 @@ export function misplacedSecrets(raw: Record<string, unknown>): Problem[] {
     .map(([path]) => problem(path, undefined, MISPLACED_SECRET));
 }
 
+function explainAll(error: z.ZodError | undefined, input: unknown): Problem[] {
+  return (error?.issues ?? []).flatMap((issue) => explain(issue, input));
+}
+
+/** A test for problems that are neither at nor under the path of any of `causes`. */
+function notCausedBy(causes: readonly Problem[]): (each: Problem) => boolean {
+  const paths = new Set(causes.map(({ path }) => formatPath(path)));
+  return ({ path }) => !path.some((_, depth) => paths.has(formatPath(path.slice(0, depth + 1))));
+}
+
 /**
  * `raw` holds the stack's keys without their `gpuplane:` prefix. Throws a `ConfigError` with every problem, those
  * `known` from reading the file included.
  */
 export function parseSite(raw: Record<string, unknown>, known: readonly Problem[] = []): Site {
+  const excess = tooManyNodes(raw);
+  if (excess) throw new ConfigError([excess]);
+
   const input = withoutBlanks(stackSchema, withoutSecrets(raw));
-  const parsed = stackSchema.safeParse(input);
-  const draft = parsed.data ?? (salvage(stackSchema, input) as Draft);
+  const written = stackSchema.safeParse(input);
+  const { flattened, origins, problems: ofGroups } = expandGroups(input);
+  const parsed = flattened === input ? written : stackSchema.safeParse(flattened);
+  const draft = parsed.data ?? (salvage(stackSchema, flattened) as Draft);
 
   // One mistake makes one problem: the earliest stage that sees it knows its cause best.
   const secrets = misplacedSecrets(raw);
   const causes = [...known.filter((each) => each.found !== undefined), ...secrets];
-  const malformed = (parsed.error?.issues ?? []).flatMap((issue) => explain(issue, input));
-  const conflicts = RULES.flatMap((rule) => [...rule(draft, input)]).filter(
-    (each) => each.found !== undefined || !malformed.some((cause) => isWithin(each.path, cause.path)),
+  const misspelt = [...explainAll(written.error, input), ...ofGroups];
+  const merged = parsed === written ? [] : explainAll(parsed.error, flattened);
+  const ofMembers = relocate(
+    origins,
+    merged.filter(({ path }) => valueAt(flattened, path.slice(0, 2)) !== undefined && originAt(origins, path)),
   );
-  const rest = [...malformed, ...conflicts].filter((each) => !causes.some((cause) => isWithin(each.path, cause.path)));
+  const malformed = [...misspelt, ...ofMembers.filter(notCausedBy(misspelt))];
+  const isNew = notCausedBy(malformed);
+  const judged = RULES.flatMap((rule) => [...rule(draft, flattened, origins)]);
+  const conflicts = relocate(origins, judged).filter((each) => each.found !== undefined || isNew(each));
 
-  const problems = [...known, ...secrets, ...rest];
+  const problems = [...known, ...secrets, ...[...malformed, ...conflicts].filter(notCausedBy(causes))];
   if (!parsed.success || problems.length > 0) throw new ConfigError(problems);
   return resolveSite(parsed.data);
 }

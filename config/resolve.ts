@@ -1,23 +1,15 @@
 import { resolveApps } from "./apps";
 import { resolveLayers } from "./layer-settings";
 import { resolveMirror } from "./mirror";
+import { byName, sortKeys } from "./order";
 import type { Stack } from "./schema";
 import type { Site, SiteNode } from "./site";
 import { isLeaving } from "./topology";
 import { minorOf } from "./versions";
 
-function byName(a: { name: string }, b: { name: string }): number {
-  return a.name < b.name ? -1 : 1;
-}
-
-/** Pulumi sorts a mapping's keys and a YAML parser does not; both must give the same files. */
-function sorted<T>(mapping: Readonly<Record<string, T>>): Record<string, T> {
-  return Object.fromEntries(Object.entries(mapping).sort(([a], [b]) => (a < b ? -1 : 1)));
-}
-
 function resolveNode({ hostKey, ssh, ...node }: Stack["nodes"][number], site: Stack["ssh"]): SiteNode {
   const endpoint = { address: node.address, port: ssh.port ?? site.port, user: ssh.user ?? site.user };
-  return { ...node, labels: sorted(node.labels), ssh: { ...endpoint, ...(hostKey && { hostKey }) } };
+  return { ...node, labels: sortKeys(node.labels), ssh: { ...endpoint, ...(hostKey && { hostKey }) } };
 }
 
 function resolveSsh({ user, bastion, knownHostsFile, acceptNewHostKeys }: Stack["ssh"]): Site["ssh"] {
@@ -44,12 +36,12 @@ export function resolveSite(stack: Stack): Site {
   const { kubernetes, crictl = `v${minorOf(kubernetes)}.0` } = stack.versions;
   return {
     cluster: resolveCluster(stack.cluster, nodes),
-    network: { ...stack.network, extraHosts: sorted(stack.network.extraHosts) },
+    network: { ...stack.network, extraHosts: sortKeys(stack.network.extraHosts) },
     ssh: resolveSsh(stack.ssh),
     nodes: nodes.filter((node) => node.state === "present"),
     offlineNodes: nodes.filter((node) => node.state === "offline"),
     leavingNodes: nodes.filter(isLeaving),
-    os: { ...stack.os, sysctls: sorted(stack.os.sysctls) },
+    os: { ...stack.os, sysctls: sortKeys(stack.os.sysctls) },
     containerd: stack.containerd,
     mirror: resolveMirror(stack),
     versions: { ...stack.versions, crictl },

@@ -2,9 +2,9 @@ import { distance } from "fastest-levenshtein";
 import { isNode } from "yaml";
 import { isMapping, valueAt } from "./merge";
 import { misplacedSecrets, parseSite } from "./parse";
-import { ConfigError, isWithin, type Problem } from "./problems";
+import { ConfigError, type Problem } from "./problems";
 import { stackSchema } from "./schema";
-import { stackKeys } from "./schema/keys";
+import { isAtLeaf } from "./schema/walk";
 import { SECRET_KEYS } from "./secrets";
 import type { Site } from "./site";
 import { readYaml } from "./yaml/document";
@@ -87,10 +87,7 @@ function read(bytes: Buffer, fileName: string): StackFile {
 
 /** The value of a secret is never shown, nor that of an unknown key, which may be a misspelt secret. */
 function isAboutKnownKey({ path, found }: Problem): boolean {
-  const generic = path.map((key) => (typeof key === "number" ? 0 : key));
-  const keys = stackKeys();
-  const leaves = keys.filter((key) => !keys.some((other) => other !== key && isWithin(other.path, key.path)));
-  return found === undefined || leaves.some((leaf) => isWithin(generic, leaf.path));
+  return found === undefined || isAtLeaf(stackSchema, path);
 }
 
 function parse({ config, problems, lines }: StackFile, fileName: string): Site {

@@ -1,5 +1,6 @@
 import { appHostnames } from "./apps";
 import { mirrorHostEntries } from "./mirror";
+import { byName } from "./order";
 import type { Site, SiteNode } from "./site";
 
 export const API_PORT = 6443;
@@ -15,7 +16,7 @@ export function isLeaving(node: Partial<Pick<SiteNode, "state">> | undefined): b
 
 /** Offline nodes too. What is rendered from these stays the same while a node is away. */
 export function memberNodes(site: Site): SiteNode[] {
-  return [...site.nodes, ...site.offlineNodes].sort((a, b) => (a.name < b.name ? -1 : 1));
+  return [...site.nodes, ...site.offlineNodes].sort(byName);
 }
 
 export function listedNodes(site: Site): SiteNode[] {
@@ -58,9 +59,7 @@ export function staticHosts(site: Site): HostEntry[] {
     ...mirrorHostEntries(site.mirror),
     { address: site.cluster.apiAddress, names: [site.cluster.apiName] },
     ...memberNodes(site).map((node) => ({ address: node.address, names: [node.name] })),
-    ...Object.entries(site.network.extraHosts)
-      .sort(([a], [b]) => (a < b ? -1 : 1))
-      .map(([name, address]) => ({ address, names: [name] })),
+    ...Object.entries(site.network.extraHosts).map(([name, address]) => ({ address, names: [name] })),
   ];
 }
 

@@ -1,3 +1,4 @@
+import { byName } from "../order";
 import type { Stack } from "../schema";
 import type { Site } from "../site";
 import { hostnameOf, NFS_RELEASE, releaseOf } from "./names";
@@ -15,16 +16,12 @@ export interface Apps {
   readonly cluster: ClusterProfile;
 }
 
-function byName<T extends { name: string }>(items: readonly T[]): T[] {
-  return [...items].sort((a, b) => (a.name < b.name ? -1 : 1));
-}
-
 export function resolveApps(stack: Stack): Apps {
   return {
     ...(stack.storage.nfs && { nfs: stack.storage.nfs }),
-    workspaces: byName(stack.workspaces),
-    routes: byName(stack.routes),
-    addons: byName(stack.addons),
+    workspaces: stack.workspaces.toSorted(byName),
+    routes: stack.routes.toSorted(byName),
+    addons: stack.addons.toSorted(byName),
     cluster: profileOf(stack),
   };
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { layersOn } from "../layers";
+import { byName, sortKeys } from "../order";
 import { CONTROL_PLANE_ROLE } from "../placement";
 import { entries, presentNodes, type DraftNode } from "../rules/rule";
 import type { Draft } from "../schema";
@@ -61,7 +62,7 @@ export function oversubscribesGpuMemory(hamiValues: unknown): boolean {
 }
 
 function nodeProfiles(stack: Draft): NodeProfile[] {
-  const nodes = presentNodes(stack).sort((a, b) => ((a.name ?? "") < (b.name ?? "") ? -1 : 1));
+  const nodes = presentNodes(stack).sort(byName);
   const hasWorkers = nodes.some(({ role }) => role === "worker");
   const cardMemory = (model: string): number | undefined =>
     oversubscribesGpuMemory(stack.gpu?.hami?.values) ? undefined : CARD_MEMORY[model.toLowerCase()];
@@ -73,7 +74,7 @@ function nodeProfiles(stack: Draft): NodeProfile[] {
       "kubernetes.io/hostname": name,
       [role === "worker" ? "node-role.kubernetes.io/worker" : CONTROL_PLANE_ROLE]: "",
       ...(gpu?.model && { [GPU_MODEL_LABEL]: gpu.model }),
-      ...(labels as Record<string, string>),
+      ...sortKeys({ ...(labels as Record<string, string>) }),
     },
     taints: [
       ...(role !== "worker" && hasWorkers ? [CONTROL_PLANE_ROLE] : []),

@@ -1,6 +1,7 @@
 import { isIPv4 } from "node:net";
 import { cidrRange, contains, toNumber } from "../ipv4";
 import { layersOn } from "../layers";
+import { describePlace, type Origins } from "../nodes/origin";
 import { formatPath, type Path, problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
 import { mirrorLocations } from "./mirror";
@@ -10,13 +11,12 @@ import { entries, repeats } from "./rule";
 interface Use {
   readonly path: Path;
   readonly address: string;
-  /** How another problem refers to it. */
-  readonly label: string;
+  /** The node that has it. */
+  readonly holder?: string;
 }
 
 function use(path: Path, address: string | undefined, holder?: string): Use[] {
-  const label = holder ? `${formatPath(path)} (${holder})` : formatPath(path);
-  return address && isIPv4(address) ? [{ path, address, label }] : [];
+  return address && isIPv4(address) ? [{ path, address, holder }] : [];
 }
 
 function nodeAddresses(stack: Draft): Use[] {
@@ -65,18 +65,15 @@ export function* addressesAreInSubnet(stack: Draft): Iterable<Problem> {
   }
 }
 
-export function* addressesAreUnique(stack: Draft): Iterable<Problem> {
+export function* addressesAreUnique(stack: Draft, _: unknown, origins: Origins): Iterable<Problem> {
   const virtual = virtualAddresses(stack);
   const taken = repeats([...nodeAddresses(stack), ...virtual], (each) => each.address);
   const shadowing = virtual.flatMap((each) =>
     servers(stack).flatMap((server) => (server.address === each.address ? [[each, server] as const] : [])),
   );
-  for (const [{ path, address }, holder] of [...taken, ...shadowing]) {
-    yield problem(
-      path,
-      address,
-      `already used by ${holder.label}, which would lose its traffic. Choose a free address.`,
-    );
+  for (const [{ path, address }, other] of [...taken, ...shadowing]) {
+    const user = describePlace(origins, other.path) + (other.holder ? ` (${other.holder})` : "");
+    yield problem(path, address, `already used by ${user}, which would lose its traffic. Choose a free address.`);
   }
 }
 

@@ -1,5 +1,6 @@
 import { layersOn, NEEDS } from "../layers";
 import { valueAt } from "../merge";
+import { nameList } from "../name-list";
 import { problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
 import { MELLANOX } from "../topology";
@@ -34,7 +35,7 @@ export function* canaryCanWork(stack: Draft): Iterable<Problem> {
   if (!canary || !layersOn(stack).gpu) return;
   const names = presentNodes(stack).flatMap(({ name, gpu }) => (name && gpu ? [name] : []));
   if (!names.includes(canary)) {
-    const remedy = names.length > 0 ? `Write one of ${names.join(", ")}.` : "Remove it.";
+    const remedy = names.length > 0 ? `Write one of ${nameList(names)}.` : "Remove it.";
     yield problem(["gpu", "canary"], canary, `no GPU node of the cluster has this name. ${remedy}`);
   }
   if (valueAt(stack.gpu?.operator?.values, ["driver", "enabled"]) === true) {

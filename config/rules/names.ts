@@ -1,7 +1,8 @@
 import { isIPv4 } from "node:net";
 import { layersOn } from "../layers";
 import { mirrorHost } from "../mirror";
-import { formatPath, type Path, problem, type Problem } from "../problems";
+import { describePlace, type Origins } from "../nodes/origin";
+import { type Path, problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
 import { hasBadUrl, mirrorLocations } from "./mirror";
 import { entries, repeats } from "./rule";
@@ -34,12 +35,12 @@ function staticNames(stack: Draft): Name[] {
   ];
 }
 
-export function* namesAreUnambiguous(stack: Draft): Iterable<Problem> {
+export function* namesAreUnambiguous(stack: Draft, _: unknown, origins: Origins): Iterable<Problem> {
   const names = staticNames(stack);
   for (const [later, earlier] of repeats(names, (each) => each.name)) {
     const bothNodes = later.path[0] === "nodes";
     if (bothNodes || !later.address || !earlier.address || later.address === earlier.address) continue;
-    const clash = `${later.name} would be both ${later.address} and, by ${formatPath(earlier.path)}, ${earlier.address}.`;
+    const clash = `${later.name} would be both ${later.address} and, by ${describePlace(origins, earlier.path)}, ${earlier.address}.`;
     yield problem(later.path, undefined, `${clash} Give each address a name of its own.`);
   }
   const domain = stack.cluster?.dnsDomain;

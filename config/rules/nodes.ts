@@ -1,4 +1,6 @@
 import { valueAt } from "../merge";
+import { nameList } from "../name-list";
+import { describePlace, type Origins } from "../nodes/origin";
 import { CONTROL_PLANE_ROLE, HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../placement";
 import { type Path, problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
@@ -6,20 +8,20 @@ import { isLeaving } from "../topology";
 import { type DraftNode, entries, repeats } from "./rule";
 
 /** From what was written, because a name with capitals is malformed and may still be another node's. */
-export function* nodeNamesAreUnique(stack: Draft, asWritten: unknown): Iterable<Problem> {
+export function* nodeNamesAreUnique(stack: Draft, asWritten: unknown, origins: Origins): Iterable<Problem> {
   const names = entries(stack.nodes).flatMap(([index]) => {
     const name = valueAt(asWritten, ["nodes", index, "name"]);
     return typeof name === "string" ? [{ index, name }] : [];
   });
   for (const [later, earlier] of repeats(names, ({ name }) => name.toLowerCase())) {
     const how = later.name === earlier.name ? "" : " but for letter case, which Kubernetes drops";
-    const message = `nodes[${earlier.index}] has the same name${how}, so both would be one Node. Rename one.`;
+    const message = `${describePlace(origins, ["nodes", earlier.index])} has the same name${how}, so both would be one Node. Rename one.`;
     yield problem(["nodes", later.index, "name"], later.name, message);
   }
 }
 
 function listed(nodes: readonly DraftNode[]): string {
-  return nodes.map((node) => node.name ?? "?").join(", ");
+  return nameList(nodes.map((node) => node.name ?? "?"));
 }
 
 /** CoreDNS tolerates these two and no other. */
@@ -30,14 +32,19 @@ function repelsDns(node: DraftNode): boolean {
   );
 }
 
-export function* controlPlanesKeepQuorum(stack: Draft): Iterable<Problem> {
+export function* controlPlanesKeepQuorum(stack: Draft, _: unknown, origins: Origins): Iterable<Problem> {
   if (!stack.nodes?.every((node) => node?.role && node.state)) return;
   const all = entries(stack.nodes).flatMap(([, node]) => (node.role === "control-plane" ? [node] : []));
   const leaving = all.filter((node) => node.state === "absent");
   const staying = all.filter((node) => !isLeaving(node));
-  const refuse = (message: string): Problem => problem(["nodes"], undefined, message);
+  const lastListed = stack.nodes.findLastIndex((node) => node?.role === "control-plane");
+  const inGroup = origins.get(lastListed)?.group.path;
+  const place = inGroup ?? [origins.has(0) ? "nodeGroups" : "nodes"];
+  const refuse = (message: string): Problem => problem(place, undefined, message);
 
-  if (!staying.some((node) => node.state === "present")) {
+  if (stack.nodes.length === 0) {
+    yield refuse("missing, so there is no control plane. List the machines here or in nodeGroups.");
+  } else if (!staying.some((node) => node.state === "present")) {
     yield refuse("there is no control plane that is present. Give 1, 3 or 5 nodes `role: control-plane`.");
   } else if (leaving.length > 1) {
     const found = `${leaving.length} control planes are absent (${listed(leaving)}).`;
@@ -93,8 +100,9 @@ export function* namedNodesExist(stack: Draft): Iterable<Problem> {
       ]),
     ),
   ];
+  const [names, all] = [new Set(nodes.map((node) => node.name)), listed(nodes)];
   for (const [path, name] of mentions) {
-    if (name === undefined || nodes.some((node) => node.name === name)) continue;
-    yield problem(path, valueAt(stack, path), `there is no node ${name}. The nodes are ${listed(nodes)}.`);
+    if (name === undefined || names.has(name)) continue;
+    yield problem(path, valueAt(stack, path), `there is no node ${name}. The nodes are ${all}.`);
   }
 }

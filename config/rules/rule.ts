@@ -1,9 +1,13 @@
+import type { Origins } from "../nodes/origin";
 import type { Problem } from "../problems";
 import type { Draft } from "../schema";
 import { isLeaving } from "../topology";
 
-/** Judges keys against each other. It keeps quiet about what is undefined, which the schema has already reported. */
-export type Rule = (stack: Draft, asWritten: unknown) => Iterable<Problem>;
+/**
+ * Judges keys against each other. It keeps quiet about what is undefined, which the schema has already reported.
+ * In `stack` and `asWritten`, `nodes` also holds the groups' members.
+ */
+export type Rule = (stack: Draft, asWritten: unknown, origins: Origins) => Iterable<Problem>;
 
 export type DraftNode = NonNullable<NonNullable<Draft["nodes"]>[number]>;
 

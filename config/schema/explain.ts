@@ -5,6 +5,7 @@ import { type Path, problem, type Problem } from "../problems";
 import { SECRET_KEYS } from "../secrets";
 import { stackSchema } from ".";
 import { stackKeys } from "./keys";
+import { OWN_KEYS } from "./node-groups";
 import { fieldsOf, schemaAt } from "./walk";
 
 const SECRETS = Object.keys(SECRET_KEYS);
@@ -30,7 +31,14 @@ function advice(parent: Path, key: string): string {
   const dotted = key.includes(".") && stackKeys().some((each) => each.name === key);
   if (dotted) return "Nest it under its section. `pulumi config set` does that only with --path.";
 
-  const homes = stackKeys().filter((each) => plain(String(each.path.at(-1))) === plain(key));
+  const inGroup = parent[0] === "nodeGroups";
+  if (inGroup && parent.length === 2 && OWN_KEYS.includes(key)) {
+    return "No two machines share it. Write it in an entry of members.";
+  }
+  const named = stackKeys().filter((each) => plain(String(each.path.at(-1))) === plain(key));
+  // A node's keys are also a group's and a member's: offer those of the form that is in use.
+  const near = named.filter((each) => (each.path[0] === "nodeGroups") === inGroup);
+  const homes = near.length > 0 ? near : named;
   const elsewhere = homes.length > 0 && homes.length <= 3 ? homes.map((each) => each.name).join(" or ") : undefined;
   if (edits <= Math.max(2, key.length / 3)) return `Did you mean ${name}${elsewhere ? `, or ${elsewhere}` : ""}?`;
   if (elsewhere) return `It belongs at ${elsewhere}; check the indentation.`;

@@ -5,6 +5,7 @@ import { checks, cluster, containerd, network, os } from "./cluster";
 import { section } from "./formats";
 import * as layers from "./layers";
 import { mirror } from "./mirror";
+import { nodeGroups } from "./node-groups";
 import { nodes, ssh } from "./nodes";
 import { verify } from "./verify";
 import { versions } from "./versions";
@@ -15,6 +16,7 @@ export const stackSchema = section({
   network,
   ssh,
   nodes,
+  nodeGroups,
   os,
   containerd,
   mirror,

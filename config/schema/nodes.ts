@@ -53,7 +53,7 @@ const taint = is.section({
     .describe("What happens to pods that do not tolerate it."),
 });
 
-const node = is.section({
+export const node = is.section({
   name: is.nodeName.describe("The Node's name, and the host's."),
   address: is.address.describe("The host's address in `network.subnet`."),
   role: is.oneOf("control-plane", "worker").describe("A control plane also holds an etcd member."),
@@ -103,4 +103,4 @@ const node = is.section({
     .describe("Marks a node with an RDMA NIC."),
 });
 
-export const nodes = is.list(node).describe("The machines, in any order.");
+export const nodes = is.list(node).default([]).describe("The machines that are in no group, in any order.");

@@ -26,6 +26,14 @@ export function schemaAt(root: z.ZodType, path: Path): z.ZodType | undefined {
   );
 }
 
+/** Whether `path` leads to or into a key that has no keys of its own. */
+export function isAtLeaf(root: z.ZodType, path: Path): boolean {
+  return path.some((_, depth) => {
+    const schema = schemaAt(root, path.slice(0, depth + 1));
+    return schema !== undefined && fieldsOf(itemOf(schema) ?? schema).size === 0;
+  });
+}
+
 /** A key with nothing after it counts as left out. Pulumi hands it over as null or as an empty string. */
 export function withoutBlanks(schema: z.ZodType, value: unknown): unknown {
   const item = itemOf(schema);
