@@ -52,7 +52,7 @@ export default ts.config(
     files: ["**/*.js"],
     languageOptions: {
       sourceType: "commonjs",
-      globals: { __dirname: "readonly", __filename: "readonly", console: "readonly", process: "readonly" },
+      globals: { __dirname: "readonly", __filename: "readonly", Buffer: "readonly", console: "readonly", performance: "readonly", process: "readonly" },
     },
     rules: { "@typescript-eslint/no-require-imports": "off" },
   },

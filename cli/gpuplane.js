@@ -4,8 +4,7 @@
 if (process.env.npm_lifecycle_event === "gpuplane" && process.env.INIT_CWD) process.chdir(process.env.INIT_CWD);
 if (process.env.GPUPLANE_DEBUG) process.setSourceMapsEnabled(true);
 
-/** @type {typeof import("./main")} */
-const { main } = require("../packaging/load")("cli/main");
+const { main } = require("../packaging/load").loadCommand();
 
 main(process.argv.slice(2)).then((status) => {
   process.exitCode = status;

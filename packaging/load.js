@@ -22,9 +22,18 @@ function compileOnce() {
   return true;
 }
 
-/** @param {string} path A module's path from the package's root, with no extension. */
-module.exports = (path) => {
-  if (!isCheckout && (existsSync(DIST) || compileOnce())) return require(join(DIST, path));
-  require("./register");
-  return require(join(ROOT, path));
+const isCompiled = !isCheckout && (existsSync(DIST) || compileOnce());
+const inputs = isCompiled ? [] : require("./register").INPUTS;
+
+/** @param {string} path From the package's root, with no extension. */
+const locate = (path) => require.resolve(join(isCompiled ? DIST : ROOT, path));
+
+exports.loadLibrary = () => require(locate("library"));
+
+/** @returns {typeof import("../cli/main")} */
+exports.loadCommand = () => {
+  // A trace should name the real files.
+  if (process.env.GPUPLANE_DEBUG) return require(locate("cli/main"));
+  const file = join(isCompiled ? DIST : join(ROOT, "node_modules"), ".cache", "gpuplane", "quick-start");
+  return require("./quick-start")(locate("cli/main"), { file, inputs });
 };

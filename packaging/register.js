@@ -1,21 +1,19 @@
 // Lets Node require this package's TypeScript. The compiler is loaded only for a file that it has not seen before.
-const { createHash, randomUUID } = require("node:crypto");
 const { mkdirSync, readFileSync, renameSync, writeFileSync } = require("node:fs");
 const { basename, dirname, join, sep } = require("node:path");
 
 const ROOT = dirname(__dirname);
 const CACHE = join(ROOT, "node_modules", ".cache", "gpuplane");
-const TSCONFIG = readFileSync(join(ROOT, "tsconfig.json"), "utf8");
-const RECIPE = createHash("sha256")
-  .update(readFileSync(__filename))
-  .update(readFileSync(require.resolve("typescript/package.json")))
-  .update(TSCONFIG)
-  .digest();
+const TSCONFIG = join(ROOT, "tsconfig.json");
+
+/** What the output depends on, beside the source. */
+const INPUTS = [__filename, TSCONFIG, require.resolve("typescript/package.json")];
+const RECIPE = INPUTS.map((file) => readFileSync(file, "utf8")).join("\0");
 
 /** @type {(source: string, fileName: string) => string} */
 function compile(source, fileName) {
   const ts = require("typescript");
-  const { options } = ts.convertCompilerOptionsFromJson(JSON.parse(TSCONFIG).compilerOptions, ROOT);
+  const { options } = ts.convertCompilerOptionsFromJson(require(TSCONFIG).compilerOptions, ROOT);
   const compilerOptions = { ...options, sourceMap: false, inlineSourceMap: true };
   const { outputText, diagnostics } = ts.transpileModule(source, { fileName, compilerOptions, reportDiagnostics: true });
   if (diagnostics?.length) throw new SyntaxError(ts.formatDiagnostics(diagnostics, ts.createCompilerHost(options)));
@@ -24,7 +22,7 @@ function compile(source, fileName) {
 
 /** @type {(entry: string, code: string) => void} */
 function keep(entry, code) {
-  const partial = `${entry}.${randomUUID()}`;
+  const partial = `${entry}.${require("node:crypto").randomUUID()}`;
   try {
     mkdirSync(CACHE, { recursive: true });
     writeFileSync(partial, code);
@@ -40,7 +38,8 @@ function keep(entry, code) {
  */
 function compiled(file) {
   const source = readFileSync(file, "utf8");
-  const entry = join(CACHE, createHash("sha256").update(RECIPE).update(`${basename(file)}\0${source}`).digest("hex"));
+  const hash = require("node:crypto").createHash("sha256");
+  const entry = join(CACHE, hash.update(`${RECIPE}\0${basename(file)}\0${source}`).digest("hex"));
   try {
     const code = readFileSync(entry, "utf8");
     // A power cut can leave an empty file.
@@ -59,3 +58,5 @@ require.extensions[".ts"] = (module, file) => {
   // @ts-expect-error Every require hook needs this method, and Node's types leave it out.
   return module._compile(compiled(file), file);
 };
+
+exports.INPUTS = INPUTS;
