@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { installAptPackages } from "./apt";
-import { hostLayout } from "./hosts/container";
 import { boot, isRunning, restart, wipe } from "./hosts/host";
 import { createKey } from "./hosts/keys";
 import { emptyNetwork, mountsUnder, removeCgroup, removeFolder } from "./hosts/leftovers";
@@ -10,14 +9,15 @@ import { createNetwork } from "./hosts/network";
 import { installation, saveInstallation } from "./installation";
 import { buildCatalog } from "./mirror/contents";
 import { clearMirrorRequests, setMirrorFaults, startMirror } from "./mirror/service";
-import { paths } from "./paths";
+import { paths, sandboxName } from "./paths";
 import { checkPrerequisites } from "./prerequisites";
 import { obtainPrograms, type Programs, programVersions, type Versions } from "./programs/programs";
 import { adoptStackFile, createEmptyStack } from "./stack/stack";
 import { installTools } from "./stack/tools";
 import { say, withProgress } from "./support/progress";
 import { allFinished } from "./support/wait";
-import { ALL_HOSTS, type SandboxNode, topology } from "./topology";
+import { type SandboxNode, topology } from "./topology";
+import { setExtraWorkers } from "./workers/lifecycle";
 
 export function isUp(): boolean {
   return existsSync(paths.ready) && mountsUnder(paths.network).length > 0;
@@ -69,16 +69,16 @@ export async function down(): Promise<void> {
     throw new Error('Only root can take the sandbox down. Put `sudo env "PATH=$PATH"` before the command.');
   }
   await rm(paths.ready, { force: true });
-  await allFinished(ALL_HOSTS.map((node) => removeCgroup(hostLayout(node).cgroup)));
+  await removeCgroup(`${sandboxName}.*`);
   await emptyNetwork(paths.network);
   await removeFolder(paths.state);
   await rm(paths.stackFile, { force: true });
 }
 
-/** Back to bare hosts, a healthy mirror with an empty log, an empty stack and its original file. Keys stay. */
+/** Back to five bare hosts, a healthy mirror with an empty log, an empty stack and its original file. Keys stay. */
 export async function reset(): Promise<void> {
   installation();
-  await allFinished(topology.nodes.map(wipe));
+  await allFinished([...topology.nodes.map(wipe), setExtraWorkers(0)]);
   await removeFolder(paths.sharedFolder);
   await allFinished([...topology.nodes.map(boot), createEmptyStack(), setMirrorFaults([]), clearMirrorRequests()]);
 }

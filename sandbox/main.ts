@@ -52,8 +52,24 @@ for (const [name, description, action] of [
 }
 
 program
+  .command("workers <count>")
+  .description("boot or remove plain workers, w01 and up, until this many exist")
+  .option("--add-to-stack", "list them in the stack file too")
+  .action(async (count: string, { addToStack }: { addToStack?: boolean }) => {
+    const { addToStackFile, nodesInStackFile, extraWorkers, setExtraWorkers } = await import("./api");
+    const before = extraWorkers();
+    const workers = await setExtraWorkers(/^\d+$/.test(count) ? Number(count) : NaN);
+    if (addToStack) await addToStackFile(workers);
+    say(`Extra workers: ${workers.map(({ name }) => name).join(", ") || "none"}.`);
+    const listed = new Set(nodesInStackFile().map(({ name }) => name));
+    const gone = before.filter((node) => !workers.includes(node) && listed.has(node.name)).map(({ name }) => name);
+    if (gone.length > 0)
+      say(`The stack file still lists ${gone.join(", ")}. Give each \`state: lost\`, or run "reset".`);
+  });
+
+program
   .command("reset")
-  .description("go back to bare hosts, a healthy mirror and an empty stack")
+  .description("go back to five bare hosts, a healthy mirror and an empty stack")
   .action(async () => {
     requireSandbox();
     await (await lifecycle()).reset();

@@ -1,4 +1,4 @@
-export type NodeName = "cp1" | "cp2" | "cp3" | "gpu1" | "gpu2" | "spare";
+export type NodeName = "cp1" | "cp2" | "cp3" | "gpu1" | "gpu2" | "spare" | `w${string}`;
 
 export interface SandboxNode {
   readonly name: NodeName;
@@ -53,10 +53,16 @@ export const spareTopology = {
   publishers: { address: "192.0.2.90", proxyPort: 3128 },
 } as const;
 
-export const ALL_HOSTS: readonly SandboxNode[] = [...nodes, spare];
+/** Plain workers, which run only on request: w01 at .101 to w60 at .160. */
+export const EXTRA_WORKERS: readonly SandboxNode[] = Array.from({ length: 60 }, (_, index) => ({
+  name: `w${String(index + 1).padStart(2, "0")}`,
+  address: `192.0.2.${String(101 + index)}`,
+  role: "worker",
+}));
 
 export function nodeNamed(name: string): SandboxNode {
-  const node = ALL_HOSTS.find((candidate) => candidate.name === name);
+  const node = [...nodes, spare, ...EXTRA_WORKERS].find((candidate) => candidate.name === name);
   if (node) return node;
-  throw new Error(`The sandbox has no host "${name}". Use one of ${ALL_HOSTS.map((known) => known.name).join(", ")}.`);
+  const known = [...nodes, spare].map((each) => each.name).join(", ");
+  throw new Error(`The sandbox has no host "${name}". Use one of ${known}, or an extra worker such as w01.`);
 }

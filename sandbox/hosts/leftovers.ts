@@ -1,20 +1,11 @@
 // Clean-up asks the kernel what exists, not the sandbox's records, so it also works after a crash.
-import { existsSync, readdirSync, readFileSync, realpathSync, rmdirSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, rmdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { allProcesses, kill, unlessGone } from "../support/proc";
 import { attempt, run } from "../support/process";
 import { eventually } from "../support/wait";
 
 const KILL_SECONDS = 60;
-
-/** Processes and cgroups vanish while we look at them. */
-function unlessGone<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (["ENOENT", "ESRCH", "ENODEV"].includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
-    throw error;
-  }
-}
 
 /** Mount points at or under `path`, in the order to unmount them. */
 export function mountsUnder(path: string): string[] {
@@ -35,11 +26,7 @@ export async function removeFolder(path: string): Promise<void> {
   await run(["rm", "--recursive", "--force", "--one-file-system", path]);
 }
 
-function kill(pids: readonly number[]): void {
-  for (const pid of pids) unlessGone(() => process.kill(pid, "SIGKILL"));
-}
-
-/** Ends every process in a host's cgroup and removes the cgroup, from every hierarchy. */
+/** Ends every process in a host's cgroup and removes the cgroup, from every hierarchy. `name` may be a glob. */
 export async function removeCgroup(name: string): Promise<void> {
   await eventually(`the processes of cgroup ${name} to end`, KILL_SECONDS, async () => {
     // Other cgroups come and go during the search, which find reports as an error.
@@ -73,9 +60,7 @@ function processesIn(namespace: string): number[] {
       return false;
     }
   };
-  return readdirSync("/proc")
-    .map(Number)
-    .filter((pid) => pid > 0 && pid !== process.pid && isInside(pid));
+  return allProcesses().filter((pid) => pid !== process.pid && isInside(pid));
 }
 
 /** Ends whatever runs in one of the sandbox's network namespaces. */

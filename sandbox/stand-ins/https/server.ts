@@ -24,6 +24,8 @@ export interface LoggedRequest {
   readonly path: string;
   /** 0 when the connection was dropped without an answer. */
   status: number;
+  /** What the server wrote in answer, headers included. 0 until the answer has ended. */
+  bytes: number;
   readonly faults: Fault["kind"][];
 }
 
@@ -98,8 +100,10 @@ export async function startServer(options: ServerOptions, respond: Responder): P
     const client = socket.remoteAddress ?? "";
     const { host = "" } = headers;
     const time = new Date().toISOString();
-    const entry: LoggedRequest = { time, client, method, host, path, status: 0, faults: [] };
+    const entry: LoggedRequest = { time, client, method, host, path, status: 0, bytes: 0, faults: [] };
     requests.push(entry);
+    const writtenBefore = socket.bytesWritten;
+    response.once("close", () => (entry.bytes = socket.bytesWritten - writtenBefore));
     const take = faults.forPath(path, ({ kind }) => entry.faults.push(kind));
     if (take("down")) {
       socket.destroy();
