@@ -78,7 +78,7 @@ export async function down(): Promise<void> {
 /** Back to five bare hosts, a healthy mirror with an empty log, an empty stack and its original file. Keys stay. */
 export async function reset(): Promise<void> {
   installation();
-  await allFinished([...topology.nodes.map(wipe), setExtraWorkers(0)]);
+  await allFinished<unknown>([...topology.nodes.map(wipe), setExtraWorkers(0)]);
   await removeFolder(paths.sharedFolder);
   await allFinished([...topology.nodes.map(boot), createEmptyStack(), setMirrorFaults([]), clearMirrorRequests()]);
 }
