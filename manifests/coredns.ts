@@ -27,6 +27,10 @@ function resolvers({ dnsDomain, dnsServers }: CoreDnsSettings): string[] {
   ];
 }
 
+export function wildcardCovers(domain: string, name: string): boolean {
+  return name.includes(".") && name.slice(name.indexOf(".") + 1) === domain;
+}
+
 /** `rewrite` runs before `hosts`, so names with an address of their own must be let through first. */
 function wildcard({ wildcardDomain: domain, hosts }: CoreDnsSettings): string[] {
   if (!domain) return [];

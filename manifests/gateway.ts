@@ -1,6 +1,7 @@
 import { NAMESPACES } from "../config/namespaces";
 import type { GatewaySettings } from "../config/site";
 import { CA_ISSUER } from "./ca-issuer";
+import { wildcardCovers } from "./coredns";
 import type { KubernetesObject } from "./object";
 
 export const GATEWAY = { name: "shared-gateway", namespace: NAMESPACES.gateway } as const;
@@ -14,7 +15,7 @@ export interface SharedGatewaySettings extends GatewaySettings {
 }
 
 function isUnder(domain: string, name: string): boolean {
-  return name === domain || name.slice(name.indexOf(".") + 1) === domain;
+  return name === domain || wildcardCovers(domain, name);
 }
 
 export function wildcardCertificate(settings: SharedGatewaySettings): KubernetesObject {

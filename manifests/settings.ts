@@ -4,7 +4,7 @@ import { INFRASTRUCTURE_NAMESPACES } from "../config/namespaces";
 import { pluginRdmaNodes, tolerationsFor } from "../config/placement";
 import type { Site, SiteNode } from "../config/site";
 import { connectXNodes, gatewayHosts, isControlPlane, memberNodes, staticHosts, usesHami } from "../config/topology";
-import type { CoreDnsSettings } from "./coredns";
+import { type CoreDnsSettings, wildcardCovers } from "./coredns";
 import type { SharedGatewaySettings } from "./gateway";
 import type { HamiAdmissionSettings } from "./hami-admission";
 import { interfacePatterns, type L2PolicySettings } from "./l2-policy";
@@ -15,8 +15,14 @@ import type { SecondaryNetworksSettings } from "./secondary-networks";
 
 export function coreDnsSettings(site: Site): CoreDnsSettings | undefined {
   if (!site.coreDns.enabled) return undefined;
-  const hosts = [...staticHosts(site), ...gatewayHosts(site)];
   const wildcardDomain = site.apps.cluster.gateway?.wildcardDns ? site.gateway?.domain : undefined;
+  // Listing a name that the wildcard covers would restart CoreDNS for nothing.
+  const isCovered = (name: string): boolean => wildcardDomain !== undefined && wildcardCovers(wildcardDomain, name);
+  const gateway = gatewayHosts(site).map((entry) => ({
+    ...entry,
+    names: entry.names.filter((name) => !isCovered(name)),
+  }));
+  const hosts = [...staticHosts(site), ...gateway];
   return { dnsDomain: site.cluster.dnsDomain, hosts, dnsServers: site.network.dnsServers, wildcardDomain };
 }
 

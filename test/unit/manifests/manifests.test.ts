@@ -66,8 +66,8 @@ describe("the Corefile", () => {
   });
 
   test("serves extra hosts and the Gateway's names, and lets other names through", () => {
-    const text = corefile({ network: { extraHosts: { nas: "10.1.1.3" } }, gateway: { hostnames: ["a.k8s.internal"] } });
-    expect(text).toMatch(/hosts \{[^}]*10\.1\.1\.3 nas\n[^}]*\.200 k8s\.internal a\.k8s\.internal\n[^}]*fallthrough\n/);
+    const text = corefile({ network: { extraHosts: { nas: "10.1.1.3" } }, gateway: { hostnames: ["a.example"] } });
+    expect(text).toMatch(/hosts \{[^}]*10\.1\.1\.3 nas\n[^}]*\.200 k8s\.internal a\.example\n[^}]*fallthrough\n/);
   });
 });
 
