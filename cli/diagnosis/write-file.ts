@@ -1,5 +1,4 @@
-import { randomUUID } from "node:crypto";
-import { accessSync, constants, existsSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { accessSync, constants, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 
 /** To be called before the work whose result goes there. */
@@ -11,17 +10,5 @@ export function checkWritable(path: string): void {
     throw new Error(`Cannot write ${path}: ${(cause as Error).message}. Name a file in a folder that exists.`, {
       cause,
     });
-  }
-}
-
-/** All or nothing, and through a symbolic link. */
-export function replaceFile(path: string, content: string, mode: number): void {
-  const target = existsSync(path) ? realpathSync(path) : path;
-  const draft = `${target}.${randomUUID()}.tmp`;
-  try {
-    writeFileSync(draft, content, { mode, flag: "wx", flush: true });
-    renameSync(draft, target);
-  } finally {
-    rmSync(draft, { force: true });
   }
 }

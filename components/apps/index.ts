@@ -6,7 +6,7 @@ import { controlPlaneTolerations } from "../../config/placement";
 import type { Overrides, Site } from "../../config/site";
 import type { Plan } from "../../hosts/plan";
 import { nfsValues } from "../../manifests/apps/nfs";
-import { cachedChartPath } from "../../mirror";
+import { cachedChartPath } from "../../mirror/charts";
 import { addonChart, type AppChart, nfsChart } from "../../mirror/inventory/app-artifacts";
 import type { Chart, LayerOptions } from "../parts/layer";
 import type { ClusterShell } from "../parts/shell";

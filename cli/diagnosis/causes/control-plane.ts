@@ -1,4 +1,4 @@
-import { controlPlanes } from "../../../config/topology";
+import { API_PORT, controlPlanes } from "../../../config/topology";
 import type { ControlPlaneState, HostState, StaticPodName } from "../observe/host";
 import { etcdMembers, hostOf, type Snapshot, vipCarriers, vipHolder } from "../observe/snapshot";
 import { type Problem, RUN_UP, type Subject } from "./problem";
@@ -100,7 +100,7 @@ export function vipTrouble(snapshot: Snapshot): { found: string; remedy: string;
   const cutOff = hosts.filter(({ joined, controlPlane }) => joined && controlPlane?.vipError && !controlPlane.apiError);
   if (cutOff.length === 0) return undefined;
   return {
-    found: `${apiAddress}:6443 does not answer ${cutOff.map(({ node }) => node.name).join(", ")}`,
+    found: `${apiAddress}:${API_PORT} does not answer ${cutOff.map(({ node }) => node.name).join(", ")}`,
     remedy: `Run \`arping ${apiAddress}\` there. A switch may block gratuitous ARP, or another machine may use the address.`,
     isLost: true,
   };

@@ -5,7 +5,7 @@ import type { ClusterState } from "../observe/cluster";
 import { named, type Policy, quantity } from "../observe/objects";
 import { hostOf, type Snapshot } from "../observe/snapshot";
 import { type Problem, REAPPLY, RUN_UP, type Subject } from "./problem";
-import { hasPod } from "./workloads";
+import { nodesWith } from "./workloads";
 
 export const GPU_RESOURCE = "nvidia.com/gpu";
 
@@ -40,11 +40,11 @@ function policyProblems(site: Site, subject: Subject, kind: string, policy: Poli
   ];
 }
 
-function gpuNodeProblems(snapshot: Snapshot, cluster: ClusterState, node: string): Problem[] {
+function gpuNodeProblems(snapshot: Snapshot, cluster: ClusterState, node: string, hasPlugin: boolean): Problem[] {
   const hami = usesHami(snapshot.site);
   const { key, value } = hami ? HAMI_PLUGIN_LABEL : NVIDIA_PLUGIN_LABEL;
   const problems: Problem[] = [];
-  if (!hasPod(cluster, "device-plugin", node)) {
+  if (!hasPlugin) {
     const labelled = named(cluster.nodes, node)?.metadata.labels?.[key] === value;
     problems.push({
       subject: "device-plugin",
@@ -64,8 +64,13 @@ function gpuNodeProblems(snapshot: Snapshot, cluster: ClusterState, node: string
   return problems;
 }
 
-function rdmaProblems(site: Site, cluster: ClusterState, { name: node, rdma }: SiteNode): Problem[] {
-  if (!hasPod(cluster, "rdma-plugin", node)) {
+function rdmaProblems(
+  site: Site,
+  cluster: ClusterState,
+  { name: node, rdma }: SiteNode,
+  hasPlugin: boolean,
+): Problem[] {
+  if (!hasPlugin) {
     const remedy =
       rdma?.vendor === MELLANOX
         ? "The Network Operator serves only nodes with a Mellanox NIC (the label pci-15b3.present). Check `rdma.vendor`."
@@ -81,10 +86,13 @@ function rdmaProblems(site: Site, cluster: ClusterState, { name: node, rdma }: S
 export function gpuProblems(snapshot: Snapshot, cluster: ClusterState): Problem[] {
   const { site } = snapshot;
   const [gpuPolicy, nicPolicy] = [cluster.gpuPolicies?.[0], cluster.nicPolicies?.[0]];
+  const [gpuPlugins, rdmaPlugins] = [nodesWith(cluster, "device-plugin"), nodesWith(cluster, "rdma-plugin")];
   return [
     ...(site.gpu.enabled ? policyProblems(site, "gpu-policy", "ClusterPolicy", gpuPolicy) : []),
-    ...(site.gpu.enabled ? gpuNodes(site) : []).flatMap(({ name }) => gpuNodeProblems(snapshot, cluster, name)),
+    ...(site.gpu.enabled ? gpuNodes(site) : []).flatMap(({ name }) =>
+      gpuNodeProblems(snapshot, cluster, name, gpuPlugins.has(name)),
+    ),
     ...(site.networkOperator.enabled ? policyProblems(site, "nic-policy", "NicClusterPolicy", nicPolicy) : []),
-    ...rdmaNodes(site).flatMap((node) => rdmaProblems(site, cluster, node)),
+    ...rdmaNodes(site).flatMap((node) => rdmaProblems(site, cluster, node, rdmaPlugins.has(node.name))),
   ];
 }

@@ -1,4 +1,4 @@
-import { listedNodes } from "../../../config/topology";
+import { API_PORT, listedNodes } from "../../../config/topology";
 import type { HostState } from "../observe/host";
 import { conditionOf, explanation, holds, named } from "../observe/objects";
 import { isReady, type Snapshot } from "../observe/snapshot";
@@ -94,7 +94,7 @@ function nodeProblems({ site, cluster }: Snapshot): Problem[] {
     if (/network plugin|NetworkPluginNotReady|cni /i.test(found)) {
       return [{ subject: "pod-network", node, found, remedy: "Look at the node's CNI pod and /etc/cni/net.d." }];
     }
-    const remedy = `Read \`journalctl -u kubelet\` on it, and check that it reaches ${site.cluster.apiAddress}:6443.`;
+    const remedy = `Read \`journalctl -u kubelet\` on it, and check that it reaches ${site.cluster.apiAddress}:${API_PORT}.`;
     return [{ subject: "node", node, found, remedy, alsoAfter: ["vip"] }];
   });
 }

@@ -1,4 +1,6 @@
+import { groupBy } from "../lists";
 import type { Snapshot } from "../observe/snapshot";
+import { appProblems } from "./apps";
 import { controlPlaneProblems } from "./control-plane";
 import { gpuProblems } from "./gpu";
 import { hostProblems } from "./hosts";
@@ -13,11 +15,13 @@ export function diagnose(snapshot: Snapshot): Cause[] {
     ...hostProblems(snapshot),
     ...controlPlaneProblems(snapshot),
     ...(cluster ? workloadsProblems(snapshot, cluster) : []),
-    ...(cluster ? [...networkProblems(site, cluster), ...gpuProblems(snapshot, cluster)] : []),
+    ...(cluster
+      ? [...networkProblems(site, cluster), ...gpuProblems(snapshot, cluster), ...appProblems(snapshot, cluster)]
+      : []),
   ]);
 }
 
-export function everyProblem(causes: readonly Cause[]): Problem[] {
+function everyProblem(causes: readonly Cause[]): Problem[] {
   return causes.flatMap((cause) => [cause, ...cause.consequences]);
 }
 
@@ -49,19 +53,11 @@ export function placed(nodes: readonly string[], found: string): string {
 }
 
 export function tell(causes: readonly Cause[]): Told[] {
-  const told = new Map<string, Told>();
-  for (const { subject, node, found, remedy, warning = false, consequences } of causes) {
-    const key = JSON.stringify([subject, found, warning]);
-    const before = told.get(key);
-    const following = consequences.map((each) => placed(each.node ? [each.node] : [], each.found));
-    told.set(key, {
-      subject,
-      nodes: [...(before?.nodes ?? []), ...(node ? [node] : [])],
-      found,
-      remedy,
-      warning,
-      consequences: [...new Set([...(before?.consequences ?? []), ...following])],
-    });
-  }
-  return [...told.values()];
+  const alike = groupBy(causes, ({ subject, found, warning }) => JSON.stringify([subject, found, warning]));
+  return [...alike.values()].map((group) => {
+    const [{ subject, found, remedy, warning = false }] = group;
+    const following = [...new Set(group.flatMap(({ consequences }) => consequences))];
+    const consequences = [...new Set(following.map((each) => placed(each.node ? [each.node] : [], each.found)))];
+    return { subject, nodes: group.flatMap(({ node }) => node ?? []), found, remedy, warning, consequences };
+  });
 }

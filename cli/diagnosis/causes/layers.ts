@@ -1,3 +1,4 @@
+import { NFS_RELEASE } from "../../../config/apps/names";
 import { NAMESPACES } from "../../../config/namespaces";
 import type { Site } from "../../../config/site";
 import { usesHami } from "../../../config/topology";
@@ -24,7 +25,7 @@ export const LAYERS: readonly Layer[] = [
   {
     name: "loadBalancer",
     isOn: (site) => Boolean(site.loadBalancer ?? site.gateway),
-    subjects: ["address-pools", "load-balancer"],
+    subjects: ["address-pools", "gateway-pool", "load-balancer"],
     workloads: [],
   },
   { name: "l2", isOn: (site) => site.l2.enabled, subjects: ["announcements"], workloads: [] },
@@ -63,6 +64,12 @@ export const LAYERS: readonly Layer[] = [
     workloads: [`${networkOperator}/network-operator`],
   },
   { name: "rdma", isOn: (site) => site.rdma.enabled, subjects: ["rdma-plugin", "rdma-capacity"], workloads: [] },
+  {
+    name: "storage",
+    isOn: (site) => Boolean(site.apps.nfs),
+    subjects: ["storage"],
+    workloads: [`${NFS_RELEASE.namespace}/csi-nfs-controller`],
+  },
 ];
 
 /** By the start of a pod's or a workload's `namespace/name`. The first match counts. */
@@ -71,6 +78,7 @@ const OWNERS: readonly (readonly [string, Subject])[] = [
   [`${cilium}/cilium`, "cilium"],
   [`${cilium}/hubble`, "hubble"],
   ["kube-system/coredns", "coredns"],
+  [`${NFS_RELEASE.namespace}/csi-nfs-`, "storage"],
   [`${certManager}/`, "cert-manager"],
   [`${gpuOperator}/gpu-operator`, "gpu-operator"],
   [`${gpuOperator}/nvidia-driver`, "gpu-driver"],

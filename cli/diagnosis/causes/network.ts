@@ -2,6 +2,7 @@ import { CA_ISSUER } from "../../../config/issuer";
 import type { Site } from "../../../config/site";
 import { staticHosts } from "../../../config/topology";
 import { GATEWAY, WILDCARD_CERTIFICATE } from "../../../manifests/gateway";
+import { few } from "../lists";
 import { type ClusterState, isInfrastructure } from "../observe/cluster";
 import { addressOf, conditionOf, explanation, holds, named, nameOf, routeTrouble } from "../observe/objects";
 import { type Problem, REAPPLY, RUN_UP, type Subject } from "./problem";
@@ -15,12 +16,13 @@ function corefileProblems(site: Site, { corefile }: ClusterState): Problem[] {
   const lines = corefile.split("\n").map((line) => line.trim().split(/\s+/));
   const forwarded = lines.find(([plugin]) => plugin === "forward")?.filter((word) => word !== "{");
   const upstream = forwarded?.slice(2).join(" ") ?? "";
+  const listed = new Set(lines.flatMap(([address = "", ...names]) => names.map((name) => `${address} ${name}`)));
   const lacking = staticHosts(site).flatMap(({ address, names }) =>
-    names.filter((name) => !lines.some(([first, ...rest]) => first === address && rest.includes(name))),
+    names.filter((name) => !listed.has(`${address} ${name}`)),
   );
   const faults = [
     ...(upstream === site.network.dnsServers.join(" ") ? [] : [`forwards to ${upstream || "nobody"}`]),
-    ...(lacking.length > 0 ? [`lacks ${lacking.slice(0, 5).join(", ")}`] : []),
+    ...(lacking.length > 0 ? [`lacks ${few(lacking)}`] : []),
   ];
   if (faults.length === 0) return [];
   const found = `CoreDNS's Corefile is not the stack's: it ${faults.join(" and ")}`;
@@ -31,7 +33,7 @@ function poolProblems(site: Site, { pools = [], l2Policies = [] }: ClusterState)
   const wanted = [...(site.loadBalancer ? ["lan-pool"] : []), ...(site.gateway ? ["gateway-pool"] : [])];
   const problems = wanted.flatMap((name): Problem[] => {
     const pool = named(pools, name);
-    const subject = "address-pools";
+    const subject = name === "gateway-pool" ? name : "address-pools";
     if (!pool) return gone(subject, `The address pool ${name}`);
     if (pool.spec?.disabled) {
       const remedy = `Remove \`spec.disabled\` with \`kubectl edit ciliumloadbalancerippool ${name}\`.`;
@@ -56,7 +58,10 @@ function serviceProblems(site: Site, { services }: ClusterState): Problem[] {
       if (!addressOf(service)) {
         const why = explanation(conditionOf(service, "cilium.io/IPAMRequestSatisfied"));
         const remedy = "Widen `loadBalancer`, free an address, or ask for one that is in the pool.";
-        return [{ ...common, found: `The Service ${nameOf(service)} has no address: ${why}`, remedy }];
+        const pool = service.metadata.namespace === GATEWAY.namespace ? "gateway-pool" : "address-pools";
+        return [
+          { ...common, found: `The Service ${nameOf(service)} has no address: ${why}`, remedy, alsoAfter: [pool] },
+        ];
       }
       if (!site.l2.enabled || service.spec?.externalTrafficPolicy !== "Local") return [];
       const found = `The Service ${nameOf(service)} has externalTrafficPolicy: Local, which L2 announcements do not support`;

@@ -1,3 +1,5 @@
+import { groupBy } from "../lists";
+
 /** What each subject cannot work without. A subject comes after all that it needs. */
 const NEEDS = {
   ssh: [],
@@ -24,15 +26,16 @@ const NEEDS = {
   coredns: ["pod-network", "corefile"],
   hubble: ["coredns"],
   "address-pools": [],
+  "gateway-pool": [],
   announcements: [],
-  "load-balancer": ["cilium-operator", "address-pools"],
-  "team-service": ["cilium-operator", "address-pools"],
+  "load-balancer": ["cilium-operator"],
+  "team-service": ["cilium-operator"],
   "cert-manager": ["pod-network", "gateway-api"],
   issuer: ["cert-manager"],
   certificate: ["issuer"],
   "team-certificate": ["issuer"],
   "gateway-class": ["cilium-operator", "gateway-api"],
-  gateway: ["gateway-class", "load-balancer", "certificate"],
+  gateway: ["gateway-class", "gateway-pool", "load-balancer", "certificate"],
   route: ["gateway"],
   "gpu-driver": ["machine"],
   "gpu-operator": ["pod-network"],
@@ -47,6 +50,9 @@ const NEEDS = {
   "nic-policy": ["network-operator"],
   "rdma-plugin": ["node"],
   "rdma-capacity": ["rdma-plugin"],
+  storage: ["node"],
+  "add-on": ["pod-network"],
+  workspace: ["pod-network"],
   pod: ["pod-network"],
   backup: ["quorum"],
   expiry: [],
@@ -76,30 +82,41 @@ export interface Cause extends Problem {
 }
 
 /** These subjects, and all that they need. */
-export function withNeeds(subjects: readonly Subject[]): Subject[] {
+function withNeeds(subjects: readonly Subject[]): Subject[] {
   return [...new Set(subjects.flatMap((subject) => [subject, ...withNeeds(NEEDS[subject])]))];
 }
 
-function explains(cause: Problem, problem: Problem): boolean {
-  const { subject, node, alsoAfter = [], through = node ? [node] : [], standsAlone } = problem;
-  if (standsAlone) return false;
-  const upstream = [...withNeeds(NEEDS[subject]), ...alsoAfter];
-  return cause.subject !== subject && upstream.includes(cause.subject) && (!cause.node || through.includes(cause.node));
+const UPSTREAM = new Map(Object.entries(NEEDS).map(([subject, needs]) => [subject, withNeeds(needs)]));
+
+/** For each problem, those that it explains directly. They are looked up by place, as there may be thousands. */
+function effectsOf(problems: readonly Problem[]): Map<Problem, Problem[]> {
+  const effects = new Map(problems.map((problem): [Problem, Problem[]] => [problem, []]));
+  const byNode = groupBy(problems, ({ node }) => node);
+  for (const problem of problems.filter(({ standsAlone }) => !standsAlone)) {
+    const { subject, node, alsoAfter = [], through = node ? [node] : [] } = problem;
+    const upstream = new Set([...(UPSTREAM.get(subject) ?? []), ...alsoAfter]);
+    for (const cause of [undefined, ...through].flatMap((place) => byNode.get(place) ?? [])) {
+      if (cause.subject !== subject && upstream.has(cause.subject)) effects.get(cause)?.push(problem);
+    }
+  }
+  return effects;
 }
 
-function downstreamOf(cause: Problem, problems: readonly Problem[]): Problem[] {
+function downstreamOf(cause: Problem, effects: ReadonlyMap<Problem, readonly Problem[]>): Problem[] {
   const found = new Set([cause]);
-  for (const each of found) for (const other of problems) if (explains(each, other)) found.add(other);
+  for (const each of found) for (const effect of effects.get(each) ?? []) found.add(effect);
   return [...found].slice(1);
 }
 
 /** The problems that no other explains, each with what follows from it. The deepest comes first, and warnings last. */
 export function firstCauses(problems: readonly Problem[]): Cause[] {
   const depth = ({ subject }: Problem): number => Object.keys(NEEDS).indexOf(subject);
+  const effects = effectsOf(problems);
+  const explained = new Set([...effects.values()].flat());
   return problems
-    .filter((problem) => !problems.some((other) => explains(other, problem)))
+    .filter((problem) => !explained.has(problem))
     .map((problem) => {
-      const consequences = downstreamOf(problem, problems);
+      const consequences = downstreamOf(problem, effects);
       return { ...problem, consequences, warning: [problem, ...consequences].every(({ warning }) => warning) };
     })
     .sort((a, b) => Number(a.warning) - Number(b.warning) || depth(a) - depth(b));

@@ -1,3 +1,4 @@
+import type { Site } from "../../../config/site";
 import { type ClusterState, livePlatformPods } from "../observe/cluster";
 import { holds, named, nameOf, type Pod } from "../observe/objects";
 import { podTrouble } from "../observe/pod-trouble";
@@ -6,9 +7,8 @@ import { LAYERS, subjectOf } from "./layers";
 import { type Problem, REAPPLY, type Subject } from "./problem";
 import { knownRemedy } from "./remedies";
 
-function podProblem({ site }: Snapshot, cluster: ClusterState, pod: Pod): Problem {
+export function podProblem({ site }: Snapshot, cluster: ClusterState, pod: Pod, subject: Subject): Problem {
   const name = nameOf(pod);
-  const subject = subjectOf(name);
   const { kind, text } = podTrouble(pod, cluster.warnings);
   const log = cluster.logs[name];
   const found = `The pod ${name} ${text}${log ? `; its log ends: ${log}` : ""}`;
@@ -16,6 +16,8 @@ function podProblem({ site }: Snapshot, cluster: ClusterState, pod: Pod): Proble
     ...(kind === "image" ? ["mirror" as const] : []),
     ...(/resolv\.conf/.test(text) ? ["resolver" as const] : []),
     ...(/MountVolume.*secret/.test(text) ? ["certificate" as const] : []),
+    ...(/PersistentVolumeClaim|nfs/.test(text) ? ["storage" as const] : []),
+    ...(/Insufficient nvidia/.test(text) ? ["gpu-capacity" as const] : []),
     ...(kind === "unscheduled" ? ["controllers" as const] : ["vip" as const]),
   ];
   return {
@@ -50,24 +52,31 @@ function workloadProblems({ site }: Snapshot, cluster: ClusterState): Problem[] 
   });
 }
 
-export function hasPod(cluster: ClusterState, subject: Subject, node: string): boolean {
-  return livePlatformPods(cluster).some((pod) => pod.spec?.nodeName === node && subjectOf(nameOf(pod)) === subject);
+/** The nodes on which a pod of this subject is. */
+export function nodesWith(cluster: ClusterState, subject: Subject): Set<string | undefined> {
+  const pods = livePlatformPods(cluster).filter((pod) => subjectOf(nameOf(pod)) === subject);
+  return new Set(pods.map((pod) => pod.spec?.nodeName));
+}
+
+export function awayNodes({ offlineNodes, leavingNodes }: Site): string[] {
+  return [...offlineNodes, ...leavingNodes].map(({ name }) => name);
 }
 
 function missingAgents(snapshot: Snapshot, cluster: ClusterState): Problem[] {
   if (!snapshot.site.cilium.enabled || !named(cluster.workloads, "kube-system/cilium")) return [];
+  const served = nodesWith(cluster, "cilium");
   return snapshot.site.nodes
-    .filter(({ name }) => isReady(snapshot, name) && !hasPod(cluster, "cilium", name))
+    .filter(({ name }) => !served.has(name) && isReady(snapshot, name))
     .map(({ name }) => ({ subject: "cilium", node: name, found: "No Cilium agent runs here", remedy: REAPPLY }));
 }
 
 export function workloadsProblems(snapshot: Snapshot, cluster: ClusterState): Problem[] {
-  const away = [...snapshot.site.offlineNodes, ...snapshot.site.leavingNodes].map(({ name }) => name);
+  const away = awayNodes(snapshot.site);
   return [
     ...workloadProblems(snapshot, cluster),
     ...missingAgents(snapshot, cluster),
     ...livePlatformPods(cluster)
       .filter((pod) => !holds(pod, "Ready") && !away.includes(pod.spec?.nodeName ?? ""))
-      .map((pod) => podProblem(snapshot, cluster, pod)),
+      .map((pod) => podProblem(snapshot, cluster, pod, subjectOf(nameOf(pod)))),
   ];
 }

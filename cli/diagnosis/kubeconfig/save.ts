@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { checkWritable, replaceFile } from "../write-file";
+import { replaceFile } from "../../../mirror/write-file";
+import { checkWritable } from "../write-file";
 import { clashes, currentContext, type Entries, merge } from "./merge";
 
 export interface SaveOptions {
@@ -51,7 +52,7 @@ export function save(ours: Entries, { out, use, replace }: SaveOptions): { file:
     }
     const current = [file, ...others].map((each) => currentContext(textOf(each), each)).find(Boolean);
     const switches = Boolean(use) || !current;
-    replaceFile(file, merge(textOf(file), file, ours, switches), 0o600);
+    replaceFile(file, merge(textOf(file), file, ours, switches), { mode: 0o600, throughLink: true });
     return { file, isCurrent: switches || current === ours.context.name };
   });
 }

@@ -27,6 +27,9 @@ export interface ClusterState {
   readonly nodes: readonly k.KubeNode[];
   readonly pods: readonly k.Pod[];
   readonly workloads: readonly k.Workload[];
+  readonly storageClasses: readonly k.Resource[];
+  /** The status of each Helm release's last revision, by `namespace/name`. */
+  readonly releases: k.Texts;
   readonly services: readonly k.Service[];
   readonly leases: readonly k.Lease[];
   readonly warnings: readonly k.KubeEvent[];
@@ -53,7 +56,17 @@ const QUESTIONS = {
   now: "date +%s",
   nodes: everywhere("nodes"),
   pods: everywhere("pods", "--field-selector=status.phase!=Succeeded"),
-  workloads: everywhere("deployments.apps,daemonsets.apps"),
+  workloads: everywhere("deployments.apps,daemonsets.apps,statefulsets.apps"),
+  storageClasses: everywhere("storageclasses"),
+  // As a table, which the API server makes without the Secrets' data.
+  releases: kube(
+    "get",
+    "secrets",
+    "-A",
+    "--selector=owner=helm",
+    "--label-columns=name,version,status",
+    "--no-headers",
+  ),
   services: everywhere("services"),
   leases: kube("get", "leases", "--namespace=kube-system", "--output=json"),
   warnings: everywhere("events", "--field-selector=type=Warning"),
@@ -63,6 +76,11 @@ const QUESTIONS = {
 
 function lacksKind({ err }: Answer): boolean {
   return /doesn't have a resource type|could not find the requested resource/.test(err);
+}
+
+export function parseReleases(table: string): k.Texts {
+  const rows = [...table.matchAll(/^(\S+) .* (\S+) +(\d+) +(\S+) *$/gm)].sort((a, b) => Number(a[3]) - Number(b[3]));
+  return Object.fromEntries(rows.map(([, namespace = "", name = "", , status]) => [`${namespace}/${name}`, status]));
 }
 
 /** Gives the reason instead if some question failed, since that must not pass for an empty answer. */
@@ -77,6 +95,8 @@ export function parseClusterState(answers: Readonly<Record<string, Answer>>): Cl
     nodes: k.itemsOf(out("nodes")),
     pods: k.itemsOf(out("pods")),
     workloads: k.itemsOf(out("workloads")),
+    storageClasses: k.itemsOf(out("storageClasses")),
+    releases: parseReleases(out("releases")),
     services: k.itemsOf(out("services")),
     leases: k.itemsOf(out("leases")),
     warnings: k.itemsOf(out("warnings")),
@@ -102,8 +122,9 @@ export function livePlatformPods(cluster: ClusterState): k.Pod[] {
 }
 
 async function readLogs(ask: Ask, operator: SiteNode, cluster: ClusterState): Promise<k.Texts> {
+  const ready = new Set(cluster.nodes.filter((node) => k.holds(node, "Ready")).map(k.nameOf));
   const questions = livePlatformPods(cluster)
-    .filter((pod) => !k.holds(pod, "Ready") && k.holds(k.named(cluster.nodes, pod.spec?.nodeName ?? ""), "Ready"))
+    .filter((pod) => !k.holds(pod, "Ready") && ready.has(pod.spec?.nodeName ?? ""))
     .flatMap((pod): [string, string][] => {
       const { container } = podTrouble(pod, cluster.warnings);
       const { name, namespace = "" } = pod.metadata;

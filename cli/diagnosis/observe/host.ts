@@ -9,6 +9,7 @@ import { OS_SOURCES } from "../../../hosts/steps/sources";
 import { shellSource } from "../../../hosts/steps/step";
 import { parseInstallation } from "../../../hosts/survey/installation";
 import { Lines } from "../../../hosts/survey/lines";
+import { portOf } from "../../../mirror/address";
 import { type Answer, type Ask, complaint, lastLines, scriptAt } from "../access/hosts";
 
 export const STATIC_PODS = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-vip"] as const;
@@ -59,8 +60,8 @@ export function hostLibrary(): string {
 }
 
 function reaches(url: string): string {
-  const { hostname, port, protocol } = new URL(url);
-  return `reaches ${quote(hostname)} ${port || (protocol === "http:" ? 80 : 443)}`;
+  const parsed = new URL(url);
+  return `reaches ${quote(parsed.hostname)} ${portOf(parsed)}`;
 }
 
 function questionsFor(site: Site, node: SiteNode): Record<string, string> {
@@ -117,7 +118,7 @@ function parseControlPlane(answers: Answers): ControlPlaneState {
   };
 }
 
-export function parseHost(node: SiteNode, answers: Answers): HostState | UnreachedHost {
+function parseHost(node: SiteNode, answers: Answers): HostState | UnreachedHost {
   const { basics: first, installation: second } = answers;
   if (!first?.ok || !second?.ok) {
     const found = `The host does not say how it stands: ${errorOf(first) ?? errorOf(second) ?? ""}`;
@@ -148,7 +149,12 @@ export function parseHost(node: SiteNode, answers: Answers): HostState | Unreach
   };
 }
 
-export async function observeHost(ask: Ask, site: Site, node: SiteNode): Promise<HostState | UnreachedHost> {
-  const reply = await ask(node, questionsFor(site, node), { library: hostLibrary(), seconds: 40 });
+export async function observeHost(
+  ask: Ask,
+  site: Site,
+  node: SiteNode,
+  library: string,
+): Promise<HostState | UnreachedHost> {
+  const reply = await ask(node, questionsFor(site, node), { library, seconds: 40 });
   return reply.unreached ? { node, finding: reply.unreached } : parseHost(node, reply.answers);
 }

@@ -58,7 +58,11 @@ export type Pod = Resource<
 >;
 
 export type Workload = Resource<
-  { readonly replicas?: number; readonly template?: { readonly spec: { readonly containers: readonly Container[] } } },
+  {
+    readonly replicas?: number;
+    readonly selector?: { readonly matchLabels?: Texts };
+    readonly template?: { readonly spec: { readonly containers: readonly Container[] } };
+  },
   { readonly replicas?: number }
 >;
 

@@ -1,10 +1,10 @@
 import type { Site, SiteNode } from "../../../config/site";
 import type { Ask } from "../access/hosts";
 import { type ClusterState, observeCluster } from "./cluster";
-import { type HostState, observeHost, type UnreachedHost } from "./host";
+import { type HostState, hostLibrary, observeHost, type UnreachedHost } from "./host";
 import { holds, named } from "./objects";
 
-export const VIP_LEASE = "kube-system/plndr-cp-lock";
+const VIP_LEASE = "kube-system/plndr-cp-lock";
 
 /** All that diagnosis judges. */
 export interface Snapshot {
@@ -20,7 +20,8 @@ export interface Snapshot {
 
 /** It changes nothing, and needs neither the shared address nor every host. */
 export async function observe(site: Site, ask: Ask): Promise<Snapshot> {
-  const asked = await Promise.all(site.nodes.map((node) => observeHost(ask, site, node)));
+  const library = hostLibrary();
+  const asked = await Promise.all(site.nodes.map((node) => observeHost(ask, site, node, library)));
   const hosts = asked.flatMap((each) => ("finding" in each ? [] : [each]));
   const unreached = asked.flatMap((each) => ("finding" in each ? [each] : []));
   let clusterError: string | undefined;

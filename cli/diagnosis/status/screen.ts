@@ -2,15 +2,11 @@ import { printable } from "../../../hosts/checks/format";
 import { placed, type Told } from "../causes";
 import { DAY } from "../causes/hosts";
 import { columns } from "../columns";
-import type { GpuUse, Summary } from "./summary";
+import { few, groupBy } from "../lists";
+import { nodeRows } from "./node-rows";
+import type { Summary } from "./summary";
 
 const MOST_CAUSES = 6;
-
-function gpuText(gpu: GpuUse | undefined): string {
-  if (!gpu) return "";
-  const use = `${gpu.used} of ${gpu.offered} ${gpu.unit} in use`;
-  return gpu.unit === "slices" && gpu.cards ? `${gpu.cards} cards, ${use}` : use;
-}
 
 function distance(time: string, now: number): string {
   const span = Math.abs(Date.parse(time) - now);
@@ -41,6 +37,15 @@ function facts({ vip, etcd, firstExpiry, lastBackup }: Summary, now: number): st
   ];
 }
 
+function appRows({ apps }: Summary): string[][] {
+  return [...groupBy(apps, ({ kind }) => kind)].map(([kind, ofKind]) => {
+    const counts = [...groupBy(ofKind, ({ state }) => state)].map(([state, alike]) =>
+      state === "failing" ? `FAILING: ${few(alike.map(({ name }) => name))}` : `${alike.length} ${state}`,
+    );
+    return [kind === "add-on" ? "Add-ons" : "Workspaces", counts.sort().join("; ")];
+  });
+}
+
 function layerRows({ layers }: Summary): string[][] {
   const cells = layers.map(({ name, version, state }) => [
     `${name} ${version ?? ""}`,
@@ -60,7 +65,8 @@ function causeText(
   const following = all ? consequences.map((each) => `  Hence: ${each}`) : [];
   const counted =
     count > 0 && !all ? [`  It explains ${count} more ${count === 1 ? "fault" : "faults"}, which --all lists.`] : [];
-  return [`${title} [${subject}] ${placed(nodes, found)}`, `  Fix: ${remedy}`, ...following, ...counted].join("\n");
+  const where = all || nodes.length === 0 ? nodes : [few(nodes)];
+  return [`${title} [${subject}] ${placed(where, found)}`, `  Fix: ${remedy}`, ...following, ...counted].join("\n");
 }
 
 export function screen(summary: Summary, now: number, all: boolean): string {
@@ -68,18 +74,8 @@ export function screen(summary: Summary, now: number, all: boolean): string {
   const shown = all ? causes : causes.slice(0, MOST_CAUSES);
   const blocks = [
     `Cluster ${cluster}: ${version ? `Kubernetes ${version}` : "the API does not answer"}`,
-    columns([
-      ["NODE", "ROLE", "STATE", "KUBELET", "RUNTIME", "GPUS"],
-      ...nodes.map((node) => [
-        node.name,
-        node.role,
-        node.state,
-        node.kubelet ?? "-",
-        node.runtime ?? "-",
-        gpuText(node.gpu),
-      ]),
-    ]),
-    columns(facts(summary, now)),
+    columns(nodeRows(nodes, all)),
+    columns([...facts(summary, now), ...appRows(summary)]),
     columns(layerRows(summary)),
     notes.join("\n"),
     shown.map((cause, index) => causeText(cause, index, all)).join("\n") || "No problem found.",

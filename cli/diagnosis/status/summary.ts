@@ -1,10 +1,12 @@
 import type { SiteNode } from "../../../config/site";
 import { memberNodes, usesHami } from "../../../config/topology";
 import { diagnose, type LayerState, layerStates, tell, type Told } from "../causes";
+import { type AppState, appStates } from "../causes/apps";
 import { GPU_RESOURCE, offered, rdmaNodes } from "../causes/gpu";
 import { LAYERS } from "../causes/layers";
+import { few, groupBy } from "../lists";
 import { type ClusterState, isInfrastructure } from "../observe/cluster";
-import { hasEnded, holds, named, nameOf, quantity } from "../observe/objects";
+import { hasEnded, holds, named, nameOf, type Pod, quantity } from "../observe/objects";
 import { type EtcdMember, etcdMembers, type Snapshot, vipCarriers, vipHolder } from "../observe/snapshot";
 
 export interface GpuUse {
@@ -35,14 +37,13 @@ export interface Summary {
   readonly firstExpiry?: { readonly name: string; readonly at: string };
   readonly lastBackup?: { readonly node: string; readonly at: string };
   readonly layers: readonly (LayerState & { readonly version?: string })[];
+  readonly apps: readonly AppState[];
   readonly notes: readonly string[];
   readonly causes: readonly Told[];
 }
 
-function gpuUse({ site }: Snapshot, cluster: ClusterState, node: string): GpuUse {
-  const containers = cluster.pods
-    .filter((pod) => pod.spec?.nodeName === node && !hasEnded(pod))
-    .flatMap((pod) => pod.spec?.containers ?? []);
+function gpuUse({ site }: Snapshot, cluster: ClusterState, node: string, pods: readonly Pod[]): GpuUse {
+  const containers = pods.filter((pod) => !hasEnded(pod)).flatMap((pod) => pod.spec?.containers ?? []);
   return {
     cards: Number(named(cluster.nodes, node)?.metadata.labels?.["nvidia.com/gpu.count"]) || undefined,
     unit: usesHami(site) ? "slices" : "cards",
@@ -51,7 +52,7 @@ function gpuUse({ site }: Snapshot, cluster: ClusterState, node: string): GpuUse
   };
 }
 
-function nodeSummary(snapshot: Snapshot, { name, role, state, gpu }: SiteNode): NodeSummary {
+function nodeSummary(snapshot: Snapshot, { name, role, state, gpu }: SiteNode, pods: readonly Pod[]): NodeSummary {
   const { cluster, unreached } = snapshot;
   const object = named(cluster?.nodes, name);
   const standing = object ? (holds(object, "Ready") ? "Ready" : "NotReady") : cluster ? "not joined" : "unknown";
@@ -66,7 +67,7 @@ function nodeSummary(snapshot: Snapshot, { name, role, state, gpu }: SiteNode): 
     state: marks.filter(Boolean).join(", "),
     kubelet: object?.status?.nodeInfo?.kubeletVersion,
     runtime: object?.status?.nodeInfo?.containerRuntimeVersion?.replace("://", " "),
-    gpu: gpu && cluster ? gpuUse(snapshot, cluster, name) : undefined,
+    gpu: gpu && cluster ? gpuUse(snapshot, cluster, name, pods) : undefined,
   };
 }
 
@@ -101,26 +102,27 @@ function runningVersion(cluster: ClusterState | undefined, layer: string): strin
 
 function notes({ site }: Snapshot): string[] {
   const withGpus = site.nodes.filter((node) => node.gpu);
-  const without = withGpus.filter((node) => !rdmaNodes(site).includes(node)).map(({ name }) => name);
+  const withRdma = new Set(rdmaNodes(site));
+  const without = withGpus.filter((node) => !withRdma.has(node)).map(({ name }) => name);
   if (withGpus.length < 2 || without.length === 0) return [];
-  return [
-    `No RDMA on ${without.join(", ")}: NCCL between nodes falls back to TCP, so keep each training job on one node.`,
-  ];
+  return [`No RDMA on ${few(without)}: NCCL between nodes falls back to TCP, so keep each training job on one node.`];
 }
 
 export function summarize(snapshot: Snapshot): Summary {
   const { site, cluster } = snapshot;
   const causes = diagnose(snapshot);
+  const pods = groupBy(cluster?.pods ?? [], ({ spec }) => spec?.nodeName);
   return {
     ok: causes.every(({ warning }) => warning),
     cluster: site.cluster.name,
     version: cluster?.version,
-    nodes: memberNodes(site).map((node) => nodeSummary(snapshot, node)),
+    nodes: memberNodes(site).map((node) => nodeSummary(snapshot, node, pods.get(node.name) ?? [])),
     vip: { address: site.cluster.apiAddress, holder: cluster ? vipHolder(snapshot) : vipCarriers(snapshot)[0] },
     etcd: etcdMembers(snapshot),
     firstExpiry: firstExpiry(snapshot),
     lastBackup: lastBackup(snapshot),
     layers: layerStates(snapshot, causes).map((layer) => ({ ...layer, version: runningVersion(cluster, layer.name) })),
+    apps: appStates(snapshot),
     notes: notes(snapshot),
     causes: tell(causes),
   };

@@ -5,7 +5,7 @@ import { itemsOf, type Resource } from "../observe/objects";
 import { screen } from "../status/screen";
 import type { Summary } from "../status/summary";
 import { cleanObject, secretsIn } from "./objects";
-import { redactor, REMOVED } from "./redact";
+import { type Redact, redactor, REMOVED } from "./redact";
 
 export interface Collected {
   readonly site: Site;
@@ -13,8 +13,6 @@ export interface Collected {
   readonly now: number;
   /** By path in the archive. Those that end in `.yaml` are lists of objects, as JSON. */
   readonly answers: ReadonlyMap<string, Answer>;
-  /** What could not be collected, and why. */
-  readonly gaps: readonly string[];
 }
 
 /** Settings that take any key, and so may hold a password under any name. */
@@ -33,11 +31,15 @@ function withoutFreeText(site: Site): object {
   ) as object;
 }
 
-/** The archive's files. Every one passes through the redactor. */
-export function bundleFiles(
-  { site, summary, now, answers, gaps }: Collected,
+export function textOf({ ok, out, err }: Answer): string {
+  return ok ? out : `${out}\nThis failed: ${err}\n`;
+}
+
+/** The files that are no host's, and the redactor for those that are. It knows the secrets that the objects showed. */
+export function commonFiles(
+  { site, summary, now, answers }: Collected,
   known: readonly string[],
-): Map<string, string> {
+): { files: Map<string, string>; redact: Redact } {
   const lists = new Map<string, Resource[]>();
   for (const [path, { ok, out }] of answers) if (ok && path.endsWith(".yaml")) lists.set(path, itemsOf(out));
   const redact = redactor([...known, ...secretsIn([...lists.values()])]);
@@ -46,13 +48,12 @@ export function bundleFiles(
   const files = new Map([
     ["status.txt", `${redact(screen(summary, now, true))}\n`],
     ["site.yaml", yaml(cleanObject(withoutFreeText(site), redact))],
-    ["not-collected.txt", redact(gaps.map((gap) => `${gap}\n`).join(""))],
   ]);
-  for (const [path, { ok, out, err }] of answers) {
+  for (const [path, answer] of answers) {
     const list = lists.get(path);
     if (list) files.set(path, yaml(list.map((object) => cleanObject(object, redact))));
     // Half a list cannot be cleaned field by field.
-    else files.set(path, redact(`${path.endsWith(".yaml") ? "" : out}${ok ? "" : `\nThis failed: ${err}\n`}`));
+    else files.set(path, redact(textOf(path.endsWith(".yaml") ? { ...answer, out: "" } : answer)));
   }
-  return files;
+  return { files, redact };
 }

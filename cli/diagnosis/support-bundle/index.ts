@@ -1,7 +1,8 @@
 import { chmodSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { gunzipSync, gzipSync } from "node:zlib";
 import { create } from "tar";
-import type { Site } from "../../../config/site";
+import type { Site, SiteNode } from "../../../config/site";
 import { printable } from "../../../hosts/checks/format";
 import { assignments } from "../../../hosts/ssh/shell";
 import type { StackOptions } from "../../load";
@@ -11,9 +12,8 @@ import { hostLibrary } from "../observe/host";
 import { observe } from "../observe/snapshot";
 import { summarize } from "../status/summary";
 import { checkWritable } from "../write-file";
-import { bundleFiles, type Collected } from "./contents";
+import { commonFiles, textOf } from "./contents";
 import { CLUSTER_QUESTIONS, hostQuestions } from "./questions";
-import { redactor } from "./redact";
 
 const COLLECT_SECONDS = 120;
 
@@ -22,38 +22,62 @@ export interface BundleOptions extends StackOptions {
   readonly lines: number;
 }
 
-export async function collect(site: Site, ask: Ask, lines: number): Promise<Collected> {
+export interface Bundle {
+  /** By path in the archive, redacted. Each is gzipped as it arrives, or a large cluster's logs would not fit in memory. */
+  readonly files: ReadonlyMap<string, Buffer>;
+  /** What could not be collected, and why. */
+  readonly gaps: readonly string[];
+  readonly isEmpty: boolean;
+}
+
+export async function collect(site: Site, ask: Ask, lines: number, known: readonly string[]): Promise<Bundle> {
   const snapshot = await observe(site, ask);
   const library = assignments({ LOG_LINES: lines }) + hostLibrary() + scriptAt(__dirname, "collect.sh");
-  const sources = [
-    ...site.nodes.map((node) => ({ folder: `hosts/${node.name}`, node, questions: hostQuestions(node) })),
-    ...(snapshot.operator ? [{ folder: "cluster", node: snapshot.operator, questions: CLUSTER_QUESTIONS }] : []),
-  ];
-  const answers = new Map<string, Answer>();
   const gaps = [
     ...(snapshot.operator ? [] : ["cluster: no API server answers."]),
     ...site.offlineNodes.map(({ name }) => `hosts/${name}: it is marked offline, and was not asked.`),
   ];
+  const read = async (
+    folder: string,
+    node: SiteNode,
+    questions: Record<string, string>,
+  ): Promise<Map<string, Answer>> => {
+    const { answers = {}, unreached } = await ask(node, questions, { library, seconds: COLLECT_SECONDS });
+    if (unreached) gaps.push(`${folder}: ${unreached.found}`);
+    return new Map(Object.entries(answers).map(([name, answer]) => [`${folder}/${name}`, answer]));
+  };
+
+  const answers = snapshot.operator
+    ? await read("cluster", snapshot.operator, CLUSTER_QUESTIONS)
+    : new Map<string, Answer>();
+  const { files: common, redact } = commonFiles(
+    { site, summary: summarize(snapshot), now: Date.now(), answers },
+    known,
+  );
+  const files = new Map([...common].map(([path, text]) => [path, gzipSync(text)]));
   await Promise.all(
-    sources.map(async ({ folder, node, questions }) => {
-      const reply = await ask(node, questions, { library, seconds: COLLECT_SECONDS });
-      if (reply.unreached) gaps.push(`${folder}: ${reply.unreached.found}`);
-      for (const [name, answer] of Object.entries(reply.answers ?? {})) answers.set(`${folder}/${name}`, answer);
+    site.nodes.map(async (node) => {
+      for (const [path, answer] of await read(`hosts/${node.name}`, node, hostQuestions(node))) {
+        files.set(path, gzipSync(redact(textOf(answer))));
+      }
     }),
   );
-  return { site, summary: summarize(snapshot), now: Date.now(), answers, gaps: gaps.sort() };
+  const isEmpty = answers.size === 0 && files.size === common.size;
+  const told = gaps.sort().map(redact);
+  files.set("not-collected.txt", gzipSync(told.map((gap) => `${gap}\n`).join("")));
+  return { files, gaps: told, isEmpty };
 }
 
 function refuseToOverwrite(path: string): void {
   if (existsSync(path)) throw new Error(`${path} exists, and is not overwritten. Name another file with --out.`);
 }
 
-export function writeArchive(path: string, top: string, files: ReadonlyMap<string, string>): void {
+function writeArchive(path: string, top: string, files: Bundle["files"]): void {
   const draft = mkdtempSync(join(dirname(resolve(path)), ".gpuplane-support-"));
   try {
     for (const [name, content] of files) {
       mkdirSync(dirname(join(draft, top, name)), { recursive: true });
-      writeFileSync(join(draft, top, name), content);
+      writeFileSync(join(draft, top, name), gunzipSync(content));
     }
     const file = join(draft, "archive");
     create({ sync: true, gzip: true, portable: true, cwd: draft, file }, [top]);
@@ -71,13 +95,11 @@ export async function runBundle(options: BundleOptions): Promise<number> {
   const path = options.out ?? `${top}.tar.gz`;
   refuseToOverwrite(path);
   checkWritable(path);
-  const collected = await collect(site, ask, options.lines);
-  const known = Object.values(secrets);
-  const files = bundleFiles(collected, known);
+  const { files, gaps, isEmpty } = await collect(site, ask, options.lines, Object.values(secrets));
   writeArchive(path, top, files);
-  for (const gap of collected.gaps) console.error(printable(redactor(known)(`Not collected: ${gap}`)));
+  for (const gap of gaps) console.error(printable(`Not collected: ${gap}`));
   console.log(
     `Wrote ${files.size} files to ${path}. It holds the site's names and addresses; look through it before you send it.`,
   );
-  return collected.answers.size > 0 ? 0 : 1;
+  return isEmpty ? 1 : 0;
 }

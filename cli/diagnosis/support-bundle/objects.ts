@@ -1,3 +1,4 @@
+import { isMapping } from "../../../config/merge";
 import { isInfrastructure } from "../observe/cluster";
 import type { Resource } from "../observe/objects";
 import { isSensitiveName, type Redact, REMOVED } from "./redact";
@@ -19,10 +20,6 @@ const USERS_TEXT = [
 
 type Fields = Readonly<Record<string, unknown>>;
 
-function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
 function isSecretPair(fields: Fields): fields is { name: string; value: string } {
   return typeof fields.name === "string" && typeof fields.value === "string" && isSensitiveName(fields.name);
 }
@@ -34,7 +31,7 @@ function clean(value: unknown, parent: string, isUsers: boolean, redact: Redact)
       /^--?[\w-]*(password|token|secret|key)$/i.test(String(value[index - 1]));
     return value.map((item, index) => (followsSecretFlag(index) ? REMOVED : clean(item, parent, isUsers, redact)));
   }
-  if (!isFields(value)) return value;
+  if (!isMapping(value)) return value;
   const isHidden = (key: string): boolean =>
     // Under any name, in anybody's pod.
     (key === "value" && (parent === "env" || isSecretPair(value))) ||
@@ -56,7 +53,7 @@ export function cleanObject(object: Partial<Resource>, redact: Redact): unknown 
 /** Values whose names say that they are secret, so that they can be sought in the logs too. */
 export function secretsIn(value: unknown): string[] {
   if (Array.isArray(value)) return value.flatMap(secretsIn);
-  if (!isFields(value)) return [];
+  if (!isMapping(value)) return [];
   // `TOKEN_FILE` and `SECRET_NAME` say where one is, and `TOKENIZERS_PARALLELISM=false` is none.
   const isOne =
     isSecretPair(value) &&

@@ -53,7 +53,7 @@ export function hostQuestions(node: SiteNode): Record<string, string> {
 
 const KINDS = [
   ...["nodes", "namespaces", "pods", "events", "services", "endpointslices", "leases", "deployments", "daemonsets"],
-  ...["statefulsets", "persistentvolumeclaims", "runtimeclasses", "mutatingwebhookconfigurations"],
+  ...["statefulsets", "persistentvolumeclaims", "storageclasses", "runtimeclasses", "mutatingwebhookconfigurations"],
   ...Object.values(CUSTOM_KINDS),
 ];
 

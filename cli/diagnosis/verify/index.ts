@@ -1,8 +1,9 @@
+import { replaceFile } from "../../../mirror/write-file";
 import type { StackOptions } from "../../load";
 import { openStack } from "../access/open";
 import { fromOutside } from "../access/web";
 import { observe } from "../observe/snapshot";
-import { checkWritable, replaceFile } from "../write-file";
+import { checkWritable } from "../write-file";
 import { junit, table } from "./report";
 import { trustedRoot } from "./root";
 import { runChecks } from "./run";
@@ -55,7 +56,7 @@ export async function runVerify(options: VerifyOptions): Promise<number> {
   const ok = results.every(isAccepted);
   console.log(options.json ? JSON.stringify({ ok, results }, null, 2) : table(results));
   if (options.junit)
-    replaceFile(options.junit, junit(site.cluster.name, results, (Date.now() - started) / 1000), 0o666);
+    replaceFile(options.junit, junit(site.cluster.name, results, (Date.now() - started) / 1000), { throughLink: true });
   if (interrupted) return INTERRUPTED_STATUS;
   return ok ? 0 : 1;
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import type { SiteNode } from "../../../config/site";
 import { quote } from "../../../hosts/ssh/shell";
 import { type Answer, type Ask, complaint, kube } from "../access/hosts";
@@ -11,6 +12,7 @@ import { scaffolding } from "./manifests";
 /** sshd drops logins beyond its MaxStartups of 10. */
 const LANES = 4;
 const QUESTIONS_AT_ONCE = 8;
+const OBJECTS_AT_ONCE = 50;
 const POLL_MS = 1000;
 const COMMAND_SECONDS = 90;
 
@@ -33,7 +35,7 @@ export interface Sight {
 export class Lab {
   readonly run: string;
   private readonly shared = new Map<string, Promise<unknown>>();
-  private readonly lanes = Array.from({ length: LANES }, (): Promise<unknown> => Promise.resolve());
+  private readonly inTurn = pLimit(LANES);
   private readonly kinds = new Set<string>();
   private looking?: Promise<Sight>;
 
@@ -55,7 +57,9 @@ export class Lab {
   async create(...objects: readonly { readonly kind: string }[]): Promise<void> {
     if (!this.settings.operator) throw new Verdict(NO_API);
     await this.once("namespace", () => this.submit(scaffolding(this.run, OWNER)));
-    await this.submit(objects);
+    for (let first = 0; first < objects.length; first += OBJECTS_AT_ONCE) {
+      await this.submit(objects.slice(first, first + OBJECTS_AT_ONCE));
+    }
     for (const { kind } of objects) this.kinds.add(kind.toLowerCase());
   }
 
@@ -73,7 +77,7 @@ export class Lab {
     return answers;
   }
 
-  /** Those who ask at the same time share one answer. */
+  /** Those who ask within the same second share one answer. */
   look(): Promise<Sight> {
     this.looking ??= sleep(POLL_MS)
       .then(() => this.read())
@@ -122,8 +126,6 @@ export class Lab {
       if (reply.unreached) throw new Verdict(skipped(`${operator.name} was lost: ${reply.unreached.found}`));
       return Object.values(reply.answers);
     };
-    const sent = (this.lanes.shift() ?? Promise.resolve()).then(send, send);
-    this.lanes.push(sent);
-    return sent;
+    return this.inTurn(send);
   }
 }

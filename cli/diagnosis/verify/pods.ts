@@ -1,4 +1,5 @@
 import { knownRemedy } from "../causes/remedies";
+import { few } from "../lists";
 import { hasEnded, holds, type Pod, type Resource } from "../observe/objects";
 import { podTrouble } from "../observe/pod-trouble";
 import { isReady } from "../observe/snapshot";
@@ -44,7 +45,11 @@ export async function startPods(lab: Lab, wanted: readonly TestPod[]): Promise<S
 export function stuckOutcome(stuck: Started["stuck"]): Outcome {
   const nodes = stuck.map(({ node }) => node);
   const why = stuck[0]?.why ?? "";
-  return failed(`the test pod on ${nodes.join(", ")} ${why}`, knownRemedy(why), nodes);
+  return failed(
+    `the test pod on ${few(nodes)} ${why}`,
+    knownRemedy(why) ?? "Read `journalctl -u kubelet` there, and run `gpuplane status`.",
+    nodes,
+  );
 }
 
 /** Node names may be too long for a pod's, with a prefix, so pods are numbered. */

@@ -1,6 +1,9 @@
 import { printable } from "../../../hosts/checks/format";
 import { columns } from "../columns";
+import { groupBy } from "../lists";
 import { isAccepted, type Result } from "./suite";
+
+const MOST_UNFOLDED = 8;
 
 function lines({ detail, cause, remedy }: Result): string[] {
   return [detail, ...(cause ? [`Cause: ${cause}`] : []), ...(remedy ? [`Fix: ${remedy}`] : [])];
@@ -10,8 +13,18 @@ function count(results: readonly Result[], status: Result["status"]): number {
   return results.filter((result) => result.status === status).length;
 }
 
+/** A check that was accepted on many nodes takes one row. */
+function folded(results: readonly Result[]): Result[] {
+  const alike = groupBy(results, (result) => (isAccepted(result) ? `${result.id} ${result.status}` : result));
+  return [...alike.values()].flatMap((group) => {
+    if (group.length <= MOST_UNFOLDED) return group;
+    const [first] = group;
+    return { ...first, node: `${group.length} nodes`, detail: `as on ${first.node ?? ""}: ${first.detail}` };
+  });
+}
+
 export function table(results: readonly Result[]): string {
-  const rows = results.map((result) => {
+  const rows = folded(results).map((result) => {
     const verdict = result.waived ? "skipped (waived)" : result.status;
     return [
       isAccepted(result) ? verdict : verdict.toUpperCase(),

@@ -1,14 +1,19 @@
 import { randomBytes } from "node:crypto";
+import pLimit from "p-limit";
 import type { Site, SiteNode } from "../../../config/site";
 import { controlPlanes } from "../../../config/topology";
 import type { Ask } from "../access/hosts";
 import type { Get } from "../access/web";
 import { diagnose } from "../causes";
+import { groupBy } from "../lists";
 import type { Snapshot } from "../observe/snapshot";
-import type { Check, TrustedRoot } from "./check";
+import type { Check, Context, TrustedRoot } from "./check";
 import { abandonedRuns, removalCommand, removeRuns, RUN_PREFIX } from "./clean-up";
 import { Lab } from "./lab";
 import { type Result, runCheck } from "./suite";
+
+/** All share a few connections, so with more a check would spend its time limit in the queue. */
+const NODES_AT_ONCE = 16;
 
 export interface Surroundings {
   readonly ask: Ask;
@@ -30,6 +35,16 @@ async function cleanUp(site: Site, { ask, say }: Surroundings, runs: readonly st
   ];
 }
 
+/** A node's checks go together, since they share its pods. The results are in the order of the checks. */
+async function runInTurns(checks: readonly Check[], context: Context): Promise<Result[]> {
+  const limit = pLimit(NODES_AT_ONCE);
+  const results = new Map<Check, Result>();
+  const runAll = (group: readonly Check[]): Promise<unknown> =>
+    Promise.all(group.map(async (check) => results.set(check, await runCheck(check, context))));
+  await Promise.all([...groupBy(checks, ({ node }) => node).values()].map((group) => limit(runAll, group)));
+  return checks.flatMap((check) => results.get(check) ?? []);
+}
+
 export async function runChecks(snapshot: Snapshot, checks: readonly Check[], world: Surroundings): Promise<Result[]> {
   const { site, operator, cluster } = snapshot;
   const { ask, get, signal, timeoutSeconds } = world;
@@ -42,8 +57,9 @@ export async function runChecks(snapshot: Snapshot, checks: readonly Check[], wo
   const lab = new Lab({ run: RUN_PREFIX + randomBytes(4).toString("hex"), ask, operator, signal, timeoutSeconds });
   const context = { snapshot, causes: diagnose(snapshot), lab, get, root: () => world.root(operator) };
   const run = (disruptive: boolean): Promise<Result[]> =>
-    Promise.all(
-      checks.filter(({ id }) => (id === "vip-failover") === disruptive).map((check) => runCheck(check, context)),
+    runInTurns(
+      checks.filter(({ id }) => (id === "vip-failover") === disruptive),
+      context,
     );
 
   world.say(`Running ${checks.length} checks.`);

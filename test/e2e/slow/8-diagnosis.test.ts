@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { extract } from "tar";
 import { parse, stringify } from "yaml";
-import { eventually, exec, execOk, paths, spawn, sshOk } from "../../../sandbox/api";
+import { eventually, exec, execOk, paths, spawn, sshOk, topology } from "../../../sandbox/api";
 import { kubectl } from "../../../sandbox/verify";
 import { authority } from "../../support/authorities";
 import { apply, get, names, NODES, pod, runPod, vipHolder } from "../support/cluster";
@@ -228,19 +228,25 @@ step("with six things broken in the cluster, each check fails with its own cause
     selecting({ nowhere: "true" }),
     selecting(null),
   );
-  const rule = `from 10.244.0.0/16 to ${(await get("node/gpu2")).spec.podCIDR} blackhole`;
+  // Only what comes from other nodes, so that kubelet's probes still pass.
+  const rule = `iif eth0 from 10.244.0.0/16 to ${(await get("node/gpu2")).spec.podCIDR} blackhole`;
   await breakHost("gpu2", `ip rule add ${rule}`, `ip rule del ${rule}`);
   await eventually("the devices to go", 60, async () => {
     const offers = (await get("nodes", "gpu1", "gpu2")).items.map(({ status }) => status.allocatable);
     expect([offers[0]["nvidia.com/gpu"], offers[1]["rdma/roce_shared"]]).toEqual(["0", "0"]);
   });
+  // A client that remembers the last announcer's hardware address is still served by it.
+  await eventually("the Gateway's address to fall silent", 60, () =>
+    Promise.all(NODES.map((node) => sshOk(node, `[ -z "$(ip route show table local ${topology.gateway.address})" ]`))),
+  );
+  await execOk(["ip", "neighbour", "flush", "to", topology.gateway.address]);
 
   const run = await json(["verify", "--timeout=15"]);
   const failing = (pattern) => expect.stringMatching(new RegExp(`^failed ${pattern}`));
   expect(lines(run)).toMatchObject({
     nodes: expect.stringMatching(/^passed/),
-    layers: failing("failing: coreDns, loadBalancer, l2, gpu, hami, rdma <-"),
-    "pod-network": failing("8 of 20 paths fail, all to or from gpu2;"),
+    layers: failing("failing: coreDns, loadBalancer, l2, gpu, hami, rdma <- CoreDNS's Corefile is not the stack's"),
+    "pod-network": failing("8 of 20 paths fail, all to or from gpu2;.* <- Look for a firewall .* on gpu2,"),
     "dns-service": failing(".*does not resolve.* <- CoreDNS's Corefile is not the stack's"),
     "dns-mirror": failing(".*does not resolve.* <- .*lacks mirror.test"),
     "dns-outside": failing(".*gets no answer.* <- CoreDNS's Corefile is not the stack's"),

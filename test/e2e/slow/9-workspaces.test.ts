@@ -140,6 +140,25 @@ step("the add-on answers over TLS through its route, and pods resolve the domain
   await deletePod("resolver");
 });
 
+step("status shows storage, the add-on and the workspaces, and names what is missing", async () => {
+  const status = () => exec(["gpuplane", "status", "--stack", "sandbox"]);
+  const { stdout } = await status();
+  expect(stdout).toMatch(/^Add-ons +1 ok\nWorkspaces +2 ok$/m);
+  expect(stdout).toMatch(/storage \S+ +ok/);
+
+  const image = (name) => kubectl(["set", "image", "--namespace=hello", "deployment/hello", `*=${name}`]);
+  const [{ image: own }] = (await get("deployment/hello", "--namespace=hello")).spec.template.spec.containers;
+  await image("docker.io/sandbox/absent:1");
+  await eventually("the add-on's fault", 60, async () =>
+    expect(await status()).toMatchObject({
+      status: 1,
+      stdout: expect.stringMatching(
+        /FAILING: hello\n[^]*FIRST CAUSE \[add-on\] .*hello\/hello-.* cannot pull its image/,
+      ),
+    }),
+  ).finally(() => image(own));
+});
+
 step("the file and the host key survive a pod restart", async () => {
   const uid = async () => (await get("pod/ws-alice-0", "--namespace=ws-alice")).metadata.uid;
   const before = await uid();

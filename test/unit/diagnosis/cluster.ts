@@ -84,6 +84,8 @@ export function healthy(site = labSite()) {
           spec: { holderIdentity: planes[0].name, renewTime: new Date(NOW).toISOString(), leaseDurationSeconds: 5 },
         }),
       ],
+      storageClasses: [object("nfs")],
+      releases: {},
       warnings: [],
       logs: {},
       corefile: corefile({ dnsDomain: "cluster.local", hosts: staticHosts(site), dnsServers: site.network.dnsServers }),

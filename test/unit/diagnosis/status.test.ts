@@ -86,7 +86,7 @@ describe("the one first cause, with its remedy", () => {
         s.cluster.services.push(c.object("gateway-system/cilium-gateway", { spec: { type: "LoadBalancer" } }));
         unready(s.cluster.gateways, "Programmed");
       },
-      "address-pools",
+      "gateway-pool",
       /--refresh/,
     ],
     [

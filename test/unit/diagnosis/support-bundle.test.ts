@@ -1,6 +1,8 @@
 import { createHash, generateKeyPairSync } from "node:crypto";
+import { gunzipSync } from "node:zlib";
 import { summarize } from "../../../cli/diagnosis/status/summary";
-import { bundleFiles } from "../../../cli/diagnosis/support-bundle/contents";
+import { collect } from "../../../cli/diagnosis/support-bundle";
+import { commonFiles } from "../../../cli/diagnosis/support-bundle/contents";
 import { CLUSTER_QUESTIONS, hostQuestions } from "../../../cli/diagnosis/support-bundle/questions";
 import { redactor } from "../../../cli/diagnosis/support-bundle/redact";
 import { labSite, siteWith } from "../../support/sites";
@@ -79,6 +81,19 @@ test("no question reads a key, a kubeconfig, a Secret's data or the audit log", 
   ).toEqual([]);
 });
 
+test("each host's answers are redacted, and a host that gives none is listed", async () => {
+  const ask = async ({ name }, questions) =>
+    name === "gpu-h200" && "kubelet.log" in questions
+      ? { answers: { "kubelet.log": { ok: true, out: "saw hunter2-known", err: "" } } }
+      : { unreached: { found: "refused hunter2-known", remedy: "" } };
+  const { files, gaps, isEmpty } = await collect(labSite(), ask as never, 10, ["hunter2-known"]);
+  const texts = Object.fromEntries([...files].map(([path, packed]) => [path, gunzipSync(packed).toString()]));
+  expect(texts["hosts/gpu-h200/kubelet.log"]).toBe("saw [removed]");
+  expect(texts["not-collected.txt"]).toContain("hosts/gpu-b300: refused [removed]");
+  expect([...Object.values(texts), ...gaps].join()).not.toContain("hunter2");
+  expect(isEmpty).toBe(false);
+});
+
 test("objects and the stack's settings keep their shape and lose their secrets, also where a log repeats one", () => {
   const container = {
     image: "app:1",
@@ -105,9 +120,7 @@ test("objects and the stack's settings keep their shape and lose their secrets, 
     ["hosts/a/kubelet.log", { ok: true, out: "saw hunter2-repeated and hunter2-known", err: "" }],
   ]);
   const site = siteWith({ cilium: { values: { anything: "hunter2-values" } } });
-  const files = bundleFiles({ site, summary: summarize(c.healthy()), now: c.NOW, answers, gaps: [] }, [
-    "hunter2-known",
-  ]);
+  const { files } = commonFiles({ site, summary: summarize(c.healthy()), now: c.NOW, answers }, ["hunter2-known"]);
   expect([...files.values()].join().match(/hunter2[-\w]*/g)).toBeNull();
   expect(files.get("cluster/pods.yaml")).toMatch(/image: app:1[^]*name: DSN[^]*exitCode: 1[^]*--debug/);
   expect(files.get("cluster/events.yaml")).toContain("timed out");

@@ -61,6 +61,19 @@ describe("results", () => {
     expect(causeWith("gpu-h200")).toBeUndefined();
   });
 
+  test.each([
+    [0, ["lan-pool is disabled", "L2 announcement"]],
+    [1, ["L2 announcement", "gateway-pool is disabled"]],
+  ])("a pool is blamed only for the addresses that it gives: %#", (pool, causes) => {
+    const snapshot = c.healthy();
+    snapshot.cluster.pools[pool].spec = { disabled: true };
+    snapshot.cluster.l2Policies = [];
+    const checks = selectChecks(labSite(), { only: ["load-balancer", "gateway-host"] });
+    expect(checks.map((each) => resultOf(each, failed("x"), diagnose(snapshot), []).cause)).toEqual(
+      causes.map((cause) => expect.stringContaining(cause)),
+    );
+  });
+
   test("the reports keep skips apart from passes, and escape what a host said", () => {
     const results = [
       resultOf(check, skipped("no <GPU>"), [], ["cuda"]),

@@ -3,6 +3,7 @@ import { layerStates } from "../../causes";
 import { vipTrouble } from "../../causes/control-plane";
 import { LAYERS } from "../../causes/layers";
 import type { Cause } from "../../causes/problem";
+import { few } from "../../lists";
 import { named } from "../../observe/objects";
 import { etcdMembers, hostOf, isReady, type Snapshot, vipHolder } from "../../observe/snapshot";
 import { type Check, failed, NO_API, type Outcome, passed, skipped } from "../check";
@@ -27,9 +28,16 @@ export function judgeNodes(snapshot: Snapshot): Outcome {
   });
   if (faults.length > 0) {
     const nodes = faults.map(({ name }) => name);
-    return failed(faults.map(({ name, text }) => `${name} ${text}`).join("; "), "Run `pulumi up`.", nodes);
+    return failed(
+      few(
+        faults.map(({ name, text }) => `${name} ${text}`),
+        "; ",
+      ),
+      "Run `pulumi up`.",
+      nodes,
+    );
   }
-  const offline = site.offlineNodes.map(({ name }) => `; ${name} is offline`).join("");
+  const offline = site.offlineNodes.length > 0 ? `; ${few(site.offlineNodes.map(({ name }) => name))} is offline` : "";
   return passed(`${site.nodes.length} Ready at ${site.versions.kubernetes}${offline}`);
 }
 
@@ -61,7 +69,7 @@ export function judgeVip(snapshot: Snapshot): Outcome {
   return passed(`${vipHolder(snapshot) ?? ""} holds the lease, and it alone has ${snapshot.site.cluster.apiAddress}`);
 }
 
-export function judgeLayers(snapshot: Snapshot, causes: readonly Cause[]): Outcome {
+function judgeLayers(snapshot: Snapshot, causes: readonly Cause[]): Outcome {
   if (!snapshot.cluster) return NO_API;
   const layers = layerStates(snapshot, causes);
   const failing = layers.filter(({ state }) => state !== "ok").map(({ name }) => name);

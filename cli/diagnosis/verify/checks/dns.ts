@@ -3,6 +3,7 @@ import { mirrorHost } from "../../../../config/mirror";
 import type { Site } from "../../../../config/site";
 import { type Answer, complaint } from "../../access/hosts";
 import { REAPPLY } from "../../causes/problem";
+import { few, spread } from "../../lists";
 import { named } from "../../observe/objects";
 import { type Check, type Context, failed, type Outcome, passed } from "../check";
 import { someWebServers } from "../pods";
@@ -12,6 +13,7 @@ const OUTSIDE_NAME = "gpuplane-verify.example.com";
 /** A resolver first repeats a question after 2.5 s. */
 const PROMPT_SECONDS = 2;
 const SETTLE_SECONDS = 10;
+const MOST_ASKERS = 24;
 
 const LOOK_UP = 'cut -d " " -f 1 /proc/uptime; nslookup -type=a "$0." 2>&1; cut -d " " -f 1 /proc/uptime';
 
@@ -44,7 +46,7 @@ function judge(lookups: readonly Lookup[], faultOf: (lookup: Lookup) => string |
       ? REAPPLY
       : "Check CoreDNS's pods, and that this node's pods reach them.";
   return failed(
-    `from ${nodes.join(", ")}: ${faultOf(bad[0]) ?? ""}`,
+    `from ${few(nodes)}: ${faultOf(bad[0]) ?? ""}`,
     remedy,
     bad.length < lookups.length ? nodes : undefined,
   );
@@ -74,7 +76,8 @@ export function judgeOutside(lookups: readonly Lookup[]): Outcome {
 }
 
 async function lookUp(context: Context, name: string, judgeAll: (lookups: Lookup[]) => Outcome): Promise<Outcome> {
-  const pods = await someWebServers(context);
+  const servers = await someWebServers(context);
+  const pods = spread(servers, MOST_ASKERS);
   let attempts = 0;
   const attempt = async (): Promise<Outcome> => {
     // A slow failure would come quickly from CoreDNS's cache the second time, so each node and attempt has its own name.
@@ -86,7 +89,9 @@ async function lookUp(context: Context, name: string, judgeAll: (lookups: Lookup
     );
     return judgeAll(answers.map((answer, index) => parseLookup(pods[index]?.node ?? "", answer)));
   };
-  return context.lab.until(attempt, ({ status }) => status === "passed", SETTLE_SECONDS);
+  const outcome = await context.lab.until(attempt, ({ status }) => status === "passed", SETTLE_SECONDS);
+  const sample = pods.length < servers.length ? ` (a sample: ${pods.length} of ${servers.length} nodes)` : "";
+  return { ...outcome, detail: outcome.detail + sample };
 }
 
 export function dnsChecks(site: Site): Check[] {

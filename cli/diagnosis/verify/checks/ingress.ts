@@ -70,10 +70,10 @@ async function gatewayRoute(
 }
 
 export function ingressChecks({ loadBalancer: pool, gateway }: Site): Check[] {
-  const reach = ["address-pools", "announcements", "cilium-operator", "cilium"] as const;
-  const suspects = ["gateway", "gateway-class", "gateway-api", "certificate", ...reach] as const;
+  const reach = ["announcements", "cilium-operator", "cilium"] as const;
+  const suspects = ["gateway", "gateway-class", "gateway-api", "certificate", "gateway-pool", ...reach] as const;
   return [
-    ...(pool ? [{ id: "load-balancer", suspects: reach, run: loadBalancer } as const] : []),
+    ...(pool ? [{ id: "load-balancer", suspects: ["address-pools", ...reach], run: loadBalancer } as const] : []),
     ...(["host", "path"] as const).flatMap((by): Check[] =>
       gateway ? [{ id: `gateway-${by}`, suspects, run: (context) => gatewayRoute(context, gateway, by) }] : [],
     ),

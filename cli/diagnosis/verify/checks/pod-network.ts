@@ -1,10 +1,11 @@
 import type { Site } from "../../../../config/site";
 import { complaint } from "../../access/hosts";
+import { few, spread } from "../../lists";
 import { type Check, type Context, failed, type Outcome, passed, skipped } from "../check";
 import { WEB_PORT } from "../manifests";
 import { type RunningPod, stuckOutcome, webServers } from "../pods";
 
-/** Every pair on a small cluster. On a large one, each node and the next few. */
+/** Every pair on a small cluster. On a large one, each node and a few from all over the list, so from other racks too. */
 const MOST_PEERS = 8;
 const SETTLE_SECONDS = 15;
 
@@ -17,17 +18,20 @@ export interface Path {
 }
 
 export function peersOf<T>(all: readonly T[], index: number): T[] {
-  return [...all.slice(index + 1), ...all.slice(0, index)].slice(0, MOST_PEERS);
+  return spread([...all.slice(index + 1), ...all.slice(0, index)], MOST_PEERS);
 }
 
 export function judgePaths(paths: readonly Path[], podCidr: string): Outcome {
   const broken = paths.filter(({ error }) => error !== undefined);
   const [first] = broken;
-  if (!first) return passed(`${paths.length} paths between pods on different nodes`);
+  const nodes = new Set(paths.map(({ from }) => from)).size;
+  const sample =
+    paths.length < nodes * (nodes - 1) ? ` (a sample: each of ${nodes} nodes to ${MOST_PEERS} others)` : "";
+  if (!first) return passed(`${paths.length} paths between pods on different nodes${sample}`);
   const common = [first.from, first.to].filter((node) => broken.every(({ from, to }) => from === node || to === node));
   const where = common.length === 1 ? `, all to or from ${common.join("")}` : "";
   return failed(
-    `${broken.length} of ${paths.length} paths fail${where}; ${first.from} to ${first.to}: ${first.error ?? ""}`,
+    `${broken.length} of ${paths.length} paths${sample} fail${where}; ${first.from} to ${first.to}: ${first.error ?? ""}`,
     `Look for a firewall or a FORWARD policy of DROP on ${common.join(" and ") || "the nodes"}, or a switch that drops ${podCidr}.`,
     common.length > 0 ? common : undefined,
   );
@@ -56,9 +60,10 @@ async function run(context: Context): Promise<Outcome> {
     ({ status }) => status === "passed",
     SETTLE_SECONDS,
   );
-  const left = site.nodes.map(({ name }) => name).filter((name) => !running.some(({ node }) => node === name));
+  const tried = new Set(running.map(({ node }) => node));
+  const left = site.nodes.map(({ name }) => name).filter((name) => !tried.has(name));
   if (outcome.status === "failed" || left.length === 0) return outcome;
-  return { ...skipped(`${left.join(", ")} is not Ready, and was left out`), nodes: left };
+  return { ...skipped(`${few(left)} is not Ready, and was left out`), nodes: left };
 }
 
 export function podNetworkChecks(site: Site): Check[] {
