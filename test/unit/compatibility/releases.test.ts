@@ -1,0 +1,110 @@
+import { createReadStream } from "node:fs";
+import { valueAt } from "../../../config/merge";
+import { openBackup } from "../../../hosts/recovery/archive";
+import { fixedSettings } from "../../../hosts/steps/host";
+import { parseInstallation } from "../../../hosts/survey/installation";
+import { parseMemory } from "../../../hosts/survey/memory";
+import { installationScript } from "../../../hosts/survey/survey";
+import { parseLock } from "../../../mirror/lock";
+import { DUMMY, secretsIn } from "../../compatibility/capture/dummies";
+import { BACKUP_PASSPHRASE, FILES, releases, type StateResource } from "../../compatibility/releases";
+import { FakeHost } from "../../support/bash";
+import type { Graph } from "../../support/pulumi";
+import { declare } from "../program/declare";
+
+/** The mocks have their own name for the stack. */
+const withinStack = (urn: string) => urn.split("::").slice(2).join("::");
+const madeByEngine = ({ type, urn }: StateResource) => type === "pulumi:pulumi:Stack" || urn.includes("::default_");
+
+/** What Helm or Kubernetes knows it by. A custom resource's version is no part of that. */
+function identityOf(type: string, inputs: unknown) {
+  const where = type.endsWith(":Release") ? [] : ["metadata"];
+  return type.startsWith("kubernetes:")
+    ? ["namespace", "name"].map((key) => valueAt(inputs, [...where, key])).join("/")
+    : "";
+}
+
+/** The resources of a state that the program no longer declares, or declares as another object. */
+function lost(resources: StateResource[], graph: Graph) {
+  const today = new Map(
+    graph.all.flatMap((each) => [each.urn, ...each.aliases].map((urn) => [withinStack(urn), each] as const)),
+  );
+  return resources
+    .filter((resource) => !madeByEngine(resource))
+    .filter(({ urn, type, inputs }) => {
+      const now = today.get(withinStack(urn));
+      return !now || identityOf(now.type, now.inputs) !== identityOf(type, inputs);
+    })
+    .map(({ urn }) => urn);
+}
+
+describe.each(releases())("of release $version", (release) => {
+  const site = release.site();
+
+  test("every resource is still declared or aliased, as the same release or object", async () => {
+    const graph = await declare(site, { facts: { hosts: [], stack: parseMemory(release.text(FILES.state)) } });
+    const { resources } = release.state().deployment;
+    expect(lost(resources, graph)).toEqual([]);
+
+    const chart = resources.find(({ type }) => type.endsWith(":Release"))!;
+    const altered = [
+      { ...chart, urn: `${chart.urn}-old` },
+      { ...chart, inputs: { ...chart.inputs, namespace: "elsewhere" } },
+    ];
+    expect(lost(altered, graph)).toEqual(altered.map(({ urn }) => urn));
+  });
+
+  test("the state is known for that of a built cluster", () => {
+    expect(parseMemory(release.text(FILES.state))).toMatchObject({
+      hadCluster: true,
+      operator: expect.stringMatching(/^cp\d$/),
+      releases: expect.arrayContaining(["cilium"]),
+      rootCertificate: expect.stringContaining("BEGIN CERTIFICATE"),
+    });
+  });
+
+  test.each(site.nodes)("the records of $name are read whole, and fit the stack file", async (node) => {
+    const kept = Object.entries(release.records(node.name));
+    const host = new FakeHost(
+      Object.fromEntries(kept.map(([step, text]) => [`/var/lib/gpuplane/records/${step}`, text])),
+    );
+    const body = "observe() { echo now; }; survey_records; fact standing member";
+    const { records } = parseInstallation(await host.run(body, { sources: ["host/survey"] }));
+    for (const [step, text] of kept) {
+      const { revision, notes, items } = records[step]!;
+      const read = [
+        ["revision", revision],
+        ...Object.entries(notes).map((note) => ["note", ...note]),
+        ...items.map(({ kind, key, left, actions }) => ["item", kind, key, left, actions.join(",") || "-"]),
+      ];
+      expect(read.map((row) => row.join("\t"))).toEqual(text.trimEnd().split("\n").slice(1, -1));
+      expect(items.filter(({ kind }) => !installationScript().includes(`observe_${kind}()`))).toEqual([]);
+    }
+    expect(records.membership!.notes).toMatchObject(fixedSettings(site, node));
+  });
+
+  test("a backup opens, and holds no key", async () => {
+    const backup = await openBackup({
+      name: FILES.backup,
+      open: () => createReadStream(release.path(FILES.backup)),
+      passphrase: async () => BACKUP_PASSPHRASE,
+    });
+    expect(backup).toMatchObject({
+      kubernetes: site.versions.kubernetes,
+      cluster: { name: site.cluster.name, apiAddress: site.cluster.apiAddress },
+      members: expect.arrayContaining([site.nodes[0].address]),
+      gatewayCa: { rootCaKey: DUMMY },
+    });
+    expect(String(backup.pki.get("ca.crt"))).toContain("BEGIN CERTIFICATE");
+    expect(secretsIn([...backup.pki.values()].join("\n"))).toEqual([]);
+  });
+
+  test("a bundle's lock is read whole", () => {
+    const { architectures, files, images } = JSON.parse(release.text(FILES.lock));
+    expect(parseLock(release.text(FILES.lock), FILES.lock)).toMatchObject({ architectures, files, images });
+  });
+
+  test("no secret is kept", () => {
+    expect(secretsIn(release.text(FILES.state) + release.text(FILES.stack))).toEqual([]);
+  });
+});
