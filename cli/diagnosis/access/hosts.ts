@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import pLimit from "p-limit";
 import type { Secrets } from "../../../config/secrets";
 import type { Site, SiteNode } from "../../../config/site";
 import type { Finding } from "../../../hosts/checks/finding";
@@ -9,10 +8,6 @@ import { runAsRoot } from "../../../hosts/ssh/session";
 import { assignments, quote, readScript } from "../../../hosts/ssh/shell";
 import { shellSource } from "../../../hosts/steps/step";
 import { Lines } from "../../../hosts/survey/lines";
-
-const HOSTS_AT_ONCE = 32;
-/** Each logs in to the bastion anew, whose sshd drops logins beyond its MaxStartups of 10. */
-const HOSTS_AT_ONCE_BY_BASTION = 8;
 
 export interface Answer {
   readonly ok: boolean;
@@ -60,14 +55,13 @@ export function parseAnswers(stdout: string, seconds: number): Answer[] {
 }
 
 export function overSsh(site: Site, secrets: Secrets): Ask {
-  const limit = pLimit(site.ssh.bastion ? HOSTS_AT_ONCE_BY_BASTION : HOSTS_AT_ONCE);
   return async <K extends string>(
     node: SiteNode,
     questions: Readonly<Record<K, string>>,
     { seconds = 30, library = "" }: AskOptions = {},
   ): Promise<Reply<K>> => {
     const script = askScript(Object.values(questions), seconds, library);
-    const result = await limit(() => runAsRoot(site, node, secrets, script, seconds + 30));
+    const result = await runAsRoot(site, node, secrets, script, seconds + 30);
     if (!result.ok) return { unreached: result.finding };
     const answers = parseAnswers(result.stdout, seconds);
     const named = Object.keys(questions).map((name, index) => [name, answers[index] ?? unanswered("No answer.")]);
