@@ -1,5 +1,5 @@
 import type { Site } from "../config/site";
-import { withClient } from "./client";
+import { withClient } from "./http/client";
 import { CACHE_FOLDER, FileCache } from "./files/cache";
 import { type FileSource, WebSource } from "./files/source";
 import { chartFiles } from "./inventory/files";
@@ -24,19 +24,22 @@ export interface ChartAccess {
   /** Where the mirror is a directory on the hosts. */
   readonly directory?: FileSource;
   readonly cacheFolder?: string;
+  /** For a program that installs a single layer. */
+  readonly only?: ChartKey;
 }
 
 /** Leaves each chart that the site uses at its `cachedChartPath`, verified against the lock or else SHA256SUMS. */
 export function cacheCharts(
   site: Site,
-  { password, directory, cacheFolder = CACHE_FOLDER }: ChartAccess = {},
+  { password, directory, cacheFolder = CACHE_FOLDER, only }: ChartAccess = {},
 ): Promise<void> {
   return withClient(site, password, async (client) => {
     const source = directory ?? new WebSource(client);
     const cache = new FileCache(site, cacheFolder, source);
+    const files = chartFiles(site).filter(({ versionKey }) => !only || versionKey === only);
     const results = await Promise.allSettled(
-      chartFiles(site).map(async (file) => {
-        if (!(await cache.current(file))) await cache.keep(file, await source.read(file));
+      files.map(async (file) => {
+        if (!(await cache.current(file))) cache.keep(file, await source.read(file));
       }),
     );
     for (const result of results) if (result.status === "rejected") throw result.reason;

@@ -7,6 +7,9 @@ import { minorOf, PAUSE_TAGS, type Versions } from "../config/versions";
 export const ARCH = "@ARCH@";
 export const CHECKSUMS = "SHA256SUMS";
 
+/** A path in a bundle goes into both a file's name and a URL, so no part of it may climb or need escaping. */
+export const PLAIN_PATH = /^\w[-\w.+~@]*(\/\w[-\w.+~@]*)*$/;
+
 /** The OCI layout in a bundle's folder. */
 export const IMAGES_FOLDER = "images";
 

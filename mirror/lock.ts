@@ -4,6 +4,7 @@ import { z } from "zod";
 import { ARCHITECTURES, type Lock } from "../config/mirror";
 import { formatPath, type Path } from "../config/problems";
 import type { Site } from "../config/site";
+import { PLAIN_PATH } from "./layout";
 import { replaceFile } from "./write-file";
 
 const LOCK_FORMAT = 1;
@@ -12,7 +13,7 @@ const Format = z.object({ format: z.int() });
 const LockFile = z.object({
   architectures: z.array(z.enum(ARCHITECTURES)),
   files: z.record(
-    z.string().regex(/^\w[-\w.+~@]*(\/\w[-\w.+~@]*)*$/),
+    z.string().regex(PLAIN_PATH),
     z.object({ sha256: z.string().regex(/^[0-9a-f]{64}$/), size: z.int().min(0) }),
   ),
   images: z.record(z.string(), z.object({ digest: z.string().regex(/^sha256:[0-9a-f]{64}$/) })).default({}),

@@ -20,3 +20,12 @@ export function replaceFile(path: string, content: Buffer | string, { mode, thro
     rmSync(draft, { force: true });
   }
 }
+
+/** For what only saves work: where the folder cannot be written to, the next run does that work again. */
+export function replaceIfPossible(path: string, content: Buffer | string): void {
+  try {
+    replaceFile(path, content);
+  } catch (error) {
+    if (!(error as NodeJS.ErrnoException).syscall) throw error;
+  }
+}

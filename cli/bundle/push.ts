@@ -1,7 +1,6 @@
 import { resolve } from "node:path";
-import { mirrorHost } from "../../config/mirror";
 import type { Site } from "../../config/site";
-import { mirrorAddress } from "../../mirror/address";
+import { addressOf } from "../../mirror/address";
 import { type Contents, readContents } from "../../mirror/bundle/contents";
 import { type Destination, pushBundle } from "../../mirror/bundle/push";
 import { misfits, unroutedRegistries } from "../../mirror/bundle/push/fit";
@@ -15,11 +14,10 @@ import type { PushOptions } from "./commands";
 import { withProgress } from "./progress";
 
 function destinationOf(site: Site, overwrite: boolean): Destination {
-  const { mirror, network } = site;
-  const addresses = { ...network.extraHosts, [mirrorHost(mirror) ?? ""]: mirrorAddress(site) };
+  const { mirror } = site;
   return {
     authorization: pushAuthorization(process.env),
-    uploader: new Uploader({ addresses, caCertificate: mirror.caCertificate }),
+    uploader: new Uploader({ addressOf: (hostname) => addressOf(site, hostname), caCertificate: mirror.caCertificate }),
     bundleUrl: bundleDirectory(mirror) ? undefined : bundleUrl(mirror),
     rootsOf: (registry) => [...new Set(stylesToTry(mirror).map((style) => registryRoot(mirror, registry, style)))],
     overwrite,

@@ -2,8 +2,8 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { ARCHITECTURES } from "../../config/mirror";
-import { parseJson } from "../answers";
-import { CHECKSUMS } from "../layout";
+import { parseJson } from "../http/answers";
+import { CHECKSUMS, PLAIN_PATH } from "../layout";
 import { replaceFile } from "../write-file";
 import { ifMissing } from "./disk";
 import { CONTENTS_FILE } from "./folder";
@@ -11,8 +11,7 @@ import { Digest } from "./images/manifests";
 
 const FORMAT = 1;
 
-/** Goes into both a file's path and a URL, so no part of it may climb or need escaping. */
-const Path = z.string().regex(/^\w[-\w.+~@]*(\/\w[-\w.+~@]*)*$/);
+const Path = z.string().regex(PLAIN_PATH);
 
 const Contents = z.object({
   format: z.literal(FORMAT),
@@ -34,6 +33,7 @@ const Contents = z.object({
 });
 
 export type Contents = Omit<z.infer<typeof Contents>, "format">;
+export type BundledFile = Contents["files"][number];
 
 /** Undefined until a run has finished. */
 export async function readContents(root: string): Promise<Contents | undefined> {

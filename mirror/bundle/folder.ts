@@ -1,6 +1,7 @@
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { isRunning } from "../process";
 import { ifMissing } from "./disk";
 
 const WORK = ".gpuplane-work";
@@ -15,14 +16,6 @@ export interface BundleFolder {
   readonly cache: string;
   /** Emptied by each run. */
   readonly scratch: string;
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return pid > 0 && process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
-  }
 }
 
 async function claim(file: string, root: string): Promise<void> {

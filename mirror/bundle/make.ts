@@ -1,19 +1,14 @@
-import { join } from "node:path";
-import { type Contents, readContents, writeContents } from "./contents";
-import { hashFile, sizeOf } from "./disk";
-import { type Download, obtain, type Place } from "./download/file";
-import { NotPublished } from "./download/not-published";
-import { isOciChart } from "./download/oci-chart";
+import { type BundledFile, type Contents, readContents, writeContents } from "./contents";
+import type { Download, Place } from "./download/file";
 import type { Publishers } from "./download/publishers";
 import { type BundleFolder, withBundleFolder } from "./folder";
 import { type BundledImage, ImageLayout } from "./images/layout";
-import { type ImageSource, pullImage, type WantedImage } from "./images/pull";
+import type { WantedImage } from "./images/pull";
 import { Skopeo } from "./images/skopeo";
 import { packOperator } from "./operator/archive";
 import type { OperatorKit } from "./operator/downloads";
-import { type Outcome, type Pace, refuseIfAny, transferAll } from "./transfers";
-
-type BundledFile = Contents["files"][number];
+import { Run } from "./run";
+import { type Outcome, type Pace, refuseIfAny } from "./transfers";
 
 export interface Order {
   readonly architectures: Contents["architectures"];
@@ -34,72 +29,6 @@ export interface Made {
   readonly operatorArchives: readonly string[];
   /** What is optional and not published, each with its reason. */
   readonly leftOut: readonly string[];
-}
-
-class Run {
-  readonly leftOut: string[] = [];
-
-  constructor(private readonly pace: Pace) {}
-
-  download(downloads: readonly Download[], place: Place): Promise<Outcome<BundledFile[]>> {
-    return transferAll(
-      downloads,
-      ({ path }) => path,
-      this.pace,
-      async (download, meter) => {
-        const { path, url, checksum, optional } = download;
-        const obtained = await obtain(download, place, meter).catch((error: Error) => this.omit(path, optional, error));
-        if (!obtained) return [];
-        this.tell(obtained.how, path);
-        const size = await sizeOf(join(place.root, path));
-        return [
-          { path, sha256: obtained.sha256, size, url, checksumUrl: checksum?.url ?? (isOciChart(url) ? url : null) },
-        ];
-      },
-    );
-  }
-
-  takeByHand(paths: readonly string[], { root, lock }: Place): Promise<Outcome<BundledFile>> {
-    return transferAll(paths, String, this.pace, async (path) => {
-      const file = join(root, path);
-      const [sha256, locked] = [await hashFile(file), lock.files.get(path)];
-      if (!sha256) throw new Error(`The stack file gives no URL for it. Give one, or put the file at ${file}.`);
-      if (locked && locked !== sha256)
-        throw new Error(`${file} has SHA-256 ${sha256}, but ${lock.name} pins ${locked}.`);
-      this.tell("kept", path);
-      return { path, sha256, size: await sizeOf(file), url: null, checksumUrl: null };
-    });
-  }
-
-  pull(images: readonly WantedImage[], source: ImageSource): Promise<Outcome<BundledImage[]>> {
-    return transferAll(
-      images,
-      ({ reference }) => reference,
-      this.pace,
-      async (wanted, meter) => {
-        const { reference, optional, assumed } = wanted;
-        const pulled = await pullImage(wanted, source, meter).catch((error: Error) => {
-          if (assumed && error instanceof NotPublished) error.message += ` ${assumed}`;
-          return this.omit(reference, optional, error);
-        });
-        if (!pulled) return [];
-        if (assumed) this.tell("warning", `${reference}: ${assumed}`);
-        const { image, how, lacking } = pulled;
-        this.tell(how, lacking.length > 0 ? `${reference} (not published for ${lacking.join(", ")})` : reference);
-        return [image];
-      },
-    );
-  }
-
-  tell(verb: string, name: string): void {
-    this.pace.progress.say(`${verb.padEnd(10)} ${name}`);
-  }
-
-  private omit(name: string, optional: boolean | undefined, error: Error): undefined {
-    if (!optional || !(error instanceof NotPublished)) throw error;
-    this.leftOut.push(`${name}: ${error.message}`);
-    return undefined;
-  }
 }
 
 function requireAll(...outcomes: readonly Outcome<unknown>[]): void {

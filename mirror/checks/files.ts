@@ -3,10 +3,12 @@ import { FileCache } from "../files/cache";
 import { isListed, PUSH_AGAIN } from "../files/locate";
 import type { FileSource } from "../files/source";
 import { caught, MirrorError, type MirrorFinding } from "../finding";
-import { type ChartContents, readChart } from "../inventory/charts/archive";
+import type { ChartContents } from "../inventory/charts/archive";
 import type { ChartDefaults } from "../inventory/charts/rule";
 import type { FileArtifact } from "../inventory/types";
 import { isRequired } from "../sources";
+import { replaceIfPossible } from "../write-file";
+import { chartDefaults } from "./chart-defaults";
 import { type Needs, nodesThatInstall } from "./needs";
 
 /** Without the optional files that the mirror does not have. */
@@ -57,13 +59,12 @@ export async function checkDocuments(
     const copy = refresh ? undefined : await cache?.current(file);
     const content = copy ?? (await source.read(file));
     if (file.kind === "chart") {
-      const chart = await readChart(content).catch((error: Error) => {
+      const chart = await chartDefaults(content, folder).catch((error: Error) => {
         throw new MirrorError("mirror-artifact", `${file.path} is not a Helm chart: ${error.message}.`, PUSH_AGAIN);
       });
       if (file.versionKey) charts[file.versionKey] = chart;
     }
-    // A copy only saves a request, so a folder that cannot be written to fails no check.
-    if (!copy) await cache?.keep(file, content).catch(() => undefined);
+    if (!copy) cache?.keep(file, content, replaceIfPossible);
   }
 
   await Promise.all(

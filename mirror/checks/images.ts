@@ -17,11 +17,27 @@ export function neededImages(images: readonly ImageArtifact[], needs: Needs): Ne
     const architectures = new Map<Architecture, string[]>((needs.architectures ?? []).map((each) => [each, []]));
     for (const node of image.nodes) {
       const architecture = needs.hosts[node]?.architecture;
-      if (architecture) architectures.set(architecture, [...(architectures.get(architecture) ?? []), node]);
+      if (!architecture) continue;
+      if (!architectures.has(architecture)) architectures.set(architecture, []);
+      architectures.get(architecture)?.push(node);
     }
     const own = [...architectures].filter(([each]) => each === (image.architecture ?? each));
     return own.length > 0 ? [{ ...image, architectures: new Map(own) }] : [];
   });
+}
+
+/** Each node's own images, each for that node alone. */
+export function imagesByNode(images: readonly NeededImage[]): Map<string, NeededImage[]> {
+  const byNode = new Map<string, NeededImage[]>();
+  for (const image of images) {
+    for (const [architecture, nodes] of image.architectures) {
+      for (const node of nodes) {
+        if (!byNode.has(node)) byNode.set(node, []);
+        byNode.get(node)?.push({ ...image, architectures: new Map([[architecture, [node]]]) });
+      }
+    }
+  }
+  return byNode;
 }
 
 function judge({ mirror }: Site, image: NeededImage, { url, digest, platforms }: ImageFacts): MirrorFinding[] {

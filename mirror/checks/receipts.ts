@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Site } from "../../config/site";
 import { sha256 } from "../sha256";
-import { replaceFile } from "../write-file";
+import { replaceIfPossible } from "../write-file";
 import type { NeededImage } from "./images";
 
 /** The images that this mirror has been seen to serve. A run that installs nothing asks only for the others. */
@@ -23,17 +23,12 @@ export class Receipts {
     return linesOf(image).every((line) => this.lines.has(line));
   }
 
-  /** Receipts only save requests, so a folder that cannot be written to fails no check. */
   update(asked: readonly NeededImage[], passed: readonly NeededImage[]): void {
     const lines = new Set(this.lines);
     for (const line of asked.flatMap(linesOf)) lines.delete(line);
     for (const line of passed.flatMap(linesOf)) lines.add(line);
     if (lines.size === this.lines.size && [...lines].every((line) => this.lines.has(line))) return;
-    try {
-      replaceFile(this.path, [...lines].sort().join("\n"));
-    } catch {
-      // The next run asks for these images again.
-    }
+    replaceIfPossible(this.path, [...lines].sort().join("\n"));
   }
 }
 

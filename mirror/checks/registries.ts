@@ -1,5 +1,5 @@
 import type { Site } from "../../config/site";
-import type { MirrorClient } from "../client";
+import type { MirrorClient } from "../http/client";
 import { caught, MirrorError } from "../finding";
 import { Registry } from "../images/registry";
 import type { ImageReference } from "../inventory/types";

@@ -35,9 +35,9 @@ export class FileCache {
     return receipt === this.receipt(file, copy) ? copy : undefined;
   }
 
-  async keep(file: FileArtifact, content: Buffer): Promise<void> {
-    replaceFile(join(this.folder, file.path), content);
-    replaceFile(this.receiptPath(file), this.receipt(file, content));
+  keep(file: FileArtifact, content: Buffer, write = replaceFile): void {
+    write(join(this.folder, file.path), content);
+    write(this.receiptPath(file), this.receipt(file, content));
   }
 
   private receiptPath(file: FileArtifact): string {

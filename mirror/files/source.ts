@@ -1,13 +1,14 @@
 import type { Site } from "../../config/site";
-import { blockedBy, contentType, loginRefused, reasonOf, requireContent } from "../answers";
-import type { Answer, MirrorClient, Request } from "../client";
+import { type Answer, blockedBy, contentType, loginRefused, reasonOf, requireContent } from "../http/answers";
+import type { MirrorClient } from "../http/client";
+import type { Request } from "../http/exchange";
 import { caught, MirrorError } from "../finding";
-import { pullChart } from "../images/oci-chart";
+import { isOciChart, pullChart } from "../images/oci-chart";
 import { parseChecksums, publishedDigest } from "../inventory/published-digest";
 import type { FileArtifact } from "../inventory/types";
 import { bundleUrl, CHECKSUMS } from "../layout";
 import { sha256 } from "../sha256";
-import { type Contents, Inspector } from "./contents";
+import type { Contents } from "./contents";
 import { type Checksums, locate, type Location, PUSH_AGAIN, requireIntact, versionAdvice } from "./locate";
 
 const ATTEMPTS = 3;
@@ -37,7 +38,7 @@ export class WebSource implements FileSource {
   async read(file: FileArtifact): Promise<Buffer> {
     const location = await this.find(file);
     for (let attempt = 1; ; attempt++) {
-      const body = location.url.startsWith("oci://")
+      const body = isOciChart(location.url)
         ? await pullChart(this.client, location.url)
         : (await this.download(file, location)).body;
       const contents = { sha256: sha256(body), size: body.length, machines: [] };
@@ -53,6 +54,8 @@ export class WebSource implements FileSource {
   }
 
   private async inspect(file: FileArtifact, location: Location): Promise<Contents> {
+    // Only a run that installs a program has a use for tar.
+    const { Inspector } = await import("./inspector");
     let inspector = new Inspector(file.kind);
     const streamTo = (): ((chunk: Buffer) => void) => {
       inspector = new Inspector(file.kind, location.version);

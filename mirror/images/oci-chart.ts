@@ -1,21 +1,39 @@
-import { parseJson } from "../answers";
-import type { MirrorClient } from "../client";
+import { z } from "zod";
 import { MirrorError } from "../finding";
+import { parseJson } from "../http/answers";
+import type { MirrorClient } from "../http/client";
 import { parseReference } from "../inventory/reference";
+import type { ImageReference } from "../inventory/types";
 import { publisherRoot } from "../layout";
 import { sha256 } from "../sha256";
 import { Registry } from "./registry";
-import { Manifest } from "./store";
 
+const SCHEME = "oci://";
 const CHART_LAYER = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
+const Manifest = z.object({
+  layers: z.array(z.object({ mediaType: z.string().optional(), digest: z.string().regex(/^sha256:[\da-f]{64}$/) })),
+});
+
+export function isOciChart(url: string): boolean {
+  return url.startsWith(SCHEME);
+}
+
+export function chartReference(url: string): ImageReference {
+  return parseReference(url.slice(SCHEME.length));
+}
+
+/** A chart in a registry is one layer, whose digest is the publisher's checksum. */
+export function chartDigest(manifest: Buffer): string | undefined {
+  const { layers = [] } = Manifest.safeParse(parseJson(manifest)).data ?? {};
+  return layers.find(({ mediaType }) => mediaType === CHART_LAYER)?.digest;
+}
 
 /** A chart's archive from `oci://registry/name:tag`. */
 export async function pullChart(client: MirrorClient, url: string): Promise<Buffer> {
-  const chart = parseReference(url.slice("oci://".length));
+  const chart = chartReference(url);
   const remedy = "Check the add-on's version and source.";
   const registry = new Registry(client, publisherRoot(chart.registry), () => remedy);
-  const manifest = Manifest.safeParse(parseJson((await registry.manifest(chart)).body)).data;
-  const digest = manifest?.layers.find(({ mediaType }) => mediaType === CHART_LAYER)?.digest;
+  const digest = chartDigest((await registry.manifest(chart)).body);
   if (!digest) throw new MirrorError("mirror-artifact", `${url} is not a Helm chart.`, remedy);
   const { body } = await registry.blob(chart, digest);
   if (digest === `sha256:${sha256(body)}`) return body;

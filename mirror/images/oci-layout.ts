@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseJson } from "../answers";
+import { parseJson } from "../http/answers";
 import { COPY_AGAIN, type DirectoryListing } from "../files/directory";
 import { MirrorError } from "../finding";
 import type { ImageReference } from "../inventory/types";

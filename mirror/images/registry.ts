@@ -1,27 +1,19 @@
-import { z } from "zod";
-import { blockedBy, describeStatus, loginRefused, parseJson, requireContent } from "../answers";
-import type { Answer, MirrorClient } from "../client";
 import { caught, MirrorError } from "../finding";
+import { type Answer, blockedBy, describeStatus, loginRefused, requireContent } from "../http/answers";
+import { bearerChallenge, bearerFrom, tokenUrl } from "../http/authorization";
+import type { MirrorClient } from "../http/client";
 import type { ImageReference } from "../inventory/types";
+import { ANY_MANIFEST } from "./media-types";
 import type { ImageStore, Stored } from "./store";
-
-const ACCEPT = [
-  "application/vnd.oci.image.index.v1+json",
-  "application/vnd.oci.image.manifest.v1+json",
-  "application/vnd.docker.distribution.manifest.list.v2+json",
-  "application/vnd.docker.distribution.manifest.v2+json",
-].join(", ");
 
 const OR_LOG_IN = "Or set mirror.username and the secret mirrorPassword.";
 const REALM_OFF = `In Nexus, activate the Docker Bearer Token Realm (Security, Realms), and tick "Allow anonymous Docker pulls" on the repository. ${OR_LOG_IN}`;
 const ANONYMOUS_OFF = `In Nexus, with the Docker Bearer Token Realm active, tick "Allow anonymous Docker pulls" on the repository, and let the anonymous user read it. ${OR_LOG_IN}`;
 const BASE_URL = "Mend Nexus's base URL, or the Host and X-Forwarded headers that its reverse proxy sends.";
 
-const Token = z.object({ token: z.string(), access_token: z.string() }).partial();
-
 /** One registry's API root, spoken to as containerd does: with the password if there is one, then with a token. */
 export class Registry implements ImageStore {
-  private token: string | undefined;
+  private bearer: string | undefined;
 
   constructor(
     private readonly client: MirrorClient,
@@ -40,16 +32,16 @@ export class Registry implements ImageStore {
   private async get(image: ImageReference, path: string): Promise<Answer> {
     const ask = (): Promise<Answer> =>
       this.client.get(`${this.root}/${image.name}/${path}`, {
-        headers: { accept: ACCEPT, ...(this.token && { authorization: `Bearer ${this.token}` }) },
+        headers: { accept: ANY_MANIFEST, ...(this.bearer && { authorization: this.bearer }) },
       });
     let answer = await ask();
     // A token for another image may be answered with 403, and no challenge.
-    if (answer.status === 403 && this.token !== undefined) {
-      this.token = undefined;
+    if (answer.status === 403 && this.bearer !== undefined) {
+      this.bearer = undefined;
       answer = await ask();
     }
     if (answer.status === 401) {
-      this.token = await this.fetchToken(answer, image);
+      this.bearer = await this.fetchToken(answer, image);
       answer = await ask();
     }
     if (answer.status === 401)
@@ -81,29 +73,23 @@ export class Registry implements ImageStore {
       );
     });
     const answer = { ...asked, url: realm };
-    const { token, access_token: accessToken } = Token.safeParse(parseJson(answer.body)).data ?? {};
-    const granted = token || accessToken;
+    const granted = bearerFrom(answer.body);
     if (answer.status === 200 && granted) return granted;
     if (blockedBy(answer)) requireContent(answer, "mirror-token", "The token realm", ANONYMOUS_OFF);
     throw this.refusal(answer, `The token realm gave no anonymous token: ${describeStatus(answer)}.`, ANONYMOUS_OFF);
   }
 
-  private tokenUrl(challenge: Answer, image: ImageReference): URL {
-    const header = challenge.headers["www-authenticate"] ?? "";
-    const bearer = /\bBearer\s(.*)/i.exec(header)?.[1] ?? "";
-    const parameter = (name: string): string | undefined => new RegExp(`\\b${name}="([^"]*)"`, "i").exec(bearer)?.[1];
-    const realm = parameter("realm");
-    if (realm === undefined) {
-      const found = `${describeStatus(challenge)}, and offers no token realm (WWW-Authenticate: ${header || "none"}).`;
-      throw this.refusal(challenge, found, REALM_OFF);
+  private tokenUrl(answer: Answer, image: ImageReference): URL {
+    const header = answer.headers["www-authenticate"];
+    const challenge = bearerChallenge(header);
+    if (!challenge) {
+      const found = `${describeStatus(answer)}, and offers no token realm (WWW-Authenticate: ${header || "none"}).`;
+      throw this.refusal(answer, found, REALM_OFF);
     }
+    const { realm, scope = `repository:${image.name}:pull` } = challenge;
     if (!/^https?:\/\//i.test(realm) || !URL.canParse(realm)) {
       throw new MirrorError("mirror-token", `The mirror names the malformed token URL ${realm}.`, BASE_URL);
     }
-    const url = new URL(realm);
-    const service = parameter("service");
-    if (service) url.searchParams.set("service", service);
-    url.searchParams.set("scope", parameter("scope") ?? `repository:${image.name}:pull`);
-    return url;
+    return tokenUrl(challenge, this.root, scope);
   }
 }

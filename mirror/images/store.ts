@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { parseJson } from "../answers";
+import { parseJson } from "../http/answers";
 import { MirrorError } from "../finding";
 import type { ImageReference } from "../inventory/types";
 import { sha256 } from "../sha256";
 
 const Digest = z.string().regex(/^\w+:\w+$/);
-const Platform = z.object({ os: z.string(), architecture: z.string() });
+export const Platform = z.object({ os: z.string(), architecture: z.string() });
 const Index = z.object({ manifests: z.array(z.object({ digest: Digest, platform: Platform.optional() })) });
 const Blob = z.object({ digest: Digest, mediaType: z.string().optional() });
-export const Manifest = z.object({ config: Blob, layers: z.array(Blob).default([]) });
+const Manifest = z.object({ config: Blob, layers: z.array(Blob).default([]) });
 
 export interface Stored {
   readonly url: string;

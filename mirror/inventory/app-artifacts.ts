@@ -1,8 +1,9 @@
 import { nodesThatHold } from "../../config/apps/fit";
-import { NFS_RELEASE, qualifiedImage } from "../../config/apps/names";
+import { NFS_RELEASE } from "../../config/apps/names";
 import { NFS_VERSION, type AddonSettings, type NfsSettings } from "../../config/apps/schema/charts";
 import { valueAt } from "../../config/merge";
 import type { Site } from "../../config/site";
+import { parseReference } from "./reference";
 
 export interface AppChart {
   readonly name: string;
@@ -54,23 +55,22 @@ export function nfsImages({ version, values }: NfsSettings): string[] {
   ];
 }
 
-/** What the NFS driver, the add-ons and the workspaces need from the mirror. An image may be listed twice. */
-export function appArtifacts(site: Site): { charts: AppChart[]; images: AppImage[] } {
+export function appCharts({ apps: { nfs, addons } }: Site): AppChart[] {
+  return [...(nfs ? [nfsChart(nfs)] : []), ...addons.map(addonChart)];
+}
+
+/** Those of the NFS driver, the add-ons and the workspaces. An image may be listed twice. */
+export function appImages(site: Site): AppImage[] {
   const { nfs, addons, workspaces, cluster } = site.apps;
   const everywhere = site.nodes.map(({ name }) => name);
   const on = (nodes: readonly string[], references: readonly string[]): AppImage[] =>
-    references.map((reference) => ({ reference: qualifiedImage(reference), nodes }));
-  return {
-    charts: [...(nfs ? [nfsChart(nfs)] : []), ...addons.map(addonChart)],
-    images: [
-      ...on(everywhere, nfs ? nfsImages(nfs) : []),
-      ...addons.flatMap(({ nodes, images }) => on(nodes.length > 0 ? nodes : everywhere, images)),
-      ...workspaces.flatMap((workspace) =>
-        on(
-          nodesThatHold(workspace, cluster).map(({ name }) => name),
-          [workspace.image],
-        ),
-      ),
-    ],
-  };
+    references.map((text) => ({ reference: parseReference(text).reference, nodes }));
+  return [
+    ...on(everywhere, nfs ? nfsImages(nfs) : []),
+    ...addons.flatMap(({ nodes, images }) => on(nodes.length > 0 ? nodes : everywhere, images)),
+    ...workspaces.flatMap((workspace) => {
+      const nodes = nodesThatHold(workspace, cluster).map(({ name }) => name);
+      return on(nodes, [workspace.image]);
+    }),
+  ];
 }

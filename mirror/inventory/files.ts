@@ -3,7 +3,7 @@ import type { Architecture } from "../../config/mirror";
 import type { Site } from "../../config/site";
 import type { Versions } from "../../config/versions";
 import * as layout from "../layout";
-import { appArtifacts } from "./app-artifacts";
+import { appCharts } from "./app-artifacts";
 import type { FileArtifact } from "./types";
 
 export const KUBERNETES_PUBLISHER = "https://dl.k8s.io";
@@ -74,7 +74,7 @@ export function chartFile(versions: Versions, key: layout.ChartKey): FileArtifac
 }
 
 /** `source` is the archive's URL, or an `oci://` reference without its tag. */
-export function extraChartFile({ name, version, source }: layout.Chart & { readonly source?: string }): FileArtifact {
+function extraChartFile({ name, version, source }: layout.Chart & { readonly source?: string }): FileArtifact {
   // Helm writes a version's plus sign as an underscore in a tag.
   const url = source?.startsWith("oci://") ? `${source}:${version.replace("+", "_")}` : source;
   return { path: layout.archivePath({ name, version }), kind: "chart", ...(url && { url }) };
@@ -83,7 +83,7 @@ export function extraChartFile({ name, version, source }: layout.Chart & { reado
 export function chartFiles(site: Site): FileArtifact[] {
   return [
     ...layout.chartsInUse(site).map((key) => chartFile(site.versions, key)),
-    ...appArtifacts(site).charts.map(extraChartFile),
+    ...appCharts(site).map(extraChartFile),
   ];
 }
 

@@ -2,7 +2,7 @@ import type { Architecture } from "../../config/mirror";
 import type { Site } from "../../config/site";
 import { memberNodes } from "../../config/topology";
 import { SWEEPER_IMAGE } from "../layout";
-import { appArtifacts } from "./app-artifacts";
+import { appImages } from "./app-artifacts";
 import { chartImages } from "./charts";
 import type { ChartContents } from "./charts/archive";
 import { kubeadmImages } from "./kubeadm";
@@ -10,6 +10,8 @@ import { operandImages } from "./operands";
 import { parseReference } from "./reference";
 import type { ImageArtifact, Inventory, WantedImage } from "./types";
 import { verifyImages } from "./verify-images";
+
+const NO_SYSTEM = "Its tag ends in the hosts' system. Set mirror.hostSystems, as in [ubuntu24.04].";
 
 export interface Knowledge {
   /** From `readCharts`. Only an archive tells Cilium's digests, and the tags that do not follow the chart's version. */
@@ -26,11 +28,26 @@ function wantedImages(site: Site, charts: ChartContents): WantedImage[] {
     ...kubeadmImages(site),
     ...chartImages(site, charts),
     ...operandImages(site),
-    ...appArtifacts(site).images.map((image) => ({ source: "apps", ...image })),
+    ...appImages(site).map((image) => ({ source: "apps", ...image })),
     { reference: SWEEPER_IMAGE, source: "a layer's removal", nodes, optional: true },
     ...verifyImages(site).map((image) => ({ ...image, source: "verify.images", optional: true })),
     ...site.mirror.extraImages.map((reference) => ({ reference, source: "mirror.extraImages", nodes, optional: true })),
   ].filter((image) => image.nodes.length > 0);
+}
+
+/** A node that was not asked counts for each of `mirror.hostSystems`, or, without any, for `undefined`. */
+function nodesBySystem(site: Site, nodes: readonly string[], known: Knowledge): Map<string | undefined, string[]> {
+  const { hostSystems } = site.mirror;
+  const presumed = hostSystems.length > 0 ? hostSystems : [undefined];
+  const groups = new Map<string | undefined, string[]>();
+  for (const node of nodes) {
+    const observed = known.systems?.[node];
+    for (const system of observed ? [observed] : presumed) {
+      if (!groups.has(system)) groups.set(system, []);
+      groups.get(system)?.push(node);
+    }
+  }
+  return groups;
 }
 
 /** A driver is built for one system, which its operator puts into the tag. */
@@ -41,41 +58,29 @@ function variantsOf(
   known: Knowledge,
 ): Variant[] {
   if (!image.suffix || image.unresolved || image.reference.includes("@")) return [image];
-  return image.nodes.flatMap((node): Variant[] => {
-    const observed = known.systems?.[node];
-    const systems = observed ? [observed] : site.mirror.hostSystems;
-    if (systems.length === 0) {
-      return [
-        { ...image, unresolved: "Its tag ends in the hosts' system. Set mirror.hostSystems, as in [ubuntu24.04]." },
-      ];
-    }
-    return systems.flatMap((system): Variant[] => {
-      const forSystem = { ...image, nodes: [node], reference: `${image.reference}-${system}` };
-      if (image.suffix === "system") return [forSystem];
-      return architectures.map((each) => ({
-        ...forSystem,
-        architecture: each,
-        reference: `${forSystem.reference}-${each}`,
-      }));
-    });
+  return [...nodesBySystem(site, image.nodes, known)].flatMap(([system, nodes]): Variant[] => {
+    if (!system) return [{ ...image, unresolved: NO_SYSTEM }];
+    const reference = `${image.reference}-${system}`;
+    if (image.suffix === "system") return [{ ...image, nodes, reference }];
+    return architectures.map((each) => ({ ...image, nodes, architecture: each, reference: `${reference}-${each}` }));
   });
 }
 
 function merged(variants: readonly Variant[]): ImageArtifact[] {
-  const images = new Map<string, ImageArtifact>();
+  const images = new Map<string, Omit<ImageArtifact, "nodes"> & { readonly nodes: Set<string> }>();
   for (const { reference, source, nodes, architecture, optional, assumed } of variants) {
     const parsed = parseReference(reference);
     const earlier = images.get(parsed.reference);
     images.set(parsed.reference, {
       ...parsed,
       source: earlier?.source ?? source,
-      nodes: [...new Set([...(earlier?.nodes ?? []), ...nodes])].sort(),
+      nodes: nodes.reduce((all, node) => all.add(node), earlier?.nodes ?? new Set<string>()),
       ...(architecture && { architecture }),
       ...(optional && (!earlier || earlier.optional) && { optional }),
       ...(assumed && { assumed }),
     });
   }
-  return [...images.values()];
+  return [...images.values()].map((image) => ({ ...image, nodes: [...image.nodes].sort() }));
 }
 
 export function imageInventory(

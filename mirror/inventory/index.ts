@@ -7,7 +7,7 @@ import type { Inventory } from "./types";
 export { type ChartContents, readCharts } from "./charts/archive";
 export { publishedDigest } from "./published-digest";
 export { parseReference } from "./reference";
-export type { FileArtifact, ImageArtifact, Inventory, PublisherChecksum, UnresolvedImage } from "./types";
+export type { FileArtifact, ImageArtifact, Inventory } from "./types";
 
 /** Every file and image that the site needs. It asks nobody: `known` holds what the stack file cannot tell. */
 export function inventory(site: Site, architectures: readonly Architecture[], known: Knowledge = {}): Inventory {

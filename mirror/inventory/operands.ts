@@ -23,7 +23,9 @@ function policyImages(site: Site): WantedImage[] {
 function pluginImages(site: Site): WantedImage[] {
   const settings = rdmaPluginSettings(site);
   const nodes = settings?.nodes.map(({ name }) => name) ?? [];
-  return [...descend(settings && rdmaPlugin(settings))].flatMap(([path, reference]) =>
+  // Every node's objects name the same image.
+  const objects = settings && rdmaPlugin({ ...settings, nodes: settings.nodes.slice(0, 1) });
+  return [...descend(objects)].flatMap(([path, reference]) =>
     path.at(-1) === "image" && typeof reference === "string" ? [{ reference, source, nodes }] : [],
   );
 }

@@ -1,10 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { isOciChart } from "../../images/oci-chart";
 import { sha256 } from "../../sha256";
 import { replaceFile } from "../../write-file";
 import { type Algorithm, hashFile, ifMissing, moveTo, sizeOf } from "../disk";
 import type { Meter } from "../transfers";
-import { isOciChart, locateOciChart } from "./oci-chart";
+import { locateOciChart } from "./oci-chart";
 import type { Publishers } from "./publishers";
 import { completePartial, discardPartial } from "./resume";
 

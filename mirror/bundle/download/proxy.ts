@@ -1,10 +1,12 @@
+import { portOf } from "../../address";
+
 function variable(env: NodeJS.ProcessEnv, name: string): string | undefined {
   return env[name.toLowerCase()] || env[name] || undefined;
 }
 
 /** As for curl, a name covers its subdomains, with or without a leading dot. */
 function isExempt(url: URL, noProxy: string): boolean {
-  const port = url.port || (url.protocol === "https:" ? "443" : "80");
+  const port = portOf(url);
   return noProxy.split(/[,\s]+/).some((entry) => {
     const name = entry.toLowerCase().replace(/^\*?\./, "");
     return name === "*" || [url.hostname, `${url.hostname}:${port}`].some((host) => `.${host}`.endsWith(`.${name}`));

@@ -1,9 +1,10 @@
 import { Agent, type Dispatcher, ProxyAgent, request } from "undici";
+import { followRedirects, type Headers, redirectOf } from "../../http/redirects";
+import { isCertificateFault } from "../../http/unreachable";
 import { errorForStatus, withRetries } from "../retry";
 import { NotPublished } from "./not-published";
 import { proxyFor } from "./proxy";
 
-const MAX_REDIRECTS = 8;
 const SILENCE = { headersTimeout: 60_000, bodyTimeout: 60_000 };
 
 export type Response = Dispatcher.ResponseData;
@@ -30,22 +31,13 @@ export class Publishers {
 
   constructor(private readonly env: NodeJS.ProcessEnv = process.env) {}
 
-  async open(url: string, headers: Readonly<Record<string, string>> = {}): Promise<Response> {
-    let target = new URL(url);
-    const sent = { ...headers };
-    for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
+  open(url: string, headers: Headers = {}): Promise<Response> {
+    return followRedirects(url, headers, async (target, sent) => {
       const response = await this.send(target, sent);
-      const location = header(response, "location");
-      if (response.statusCode < 300 || response.statusCode > 399 || !location) return response;
-      await response.body.dump();
-      const next = new URL(location, target);
-      if (target.protocol === "https:" && next.protocol !== "https:") {
-        throw new Error(`${url} redirects to ${next.origin}, which is not HTTPS.`);
-      }
-      if (next.origin !== target.origin) delete sent.authorization;
-      target = next;
-    }
-    throw new Error(`${url} redirects more than ${MAX_REDIRECTS} times.`);
+      const location = redirectOf(response.statusCode, header(response, "location"));
+      if (location) await response.body.dump();
+      return { response, location };
+    });
   }
 
   /** Fetched once, since one list of checksums serves several files. */
@@ -65,7 +57,7 @@ export class Publishers {
     await Promise.all([...this.dispatchers.values()].map((each) => each.destroy()));
   }
 
-  private async send(url: URL, headers: Readonly<Record<string, string>>): Promise<Response> {
+  private async send(url: URL, headers: Headers): Promise<Response> {
     const proxy = proxyFor(url, this.env);
     const dispatcher = this.dispatchers.get(proxy?.href) ?? (proxy ? new ProxyAgent(proxy.href) : new Agent());
     this.dispatchers.set(proxy?.href, dispatcher);
@@ -77,7 +69,7 @@ export class Publishers {
       return response;
     } catch (cause) {
       const { code = "", message } = cause as NodeJS.ErrnoException;
-      const advice = /CERT|SIGNATURE|ISSUER/.test(code)
+      const advice = isCertificateFault(code)
         ? "If a proxy inspects TLS, name its CA's file in NODE_EXTRA_CA_CERTS."
         : "Check this machine's way to the internet, and HTTPS_PROXY.";
       const route = proxy ? ` through the proxy ${proxy.host}` : "";

@@ -1,8 +1,9 @@
 import { z } from "zod";
+import { OCI_INDEX, OCI_MANIFEST } from "../../images/media-types";
+import { Platform } from "../../images/store";
 
 export const Digest = z.string().regex(/^sha256:[\da-f]{64}$/);
 
-const Platform = z.object({ os: z.string(), architecture: z.string() });
 const Descriptor = z.object({ digest: Digest, platform: Platform.optional() });
 const Manifest = z.object({
   schemaVersion: z.literal(2),
@@ -11,16 +12,6 @@ const Manifest = z.object({
   config: Descriptor.optional(),
   layers: z.array(Descriptor).default([]),
 });
-
-const OCI_INDEX = "application/vnd.oci.image.index.v1+json";
-export const OCI_MANIFEST = "application/vnd.oci.image.manifest.v1+json";
-
-export const MANIFEST_TYPES = [
-  OCI_INDEX,
-  OCI_MANIFEST,
-  "application/vnd.docker.distribution.manifest.list.v2+json",
-  "application/vnd.docker.distribution.manifest.v2+json",
-];
 
 /** An image's manifest, or an index of several. */
 export interface Manifest {

@@ -1,7 +1,7 @@
-import { bearerFrom, tokenUrl } from "../bearer";
+import { bearerChallenge, bearerFrom, tokenUrl } from "../../http/authorization";
+import { ANY_MANIFEST } from "../../images/media-types";
 import { sizeOf } from "../disk";
 import type { BundledImage, ImageLayout } from "../images/layout";
-import { MANIFEST_TYPES } from "../images/manifests";
 import { withRetries } from "../retry";
 import type { Meter } from "../transfers";
 import { requireSuccess } from "./refusal";
@@ -43,7 +43,7 @@ export class HostedImage {
   currentDigest(): Promise<string | undefined> {
     return withRetries(async () => {
       const url = `${this.url}/manifests/${this.image.tag ?? this.image.digest}`;
-      const reply = await this.send("GET", url, { headers: { accept: MANIFEST_TYPES.join(", ") } });
+      const reply = await this.send("GET", url, { headers: { accept: ANY_MANIFEST } });
       if (reply.status === 404) return undefined;
       requireSuccess(reply, this.setting);
       return `sha256:${reply.sha256}`;
@@ -104,12 +104,12 @@ export class HostedImage {
     return this.authorization ? attempt() : reply;
   }
 
-  private async answer(challenge: string | undefined): Promise<string | undefined> {
+  private async answer(header: string | undefined): Promise<string | undefined> {
     const { uploader, authorization } = this.access;
-    const name = this.url.replace(/^.*?\/v2\//, "");
-    const url = tokenUrl(challenge, this.root, `repository:${name}:pull,push`);
-    if (!url) return authorization;
+    const challenge = bearerChallenge(header);
+    if (!challenge) return authorization;
 
+    const url = tokenUrl(challenge, this.root, `repository:${this.url.replace(/^.*?\/v2\//, "")}:pull,push`);
     const registry = new URL(this.root);
     if (url.hostname !== registry.hostname || (registry.protocol === "https:" && url.protocol !== "https:")) {
       throw new Error(

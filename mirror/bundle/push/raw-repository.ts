@@ -1,4 +1,4 @@
-import { isWebPage } from "../../answers";
+import { isWebPage } from "../../http/answers";
 import { parseChecksums } from "../../inventory/published-digest";
 import { CHECKSUMS } from "../../layout";
 import { formatChecksums } from "../contents";

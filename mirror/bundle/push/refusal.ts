@@ -1,16 +1,16 @@
-import { blockedBy, describeStatus } from "../../answers";
-import type { Answer } from "../../client";
+import { type Answer, blockedBy, describeStatus } from "../../http/answers";
+import { basicAuthorization } from "../../http/authorization";
 import { errorForStatus } from "../retry";
 
-export const USERNAME_VARIABLE = "GPUPLANE_PUSH_USERNAME";
-export const PASSWORD_VARIABLE = "GPUPLANE_PUSH_PASSWORD";
+const USERNAME_VARIABLE = "GPUPLANE_PUSH_USERNAME";
+const PASSWORD_VARIABLE = "GPUPLANE_PUSH_PASSWORD";
 
 /** The header for the account that the environment names, if it names one. */
 export function pushAuthorization(env: NodeJS.ProcessEnv): string | undefined {
   const [username, password] = [env[USERNAME_VARIABLE], env[PASSWORD_VARIABLE]];
   if (!username && !password) return undefined;
   if (!username || !password) throw new Error(`Set both ${USERNAME_VARIABLE} and ${PASSWORD_VARIABLE}.`);
-  return `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}`;
+  return basicAuthorization(username, password);
 }
 
 function adviceFor(answer: Answer, setting: string): string {

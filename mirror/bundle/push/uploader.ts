@@ -1,23 +1,16 @@
 import { createReadStream } from "node:fs";
-import http from "node:http";
-import https from "node:https";
-import type { LookupFunction } from "node:net";
-import { rootCertificates } from "node:tls";
-import type { Answer } from "../../client";
+import type { IncomingMessage } from "node:http";
+import type { Answer } from "../../http/answers";
+import { Connections, type Route } from "../../http/connections";
+import { followRedirects, redirectOf } from "../../http/redirects";
+import { connectionAdvice, isCertificateFault } from "../../http/unreachable";
 import { hashOf, sizeOf } from "../disk";
 import type { Meter } from "../transfers";
 
 /** Nexus says nothing while it stores a large layer. */
 const SILENCE_MS = 300_000;
 const CONNECT_MS = 10_000;
-const MAX_REDIRECTS = 5;
 const KEPT_BYTES = 4 * 2 ** 20;
-
-export interface Route {
-  /** The addresses of names that no DNS resolves. */
-  readonly addresses: Readonly<Record<string, string | undefined>>;
-  readonly caCertificate: string | undefined;
-}
 
 export interface Upload {
   readonly headers?: Readonly<Record<string, string>>;
@@ -30,48 +23,33 @@ export interface Reply extends Answer {
   readonly sha256: string;
 }
 
-/** Reaches the mirror as the hosts do, and streams in both directions, since a layer may not fit in memory. */
+/** Streams in both directions, since a layer may not fit in memory. */
 export class Uploader {
-  private readonly agents: Readonly<Record<string, http.Agent>>;
+  private readonly connections: Connections;
 
-  constructor(private readonly route: Route) {
-    const trust = route.caCertificate ? { ca: [...rootCertificates, route.caCertificate] } : {};
-    this.agents = {
-      "http:": new http.Agent({ keepAlive: true }),
-      "https:": new https.Agent({ keepAlive: true, rejectUnauthorized: true, ...trust }),
-    };
+  constructor(route: Route) {
+    this.connections = new Connections(route);
   }
 
-  /** Only reads follow redirects, and credentials stay with the server that they were meant for. */
-  async send(method: string, url: string, upload: Upload = {}): Promise<Reply> {
-    const first = new URL(url);
-    let target = first;
-    for (let hop = 0; hop <= MAX_REDIRECTS; hop++) {
-      const headers = { ...upload.headers };
-      if (target.origin !== first.origin) delete headers.authorization;
+  /** Only reads follow redirects. */
+  send(method: string, url: string, upload: Upload = {}): Promise<Reply> {
+    const isRead = ["GET", "HEAD"].includes(method);
+    return followRedirects(url, upload.headers ?? {}, async (target, headers) => {
       const reply = await this.exchange(method, target, { ...upload, headers }).catch((cause: unknown) => {
         throw explain(url, cause as NodeJS.ErrnoException);
       });
-      const { location } = reply.headers;
-      if (!["GET", "HEAD"].includes(method) || reply.status < 300 || reply.status > 399 || !location) return reply;
-      target = new URL(location, target);
-      if (first.protocol === "https:" && target.protocol !== "https:") {
-        throw new Error(`${url} redirects to ${target.origin}, which is not HTTPS.`);
-      }
-    }
-    throw new Error(`${url} redirects more than ${MAX_REDIRECTS} times.`);
+      return { response: reply, location: isRead ? redirectOf(reply.status, reply.headers.location) : undefined };
+    });
   }
 
   close(): void {
-    for (const agent of Object.values(this.agents)) agent.destroy();
+    this.connections.close();
   }
 
   private async exchange(method: string, url: URL, { headers, body, meter }: Upload): Promise<Reply> {
     const length = body && ("file" in body ? await sizeOf(body.file) : body.length);
-    const sent = (url.protocol === "https:" ? https : http).request(url, {
+    const sent = this.connections.request(url, {
       method,
-      agent: this.agents[url.protocol],
-      lookup: this.lookupFor(url.hostname),
       timeout: CONNECT_MS,
       headers: { ...headers, ...(length !== undefined && { "content-length": length }) },
     });
@@ -79,7 +57,7 @@ export class Uploader {
     sent.setTimeout(SILENCE_MS, () => sent.destroy(Object.assign(new Error("it timed out"), { code: "ETIMEDOUT" })));
     const source = body && "file" in body ? createReadStream(body.file) : undefined;
     try {
-      const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
         sent.on("response", resolve).on("error", reject);
         if (!source) return void sent.end(body);
         source.on("error", reject).on("data", () => meter?.(source.bytesRead, length));
@@ -92,15 +70,9 @@ export class Uploader {
       if (!sent.writableFinished) sent.destroy();
     }
   }
-
-  private lookupFor(hostname: string): LookupFunction | undefined {
-    const address = this.route.addresses[hostname];
-    if (address === undefined) return undefined;
-    return (_name, { all }, done) => process.nextTick(done, null, all ? [{ address, family: 4 }] : address, 4);
-  }
 }
 
-async function readReply(url: URL, response: http.IncomingMessage, meter: Meter | undefined): Promise<Reply> {
+async function readReply(url: URL, response: IncomingMessage, meter: Meter | undefined): Promise<Reply> {
   const { statusCode: status = 0, statusMessage: statusText = "", headers } = response;
   const kept: Buffer[] = [];
   let bytes = 0;
@@ -118,10 +90,6 @@ async function readReply(url: URL, response: http.IncomingMessage, meter: Meter 
 
 function explain(url: string, cause: NodeJS.ErrnoException): Error {
   const code = cause.code ?? "";
-  const advice = /CERT|SIGNATURE|ISSUER/.test(code)
-    ? "Put the mirror's CA in mirror.caCertificate."
-    : /ENOTFOUND|EAI_AGAIN/.test(code)
-      ? "Set mirror.address, since no DNS resolves the name."
-      : "Check mirror.url and mirror.address, and that this machine reaches the mirror without a proxy.";
+  const advice = isCertificateFault(code) ? "Put the mirror's CA in mirror.caCertificate." : connectionAdvice(code);
   return new Error(`${new URL(url).origin} gave no answer: ${cause.message || code}. ${advice}`, { cause });
 }

@@ -1,56 +1,29 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { Parser, type ReadEntry } from "tar";
-import { parse } from "yaml";
-import { isMapping, mergeOverrides } from "../../../config/merge";
+import { mergeOverrides } from "../../../config/merge";
 import type { Site } from "../../../config/site";
+import type { ChartFiles } from "../../chart-archive";
 import { type ChartKey, chartPath, chartsInUse } from "../../layout";
 import type { ChartDefaults } from "./rule";
 
 export type ChartContents = Readonly<Partial<Record<ChartKey, ChartDefaults>>>;
 
-const WANTED = /^[^/]+\/((?:charts\/[^/]+\/)?(?:Chart|values)\.yaml|charts\/[^/]+\.tgz)$/;
-
-function membersOf(archive: Buffer): Promise<Map<string, Buffer>> {
-  return new Promise((resolve, reject) => {
-    const members = new Map<string, Buffer>();
-    const onReadEntry = (entry: ReadEntry): void => {
-      const [, name = ""] = WANTED.exec(entry.path) ?? [];
-      const chunks: Buffer[] = [];
-      entry.on("data", (chunk) => chunks.push(chunk)).on("end", () => members.set(name, Buffer.concat(chunks)));
-    };
-    const parser = new Parser({ strict: true, filter: (path) => WANTED.test(path), onReadEntry });
-    parser.on("error", reject).on("end", () => resolve(members));
-    parser.end(archive);
-  });
-}
-
-function mapping(file: Buffer | undefined): Record<string, unknown> {
-  const parsed: unknown = parse(file?.toString() ?? "", { uniqueKeys: false, merge: true, logLevel: "error" });
-  return isMapping(parsed) ? parsed : {};
-}
-
-async function chartIn(members: ReadonlyMap<string, Buffer>, folder = ""): Promise<ChartDefaults & { name: string }> {
-  const { name, appVersion = "" } = mapping(members.get(`${folder}Chart.yaml`));
-  if (typeof name !== "string") throw new Error("it has no Chart.yaml");
-  const subcharts = await Promise.all(
-    [...(folder ? [] : members)].flatMap(([path, content]) => {
-      if (path.endsWith(".tgz")) return [membersOf(content).then((inner) => chartIn(inner))];
-      return path.endsWith("/Chart.yaml") ? [chartIn(members, path.slice(0, -"Chart.yaml".length))] : [];
-    }),
-  );
-  const inherited = Object.fromEntries(subcharts.map((each) => [each.name, each.values]));
-  return {
-    name,
-    appVersion: String(appVersion),
-    values: mergeOverrides(inherited, mapping(members.get(`${folder}values.yaml`))),
-    subchartVersions: Object.fromEntries(subcharts.map((each) => [each.name, each.appVersion])),
-  };
-}
-
-/** Reads the archive in memory: nothing of it is unpacked or run. */
+/** The readers of tar and YAML load only here, since most runs read no chart. */
 export async function readChart(archive: Buffer): Promise<ChartDefaults> {
-  return chartIn(await membersOf(archive));
+  const { mappingIn, subcharts, unpackChart } = await import("../../chart-archive");
+  function chartIn(files: ChartFiles): ChartDefaults & { name: string } {
+    const { name, appVersion = "" } = mappingIn(files, "Chart.yaml");
+    if (typeof name !== "string") throw new Error("it has no Chart.yaml");
+    const children = subcharts(files).map(chartIn);
+    const inherited = Object.fromEntries(children.map((each) => [each.name, each.values]));
+    return {
+      name,
+      appVersion: String(appVersion),
+      values: mergeOverrides(inherited, mappingIn(files, "values.yaml")),
+      subchartVersions: Object.fromEntries(children.map((each) => [each.name, each.appVersion])),
+    };
+  }
+  return chartIn(unpackChart(archive));
 }
 
 /** The site's charts that lie in `folder`, which is laid out as a bundle is. */

@@ -1,7 +1,6 @@
-import { qualifiedImage } from "../../../config/apps/names";
 import { gatewayHosts } from "../../../config/topology";
 import { checkApps } from "../../../hosts/checks/cluster/apps";
-import { appArtifacts } from "../../../mirror/inventory/app-artifacts";
+import { appCharts, appImages } from "../../../mirror/inventory/app-artifacts";
 import { bare, OFFLINE } from "../../support/facts";
 import { labNodes, siteWith } from "../../support/sites";
 import { problemsWith } from "../config/problems";
@@ -144,7 +143,8 @@ describe("the inventory", () => {
   test("has each chart, and each image for the nodes that may run it", () => {
     const source = "oci://charts.example.com/stack";
     const addon = addons({ chart: "stack", source, images: ["redis:8"], nodes: ["gpu-h200"] });
-    const { charts, images } = appArtifacts(siteWithAlice({ gpu: { model: "b300" } }, addon));
+    const site = siteWithAlice({ gpu: { model: "b300" } }, addon);
+    const [charts, images] = [appCharts(site), appImages(site)];
     expect(charts).toEqual([
       {
         name: "csi-driver-nfs",
@@ -157,13 +157,5 @@ describe("the inventory", () => {
       { reference: "docker.io/library/redis:8", nodes: ["gpu-h200"] },
       { reference: "nvcr.io/team/dev:1", nodes: ["gpu-b300"] },
     ]);
-  });
-
-  test.each([
-    ["team/dev:1", "docker.io/team/dev:1"],
-    ["docker.io/ubuntu:26.04", "docker.io/library/ubuntu:26.04"],
-    ["registry:5000/dev:1", "registry:5000/dev:1"],
-  ])("reads %s as %s", (reference, whole) => {
-    expect(qualifiedImage(reference)).toBe(whole);
   });
 });

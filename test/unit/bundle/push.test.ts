@@ -21,7 +21,7 @@ async function setUp(registryRoot?: string) {
 
   const mirror = await startHosted(registryRoot);
   const push = async (change: Partial<Destination> = {}, caCertificate = mirror.caCertificate) => {
-    const uploader = new Uploader({ addresses: { "mirror.test": "127.0.0.1" }, caCertificate });
+    const uploader = new Uploader({ addressOf: () => "127.0.0.1", caCertificate });
     const rootsOf = () => [`${mirror.url}/repository/images/v2`, `${mirror.url}/v2/images`];
     const destination = { uploader, rootsOf, bundleUrl: mirror.url + FOLDER, authorization: BASIC, overwrite: false };
     return pushBundle(root, contents, { ...destination, ...change }, pace).finally(() => uploader.close());

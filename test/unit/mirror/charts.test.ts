@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { cacheCharts, cachedChartPath } from "../../../mirror/charts";
+import { cacheCharts, cachedChartPath, chartsAreCached } from "../../../mirror/charts";
 import { siteWith } from "../../support/sites";
 import { BUNDLE, locked, sha256, startMirror, type TestMirror } from "./nexus";
 
@@ -97,4 +97,18 @@ test("an add-on's chart is fetched with the others", async () => {
   nexus.upload({ "charts/extra-1.0.0.tgz": Buffer.from("an add-on") });
   await cacheCharts({ ...nexus.site, apps });
   expect(readFileSync(cachedChartPath(nexus.site, { name: "extra", version: "1.0.0" }), "utf8")).toBe("an add-on");
+});
+
+test("a single layer's chart is fetched alone", async () => {
+  await cacheCharts(nexus.site, { only: "cilium" });
+  expect(readdirSync(".gpuplane/charts").filter((name) => name.endsWith(".tgz"))).toEqual(["cilium-1.20.1.tgz"]);
+});
+
+test("the charts count as cached, without a request, only while every copy is intact", async () => {
+  expect(await chartsAreCached(nexus.site)).toBe(false);
+  await cacheCharts(nexus.site);
+  const before = nexus.requests.length;
+  expect(await chartsAreCached(nexus.site)).toBe(true);
+  writeFileSync(PATH, "edited");
+  expect([await chartsAreCached(nexus.site), nexus.requests.length]).toEqual([false, before]);
 });

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import type { RequestListener } from "node:http";
 import { createServer, get } from "node:https";
 import type { AddressInfo } from "node:net";
@@ -11,7 +11,18 @@ import type { Needs } from "../../../mirror/checks/needs";
 import { parseChecksums } from "../../../mirror/inventory/published-digest";
 import { addImage } from "../../../sandbox/stand-ins/nexus/catalog";
 import { LICENCE_FAULT } from "../../../sandbox/stand-ins/nexus/faults";
-import { archive, BUNDLE, certificates, IMAGES, locked, program, sha256, startMirror, type TestMirror } from "./nexus";
+import {
+  archive,
+  BUNDLE,
+  certificates,
+  chartMembers,
+  IMAGES,
+  locked,
+  program,
+  sha256,
+  startMirror,
+  type TestMirror,
+} from "./nexus";
 
 const MIXED = { "k8s-cp1": { architecture: "amd64" }, "gpu-b300": { architecture: "arm64" } } as const;
 const IDLE = {
@@ -373,6 +384,39 @@ describe("what a run needs", () => {
     const second = await run(IDLE);
     expect(second.paths.filter((path) => !/SHA256SUMS|pause|token/.test(path))).toEqual([]);
     expect(second.paths.length).toBeLessThan(8);
+  });
+
+  const cached = (subfolder = "") =>
+    readdirSync(join(folder, "cache", subfolder), { recursive: true }).map((name) =>
+      join(folder, "cache", subfolder, String(name)),
+    );
+
+  test("the second run writes nothing", async () => {
+    await run(IDLE);
+    const inodes = () => cached().map((path) => [path, statSync(path).ino]);
+    const before = inodes();
+    await run(IDLE);
+    expect(inodes()).toEqual(before);
+  });
+
+  test("what is kept of a chart gives way to a new archive of the same name, and to damage", async () => {
+    await run(IDLE);
+    for (const path of cached("chart-defaults")) writeFileSync(path, "{");
+    expect((await run(IDLE)).findings).toEqual([]);
+    const values = { image: { repository: "quay.io/cilium/cilium", tag: "repacked" } };
+    nexus.upload({ "charts/cilium-1.20.1.tgz": archive(folder, chartMembers("cilium", "v1.20.1", values)) });
+    expect((await run(IDLE)).findings).toEqual(only(/cilium:repacked/));
+  });
+
+  test("a cache that cannot be written to fails no check", async () => {
+    writeFileSync(join(folder, "cache"), "a file");
+    expect((await run(IDLE)).findings).toEqual([]);
+  });
+
+  test.each(["not an archive", "cut short"])("a chart that is %s is refused", async (kind) => {
+    const path = "charts/hami-2.10.0.tgz";
+    nexus.upload({ [path]: kind === "cut short" ? nexus.bundle[path]!.subarray(0, -20) : Buffer.from(kind) });
+    expect((await run(IDLE)).findings).toEqual(only(/hami-2.10.0.tgz is not a Helm chart/));
   });
 
   test("an image that an edit brings is asked for", async () => {

@@ -110,7 +110,7 @@ describe("the lock file", () => {
     const file = join(folder, "Pulumi.site.yaml");
     const config = Object.fromEntries(Object.entries(labRaw()).map(([key, value]) => [`gpuplane:${key}`, value]));
     writeFileSync(file, stringify({ config }));
-    await writeLock(file, lock);
+    writeLock(file, lock);
     const [text, { site }] = [readFileSync(lockPath(file), "utf8"), loadStack({ file })];
     rmSync(folder, { recursive: true });
     expect(site.mirror.lock).toEqual({ ...lock, file: "gpuplane.site.lock.json" });

@@ -1,5 +1,14 @@
-import type { Answer } from "./client";
-import { type MirrorCheck, MirrorError } from "./finding";
+import type { IncomingHttpHeaders } from "node:http";
+import { type MirrorCheck, MirrorError } from "../finding";
+
+export interface Answer {
+  /** As it was asked for, before any redirect. */
+  readonly url: string;
+  readonly status: number;
+  readonly statusText: string;
+  readonly headers: IncomingHttpHeaders;
+  readonly body: Buffer;
+}
 
 function head(answer: Answer): string {
   return answer.body.toString("utf8", 0, 4096).trimStart();
