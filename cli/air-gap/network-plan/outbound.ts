@@ -1,16 +1,10 @@
-import { isIP } from "node:net";
-import { ARCHITECTURES, mirrorHost } from "../../../config/mirror";
+import { ARCHITECTURES } from "../../../config/mirror";
 import type { Site } from "../../../config/site";
-import { mirrorAddress } from "../../../mirror/address";
+import { portOf } from "../../../mirror/address";
 import { inventory } from "../../../mirror/inventory";
 import { bundleDirectory, bundleUrl, isOnSite, isRouted, publisherRoot, registryRoot } from "../../../mirror/layout";
-import { code, type Row } from "./markdown";
-
-/** With its address, where the stack file has one. */
-export function hostText(site: Site, host: string): string {
-  const address = host === mirrorHost(site.mirror) ? mirrorAddress(site) : site.network.extraHosts[host];
-  return address && !isIP(host) ? `${code(host)} (${code(address)})` : code(host);
-}
+import { hostText } from "./cells";
+import type { Row } from "./markdown";
 
 /** Every server that files and images come from. */
 export function sourceRows(site: Site): Row[] {
@@ -32,12 +26,11 @@ export function sourceRows(site: Site): Row[] {
     }
   }
   return [...uses].map(([origin, what]) => {
-    const { hostname, port, protocol } = new URL(origin);
-    const number = port || (protocol === "http:" ? "80" : "443");
+    const url = new URL(origin);
     return [
       "Nodes and the operator's machine",
-      hostText(site, hostname),
-      `${number}/TCP`,
+      hostText(site, url.hostname),
+      `${portOf(url)}/TCP`,
       `Downloads: ${[...what].join(", ")}`,
     ];
   });
