@@ -1,7 +1,18 @@
 import js from "@eslint/js";
 import ts from "typescript-eslint";
 
-const FOLDERS = ["config", "mirror", "charts-values", "manifests", "hosts", "components", "cli", "sandbox", "test"];
+const FOLDERS = [
+  "config",
+  "mirror",
+  "charts-values",
+  "manifests",
+  "hosts",
+  "components",
+  "cli",
+  "sandbox",
+  "bench",
+  "test",
+];
 
 const MAY_IMPORT = {
   config: [],
@@ -52,7 +63,14 @@ export default ts.config(
     files: ["**/*.js"],
     languageOptions: {
       sourceType: "commonjs",
-      globals: { __dirname: "readonly", __filename: "readonly", Buffer: "readonly", console: "readonly", performance: "readonly", process: "readonly" },
+      globals: {
+        __dirname: "readonly",
+        __filename: "readonly",
+        Buffer: "readonly",
+        console: "readonly",
+        performance: "readonly",
+        process: "readonly",
+      },
     },
     rules: { "@typescript-eslint/no-require-imports": "off" },
   },

@@ -1,7 +1,10 @@
+import { nameList } from "../config/name-list";
 import type { Site } from "../config/site";
 import type { Finding } from "../hosts/checks/finding";
 import { isRefusal, mergeFindings, printable, verdictOf } from "../hosts/checks/format";
 import { inspect } from "../hosts/inspect";
+import { columns } from "./diagnosis/columns";
+import { projectOf } from "./project";
 import { stackSecrets } from "./stack-secrets";
 
 /** Runs the checks of `preview` and `up`, and returns the exit status. */
@@ -10,6 +13,8 @@ export async function runCheck(
   options: { json: boolean },
 ): Promise<number> {
   const { site, stackName, file } = loaded;
+  // Where the program would run, for the state, the cache and relative paths in the stack file.
+  process.chdir(projectOf(file));
   const findings = mergeFindings((await inspect(site, await stackSecrets(file, stackName), stackName)).findings);
   const ok = !findings.some(isRefusal);
   console.log(options.json ? JSON.stringify({ ok, findings }, null, 2) : report(site, findings));
@@ -19,10 +24,11 @@ export async function runCheck(
 function report(site: Site, findings: readonly Finding[]): string {
   const count = (verdict: string): number => findings.filter((finding) => verdictOf(finding) === verdict).length;
   const summary = `${count("refused")} refused, ${count("warning")} warned of, ${count("waived")} waived.`;
-  if (findings.length === 0) return `No check found a problem with ${site.nodes.map(({ name }) => name).join(", ")}.`;
+  if (findings.length === 0) return `No check found a problem with ${nameList(site.nodes.map(({ name }) => name))}.`;
   const rows = findings.flatMap((finding) => {
     const text = [...finding.found.split("\n"), `Why: ${finding.why}`, `Fix: ${finding.remedy}`];
-    const nodes = finding.nodes.length > 0 ? finding.nodes : ["-"];
+    const nodes =
+      finding.nodes.length > 0 ? nameList(finding.nodes, "\n").replace(" and ", "\nand ").split("\n") : ["-"];
     return Array.from({ length: Math.max(text.length, nodes.length) }, (_, line) => [
       line === 0 ? verdictOf(finding) : "",
       line === 0 ? finding.id : "",
@@ -30,18 +36,5 @@ function report(site: Site, findings: readonly Finding[]): string {
       text[line] ?? "",
     ]);
   });
-  return printable(`${table([["RESULT", "CHECK", "NODES", "FOUND"], ...rows])}\n\n${summary}`);
-}
-
-/** The last column is left unwrapped, so that a command in it can be copied. */
-function table(rows: readonly (readonly string[])[]): string {
-  const widths = [0, 1, 2].map((column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
-  return rows
-    .map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join("  ")
-        .trimEnd(),
-    )
-    .join("\n");
+  return printable(`${columns([["RESULT", "CHECK", "NODES", "FOUND"], ...rows])}\n\n${summary}`);
 }

@@ -1,10 +1,12 @@
 import { existsSync, readFileSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import type { Site } from "../config/site";
 import { parseStackFile } from "../config/stack-file";
 import { withLock } from "../mirror/lock";
+import { OWN_PROJECT, projectOf } from "./project";
 
-export const PROJECT_ROOT = dirname(__dirname);
+/** The site's project. gpuplane's own folder is PACKAGE_ROOT. */
+export const PROJECT_ROOT = projectOf();
 
 export interface StackOptions {
   readonly stack?: string;
@@ -22,7 +24,7 @@ export interface LoadedStack {
 /** The stack may be named in full, as `organization/project/stack`. */
 function fileOf(stack: string): string {
   const name = `Pulumi.${basename(stack)}.yaml`;
-  const folders = [...new Set([process.cwd(), PROJECT_ROOT])];
+  const folders = [...new Set([process.cwd(), projectOf(), OWN_PROJECT ?? process.cwd()])];
   const file = folders.map((folder) => join(folder, name)).find((each) => existsSync(each));
   if (file) return file;
   throw new Error(`There is no ${name} in ${folders.join(" or ")}. Check the stack's name, or pass --file PATH.`);

@@ -1,20 +1,27 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { Command, CommanderError } from "commander";
 import * as airGap from "./air-gap/commands";
 import * as bundle from "./bundle/commands";
 import { exitWith, stackCommand, takeExitStatus } from "./command";
 import * as diagnosis from "./diagnosis/commands";
+import * as init from "./init/commands";
 import { loadStack, type StackOptions } from "./load";
-import { writeFolder } from "./output-folder";
+import { PACKAGE_ROOT } from "./project";
 import * as recovery from "./recovery/commands";
 import { summary } from "./validate";
 
 /** Runs one command, and gives its exit status. */
 export async function main(args: readonly string[]): Promise<number> {
+  const { version } = JSON.parse(readFileSync(join(PACKAGE_ROOT, "package.json"), "utf8")) as { version: string };
   const program = new Command("gpuplane")
     .description("Works with a gpuplane stack. `pulumi preview` and `pulumi up` are what change a cluster.")
+    .version(version)
     .showHelpAfterError("Run with --help for the usage.")
     .enablePositionalOptions()
     .exitOverride();
+
+  init.register(program);
 
   stackCommand(program, "validate", "Report every problem of the stack file. Needs no network.").action(
     (options: StackOptions) => {
@@ -22,7 +29,7 @@ export async function main(args: readonly string[]): Promise<number> {
     },
   );
 
-  // The modules of these two are loaded only when needed, since each is compiled at every start.
+  // A command's modules are loaded only when it runs, to keep the start short.
   stackCommand(
     program,
     "render",
@@ -32,7 +39,7 @@ export async function main(args: readonly string[]): Promise<number> {
     .action(async (options: StackOptions & { out: string }) => {
       const { site } = loadStack(options);
       const files = (await import("./render")).renderedFiles(site);
-      writeFolder(options.out, files);
+      (await import("./output-folder")).writeFolder(options.out, files);
       console.log(`Wrote ${files.size} files to ${options.out}.`);
     });
 

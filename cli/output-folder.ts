@@ -1,14 +1,11 @@
-import { createHash } from "node:crypto";
-import { lstatSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, type Stats, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
+import { sha256 } from "../mirror/sha256";
+import { replaceFile } from "../mirror/write-file";
 
 /** Lists what was written, in the format of sha256sum, so that the next run can tell our files from the user's. */
 const RECORD = ".gpuplane-render";
 const RECORD_LINE = /^([0-9a-f]{64}) {2}(?!(?:.*\/)?\.\.(?:\/|$))([^/].*)$/;
-
-function sha256(content: string | Buffer): string {
-  return createHash("sha256").update(content).digest("hex");
-}
 
 function stat(path: string): Stats | undefined {
   return lstatSync(path, { throwIfNoEntry: false });
@@ -63,9 +60,6 @@ export function writeFolder(folder: string, files: ReadonlyMap<string, string>):
   }
 
   for (const path of paths.filter((each) => !files.has(each))) removeWithEmptyParents(folder, path);
-  for (const [path, content] of files) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true });
-    writeFileSync(join(folder, path), content);
-  }
-  writeFileSync(join(folder, RECORD), [...after].map(([path, digest]) => `${digest}  ${path}\n`).join(""));
+  for (const [path, content] of files) replaceFile(join(folder, path), content);
+  replaceFile(join(folder, RECORD), [...after].map(([path, digest]) => `${digest}  ${path}\n`).join(""));
 }

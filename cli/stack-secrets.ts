@@ -2,9 +2,10 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { z } from "zod";
+import { pulumiComplaint } from "../config/pulumi-complaint";
 import { collectSecrets, SECRET_KEYS, type SecretKey, type Secrets } from "../config/secrets";
 import { readStackConfig } from "../config/stack-file";
-import { PROJECT_ROOT } from "./load";
+import { projectOf } from "./project";
 
 const TIME_LIMIT_MS = 60_000;
 
@@ -58,10 +59,11 @@ function askPulumi<T>(words: string[], file: string, stackName: string | undefin
   const command = [...words, "--json", "--show-secrets", "--non-interactive"];
   const env = { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" };
   return new Promise((done, fail) => {
-    const options = { cwd: PROJECT_ROOT, env, timeout: TIME_LIMIT_MS, maxBuffer: 2 ** 26 };
+    const options = { cwd: projectOf(file), env, timeout: TIME_LIMIT_MS, maxBuffer: 2 ** 26 };
     execFile("pulumi", stack ? [...command, "--stack", stack] : command, options, (error, stdout, stderr) => {
       if (error?.code === "ENOENT") return fail(new Error("pulumi is not on PATH."));
-      if (error) return fail(new Error(stderr.trim() || (error.killed ? "it timed out." : `status ${error.code}.`)));
+      if (error)
+        return fail(new Error(pulumiComplaint(stderr) || (error.killed ? "it timed out." : `status ${error.code}.`)));
       try {
         done(shape.parse(JSON.parse(stdout)));
       } catch {

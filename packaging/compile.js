@@ -3,7 +3,6 @@ const { chmodSync, cpSync, existsSync, mkdtempSync, renameSync, rmSync, statSync
 const { dirname, join, resolve } = require("node:path");
 const ts = require("typescript");
 
-
 const ROOT = dirname(__dirname);
 const SOURCE_FOLDERS = ["charts-values", "cli", "components", "config", "hosts", "manifests", "mirror"];
 
@@ -14,7 +13,7 @@ function emit(outDir) {
   const build = { noEmit: false, noCheck: true, checkJs: false, declaration: true, sourceMap: false };
   const config = {
     compilerOptions: { ...compilerOptions, ...build, incremental: false, tsBuildInfoFile: null, rootDir: ROOT, outDir },
-    include: ["library.ts", ...SOURCE_FOLDERS],
+    include: ["index.ts", "library.ts", ...SOURCE_FOLDERS],
   };
   const { fileNames, options, errors } = ts.parseJsonConfigFileContent(config, ts.sys, ROOT);
   const program = ts.createProgram(fileNames, options);

@@ -25,15 +25,13 @@ function compileOnce() {
 const isCompiled = !isCheckout && (existsSync(DIST) || compileOnce());
 const inputs = isCompiled ? [] : require("./register").INPUTS;
 
-/** @param {string} path From the package's root, with no extension. */
-const locate = (path) => require.resolve(join(isCompiled ? DIST : ROOT, path));
-
-exports.loadLibrary = () => require(locate("library"));
+exports.isCompiled = isCompiled;
 
 /** @returns {typeof import("../cli/main")} */
 exports.loadCommand = () => {
+  const main = require.resolve(join(isCompiled ? DIST : ROOT, "cli", "main"));
   // A trace should name the real files.
-  if (process.env.GPUPLANE_DEBUG) return require(locate("cli/main"));
+  if (process.env.GPUPLANE_DEBUG) return require(main);
   const file = join(isCompiled ? DIST : join(ROOT, "node_modules"), ".cache", "gpuplane", "quick-start");
-  return require("./quick-start")(locate("cli/main"), { file, inputs });
+  return require("./quick-start")(main, { file, inputs });
 };

@@ -15,7 +15,11 @@ function compile(source, fileName) {
   const ts = require("typescript");
   const { options } = ts.convertCompilerOptionsFromJson(require(TSCONFIG).compilerOptions, ROOT);
   const compilerOptions = { ...options, sourceMap: false, inlineSourceMap: true };
-  const { outputText, diagnostics } = ts.transpileModule(source, { fileName, compilerOptions, reportDiagnostics: true });
+  const { outputText, diagnostics } = ts.transpileModule(source, {
+    fileName,
+    compilerOptions,
+    reportDiagnostics: true,
+  });
   if (diagnostics?.length) throw new SyntaxError(ts.formatDiagnostics(diagnostics, ts.createCompilerHost(options)));
   return outputText;
 }
@@ -53,7 +57,7 @@ function compiled(file) {
 }
 
 const others = require.extensions[".ts"];
-require.extensions[".ts"] = (module, file) => {
+require.extensions[".ts"] = (/** @type {NodeJS.Module} */ module, /** @type {string} */ file) => {
   if (others && !file.startsWith(ROOT + sep)) return others(module, file);
   // @ts-expect-error Every require hook needs this method, and Node's types leave it out.
   return module._compile(compiled(file), file);

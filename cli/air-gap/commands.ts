@@ -1,19 +1,14 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { type Architecture, ARCHITECTURES } from "../../config/mirror";
+import { type Command, Option } from "commander";
+import { ARCHITECTURES } from "../../config/mirror";
+import { listOf } from "../arguments";
 import { exitWith, stackCommand } from "../command";
 import { loadStack, type StackOptions } from "../load";
 import type { ArtifactsOptions } from "./artifacts";
 import type { MirrorCheckOptions } from "./mirror-check";
 
-function parseArchitectures(text: string, earlier: readonly Architecture[] = []): Architecture[] {
-  const named = text.split(",").map((word) => ARCHITECTURES.find((each) => each === word.trim()));
-  if (!named.every((each) => each !== undefined)) throw new InvalidArgumentError("Write amd64, arm64 or amd64,arm64.");
-  return [...new Set([...earlier, ...named])].sort();
-}
-
 function architectures(byDefault: string): Option {
   return new Option("--arch <list>", `amd64, arm64 or both, with a comma (default: ${byDefault})`).argParser(
-    parseArchitectures,
+    listOf(ARCHITECTURES),
   );
 }
 

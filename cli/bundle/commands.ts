@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { type Architecture, ARCHITECTURES } from "../../config/mirror";
+import { listOf, wholeNumber } from "../arguments";
 import { stackCommand } from "../command";
 import type { StackOptions } from "../load";
 
@@ -22,19 +23,6 @@ export interface PushOptions extends StackOptions {
   readonly jobs: number;
 }
 
-function listOf<T extends string>(known: readonly T[]): (value: string) => T[] {
-  return (value) => {
-    const names = value.split(",").map((name) => name.trim());
-    if (names.every((name) => known.includes(name as T))) return known.filter((name) => names.includes(name));
-    throw new InvalidArgumentError(`Choose from ${known.join(", ")}, with commas between.`);
-  };
-}
-
-function count(value: string): number {
-  if (/^[1-9]\d?$/.test(value)) return Number(value);
-  throw new InvalidArgumentError("Write a number from 1 to 99.");
-}
-
 function version(value: string): string {
   if (/^v?\d+\.\d+\.\d+$/.test(value)) return value.replace(/^v/, "");
   throw new InvalidArgumentError("Write a version such as 3.248.0.");
@@ -47,7 +35,7 @@ export function register(program: Command): void {
     .option("--arch <list>", "the hosts' architectures (default: the lock's, or amd64,arm64)", listOf(ARCHITECTURES))
     .option("--images", "add the images, for a mirror that cannot proxy; needs skopeo")
     .option("--pulumi-version <version>", "the CLI that --operator adds (default: the SDK's version)", version)
-    .option("-j, --jobs <count>", "transfers at once", count, JOBS);
+    .option("-j, --jobs <count>", "transfers at once", wholeNumber(1, 99), JOBS);
   bundle
     .addOption(
       bundle
@@ -60,7 +48,7 @@ export function register(program: Command): void {
   stackCommand(bundle, "push", "Upload a bundle, as GPUPLANE_PUSH_USERNAME with GPUPLANE_PUSH_PASSWORD.")
     .option("--from <dir>", "the bundle's folder", FOLDER)
     .option("--overwrite", "replace files and tags under which the mirror holds other bytes")
-    .option("-j, --jobs <count>", "transfers at once", count, JOBS)
+    .option("-j, --jobs <count>", "transfers at once", wholeNumber(1, 99), JOBS)
     .action(async (options: PushOptions, push: Command) => {
       const early = bundle.options.find((each) => bundle.getOptionValueSource(each.attributeName()) === "cli");
       if (early) push.error(`error: ${early.long} stands before \`push\`, where it would have no effect.`);

@@ -7,7 +7,8 @@ import { downloadsOf, lockAfter, wantedImages } from "../../mirror/bundle/order"
 import { refuseIfAny } from "../../mirror/bundle/transfers";
 import { inventory, readCharts } from "../../mirror/inventory";
 import { lockPath, readLock, writeLock } from "../../mirror/lock";
-import { loadStack, PROJECT_ROOT } from "../load";
+import { loadStack } from "../load";
+import { PACKAGE_ROOT } from "../project";
 import type { BundleOptions } from "./commands";
 import { mebibytes, withProgress } from "./progress";
 
@@ -15,9 +16,9 @@ function operatorKits({ operator = [], pulumiVersion }: BundleOptions): Operator
   if (pulumiVersion && operator.length === 0) throw new Error("--pulumi-version needs --operator.");
   return operator.map((name) => {
     const [os = "", architecture = ""] = name.split("-");
-    const versions = { ...operatorVersions(PROJECT_ROOT), ...(pulumiVersion && { pulumi: pulumiVersion }) };
+    const versions = { ...operatorVersions(PACKAGE_ROOT), ...(pulumiVersion && { pulumi: pulumiVersion }) };
     return {
-      projectRoot: PROJECT_ROOT,
+      packageRoot: PACKAGE_ROOT,
       platform: { os, architecture },
       parts: operatorParts(versions, { os, architecture }),
     };

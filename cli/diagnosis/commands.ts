@@ -1,26 +1,11 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
-import { VERIFY_CHECKS, type VerifyCheck } from "../../config/schema/verify";
+import { type Command, Option } from "commander";
+import { VERIFY_CHECKS } from "../../config/schema/verify";
+import { listOf, wholeNumber } from "../arguments";
 import { exitWith, stackCommand } from "../command";
 import type { KubeconfigOptions } from "./kubeconfig";
 import type { StatusOptions } from "./status";
 import type { BundleOptions } from "./support-bundle";
 import type { VerifyOptions } from "./verify";
-
-function wholeNumber(min: number, max: number): (text: string) => number {
-  return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
-    throw new InvalidArgumentError(`Write a whole number from ${min} to ${max}.`);
-  };
-}
-
-function checkIds(text: string, earlier: readonly VerifyCheck[] = []): VerifyCheck[] {
-  const ids = text.split(",").map((word) => {
-    const id = VERIFY_CHECKS.find((known) => known === word.trim());
-    if (id) return id;
-    throw new InvalidArgumentError(`There is no check "${word}". Choose from ${VERIFY_CHECKS.join(", ")}.`);
-  });
-  return [...earlier, ...ids];
-}
 
 export function register(program: Command): void {
   stackCommand(program, "status", "Show the cluster on one screen, and the first cause of any fault. Changes nothing.")
@@ -29,7 +14,7 @@ export function register(program: Command): void {
     .action(async (options: StatusOptions) => exitWith(await (await import("./status")).runStatus(options)));
 
   stackCommand(program, "verify", "Run the acceptance checks, with test pods in a namespace that is then removed.")
-    .option("--only <ids>", "run only these checks, separated by commas", checkIds)
+    .option("--only <ids>", "run only these checks, separated by commas", listOf(VERIFY_CHECKS))
     .option("--failover", "also stop kube-vip on the VIP's holder; the API pauses for some seconds")
     .option("--timeout <seconds>", "how long to wait for each pod, address or route", wholeNumber(1, 600), 120)
     .option("--json", "print the results as JSON")

@@ -12,7 +12,7 @@ const TOP = "gpuplane-operator";
 /** Packs one platform's downloaded parts with this package, and gives the archive's path in the bundle. */
 export async function packOperator(
   folder: BundleFolder,
-  { projectRoot, platform, parts }: OperatorKit,
+  { packageRoot, platform, parts }: OperatorKit,
 ): Promise<string> {
   const path = `operator/${TOP}-${platform.os}-${platform.architecture}.tar.gz`;
   const stage = await mkdtemp(join(folder.scratch, "operator-"));
@@ -30,7 +30,7 @@ export async function packOperator(
       });
       if (!(await hashFile(join(cwd, part.program)))) throw new Error(`${part.url} does not hold ${part.program}.`);
     }
-    await stagePackage(projectRoot, join(top, "gpuplane"), platform);
+    await stagePackage(packageRoot, join(top, "gpuplane"));
     await copyFile(join(__dirname, "activate.sh"), join(top, "activate"));
     await mkdir(join(top, "bin"));
     await symlink("../gpuplane/cli/gpuplane.js", join(top, "bin", "gpuplane"));
@@ -39,7 +39,7 @@ export async function packOperator(
     await create({ file: packed, cwd: stage, gzip: { level: 3 }, portable: true, strict: true }, [TOP]);
     const digest = await hashFile(packed);
     await moveTo(join(folder.root, path), packed);
-    await replaceFile(join(folder.root, `${path}.sha256`), `${digest}  ${basename(path)}\n`);
+    replaceFile(join(folder.root, `${path}.sha256`), `${digest}  ${basename(path)}\n`);
     return path;
   } finally {
     await rm(stage, { recursive: true, force: true });

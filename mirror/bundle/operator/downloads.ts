@@ -24,7 +24,7 @@ export interface OperatorPart extends Download {
 
 /** All that goes into one archive. */
 export interface OperatorKit {
-  readonly projectRoot: string;
+  readonly packageRoot: string;
   readonly platform: Platform;
   readonly parts: readonly OperatorPart[];
 }
@@ -32,19 +32,22 @@ export interface OperatorKit {
 const Package = z.object({ dependencies: z.record(z.string(), z.string()) });
 
 /** Node and the Pulumi CLI call amd64 x64, and the plugins do not. */
-export function nodeArchitecture({ architecture }: Platform): string {
+function nodeArchitecture({ architecture }: Platform): string {
   return architecture === "amd64" ? "x64" : architecture;
 }
 
+/** The Pulumi SDK is a peer dependency, so that a site loads one copy of it, and the site chooses its version. */
+export function sdkVersion(): string {
+  const manifest = readFileSync(require.resolve("@pulumi/pulumi/package.json"), "utf8");
+  return z.object({ version: z.string() }).parse(JSON.parse(manifest)).version;
+}
+
 /** Node is the one that runs now, and Pulumi's programs have the versions of their SDKs. */
-export function operatorVersions(projectRoot: string): OperatorVersions {
-  const { dependencies } = Package.parse(JSON.parse(readFileSync(join(projectRoot, "package.json"), "utf8")));
+export function operatorVersions(packageRoot: string): OperatorVersions {
+  const { dependencies } = Package.parse(JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8")));
   const sdks = Object.entries(dependencies).filter(([name]) => name.startsWith("@pulumi/"));
-  const { pulumi, ...plugins } = Object.fromEntries(
-    sdks.map(([name, version]) => [name.replace("@pulumi/", ""), version]),
-  );
-  if (!pulumi) throw new Error(`The package.json in ${projectRoot} does not name @pulumi/pulumi.`);
-  return { node: process.versions.node, pulumi, plugins };
+  const plugins = Object.fromEntries(sdks.map(([name, version]) => [name.replace("@pulumi/", ""), version]));
+  return { node: process.versions.node, pulumi: sdkVersion(), plugins };
 }
 
 function release(folder: string, name: string, checksums: string): Download {

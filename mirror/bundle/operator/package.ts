@@ -1,53 +1,41 @@
-import { existsSync, readdirSync } from "node:fs";
-import { copyFile, mkdir } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { copyFile, cp, mkdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { extract } from "tar";
+import { z } from "zod";
 import { runTool } from "../tool";
-import { nodeArchitecture, type Platform } from "./downloads";
+import { sdkVersion } from "./downloads";
 
-const TOP_FILES = [
-  "index.ts",
-  "Pulumi.yaml",
-  "package.json",
-  "package-lock.json",
-  "tsconfig.json",
-  "stack.schema.json",
-  "README.md",
-];
-export const SOURCE_FOLDERS = ["charts-values", "cli", "components", "config", "docs", "hosts", "manifests", "mirror"];
-const SOURCE_FILE = /\.(ts|js|sh|py|md)$/;
+const NPM = { name: "npm", ifMissing: "It packs and installs gpuplane, and comes with Node." };
+const LOCK = "package-lock.json";
 
-const NPM = { name: "npm", ifMissing: "--operator installs this package's dependencies with it. It comes with Node." };
+const Listing = z.tuple([z.object({ filename: z.string() })]);
 
-function sourcesIn(root: string, folder: string): string[] {
-  return readdirSync(join(root, folder), { withFileTypes: true }).flatMap((entry) => {
-    const path = `${folder}/${entry.name}`;
-    if (entry.name.startsWith(".") || entry.name === "node_modules") return [];
-    if (entry.isDirectory()) return sourcesIn(root, path);
-    return entry.isFile() && SOURCE_FILE.test(entry.name) ? [path] : [];
+/** Writes the package's tarball to `folder`. It holds only the `files` of package.json: a checkout also has keys and state. */
+export async function packTarball(root: string, folder: string): Promise<string> {
+  const listing = await runTool(NPM, ["pack", "--json", "--ignore-scripts", `--pack-destination=${folder}`], {
+    cwd: root,
   });
+  return join(folder, Listing.parse(JSON.parse(listing.toString()))[0].filename);
 }
 
-/** Names what goes in, not what stays out: a checkout also holds stack files, keys, state and backups. */
-export function packageFiles(root: string): string[] {
-  return [...TOP_FILES, ...SOURCE_FOLDERS.flatMap((folder) => sourcesIn(root, folder))];
-}
+/** Makes `target` a compiled copy of this package, with its dependencies, and a site project. No install script runs. */
+export async function stagePackage(root: string, target: string): Promise<void> {
+  await mkdir(target, { recursive: true });
+  const tarball = await packTarball(root, target);
+  await extract({ file: tarball, cwd: target, strip: 1, strict: true, preserveOwner: false });
+  await rm(tarball);
 
-/** Copies this package to `target`, with the dependencies that `platform` needs. No install script runs. */
-export async function stagePackage(root: string, target: string, platform: Platform): Promise<void> {
-  for (const path of packageFiles(root)) {
-    await mkdir(dirname(join(target, path)), { recursive: true });
-    await copyFile(join(root, path), join(target, path));
-  }
-  const cpu = nodeArchitecture(platform);
-  const isLinux = platform.os === "linux";
-  const forPlatform = [`--os=${platform.os}`, `--cpu=${cpu}`, ...(isLinux ? ["--libc=glibc"] : [])];
+  // Only a checkout has a lock file. Elsewhere, package.json pins every direct dependency but the Pulumi SDK.
+  const isLocked = existsSync(join(root, LOCK));
+  if (isLocked) await copyFile(join(root, LOCK), join(target, LOCK));
+  const install = isLocked ? ["ci"] : ["install", "--save-prod", "--save-exact", `@pulumi/pulumi@${sdkVersion()}`];
+  // What is left is plain JavaScript, the same for every platform.
+  const only = [`--prefix=${target}`, "--omit=dev", "--omit=optional", "--ignore-scripts"];
   const quiet = ["--prefer-offline", "--no-audit", "--no-fund", "--no-update-notifier"];
-  const only = ["--omit=dev", "--include=optional", "--ignore-scripts"];
-  await runTool(NPM, ["ci", `--prefix=${target}`, ...only, ...forPlatform, ...quiet], { cwd: target });
+  await runTool(NPM, [...install, ...only, ...quiet], { cwd: target });
+  await rm(join(target, LOCK), { force: true });
 
-  // npm passes over an optional package that it cannot get, and TypeScript cannot be loaded without this one.
-  const compiler = `@swc/core-${platform.os}-${cpu}${isLinux ? "-gnu" : ""}`;
-  if (!existsSync(join(target, "node_modules", compiler))) {
-    throw new Error(`npm did not install ${compiler}. It needs npm 10.3 or later, and a way to its registry.`);
-  }
+  if (!existsSync(join(target, "dist"))) await runTool(NPM, ["run", "compile"], { cwd: target });
+  await cp(join(target, "packaging", "site"), target, { recursive: true });
 }

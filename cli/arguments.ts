@@ -1,0 +1,23 @@
+// Parsers of options' values.
+import { InvalidArgumentError } from "commander";
+
+/** Words with commas between, from any number of uses of the option, in the order of `known`. */
+export function listOf<T extends string>(known: readonly T[]): (text: string, earlier?: readonly T[]) => T[] {
+  return (text, earlier = []) => {
+    const words = text.split(",").map((word) => word.trim());
+    const unknown = words.find((word) => !known.includes(word as T));
+    if (unknown === undefined) return known.filter((word) => words.includes(word) || earlier.includes(word));
+    throw new InvalidArgumentError(`There is no "${unknown}". Choose from ${known.join(", ")}, with commas between.`);
+  };
+}
+
+export function wholeNumber(min: number, max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Write a whole number from ${min} to ${max}.`);
+  };
+}
+
+export function repeated(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, text];
+}

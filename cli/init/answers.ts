@@ -1,0 +1,90 @@
+import { Document, isScalar, visit } from "yaml";
+import { isMapping } from "../../config/merge";
+import { parseSite } from "../../config/parse";
+import { ConfigError, formatProblem, isWithin, type Problem } from "../../config/problems";
+import { SECRET_KEYS } from "../../config/secrets";
+import { PROJECT } from "../../config/stack-file";
+import { type Entry, type Setting, SETTINGS } from "./settings";
+
+/** The values of each flag, whether they were given as flags or typed. */
+export type Answers = ReadonlyMap<string, readonly string[]>;
+type Config = Record<string, unknown>;
+
+export interface Fault {
+  /** The settings to change. */
+  readonly flags: readonly string[];
+  readonly message: string;
+}
+
+function put(config: Config, [key, value]: Entry): void {
+  if (Object.hasOwn(SECRET_KEYS, key[0] ?? ""))
+    throw new Error(`a secret would be stored in the clear. Use \`pulumi config set --secret ${key[0]}\` afterwards.`);
+  let at: Config | unknown[] = config;
+  for (const [depth, name] of key.entries()) {
+    if (name === "__proto__") throw new Error("there is no such key.");
+    if (Array.isArray(at) && !/^(-1|\d*)$/.test(name)) throw new Error(`${key[depth - 1]} is a list.`);
+    const slot: string = Array.isArray(at) ? String({ "": at.length, "-1": at.length - 1 }[name] ?? name) : name;
+    const parent = at as Config;
+    const next = key[depth + 1];
+    if (next === undefined) parent[slot] = value;
+    else if (!Object.hasOwn(parent, slot)) parent[slot] = next === "" ? [] : {};
+    else if (!isMapping(parent[slot]) && !Array.isArray(parent[slot])) throw new Error(`${name} holds no keys.`);
+    at = parent[slot] as Config | unknown[];
+  }
+}
+
+function faultOf(problem: Problem, nodeFlags: readonly string[]): Fault {
+  const [section, index] = problem.path;
+  const isAbout = ({ key }: Setting): boolean => !!key && (isWithin(problem.path, key) || isWithin(key, problem.path));
+  const ofNode = section === "nodes" && typeof index === "number" ? nodeFlags[index] : undefined;
+  return {
+    flags: ofNode ? [ofNode] : SETTINGS.filter(isAbout).map(({ flag }) => flag),
+    message: formatProblem(problem),
+  };
+}
+
+/** The stack's keys that the answers give, and all that is wrong with them. */
+export function judge(answers: Answers): { config: Config; faults: Fault[] } {
+  const config: Config = {};
+  const faults: Fault[] = [];
+  const nodeFlags: string[] = [];
+  for (const { flag, key = [], entries, required, value, about } of SETTINGS) {
+    const texts = answers.get(flag) ?? [];
+    if (required && texts.length === 0)
+      faults.push({ flags: [flag], message: `it is missing. Give <${value}>: ${about}.` });
+    for (const text of texts) {
+      try {
+        for (const entry of entries?.(text) ?? [[key, text] as const]) put(config, entry);
+        if (key[0] === "nodes") nodeFlags.push(flag);
+      } catch (error) {
+        // The value of --set is not shown, since it may be a secret.
+        const shown = JSON.stringify(flag === "--set" ? text.replace(/=.*/s, "=…") : text);
+        faults.push({ flags: [flag], message: `${shown}: ${(error as Error).message.split("\n")[0]}` });
+      }
+    }
+  }
+  try {
+    if (faults.length === 0) parseSite(config);
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    faults.push(...error.problems.map((problem) => faultOf(problem, nodeFlags)));
+  }
+  return { config, faults };
+}
+
+export function formatFaults(faults: readonly Fault[]): string {
+  return faults.map(({ flags, message }) => `  - ${flags.join(" or ") || "--set"}: ${message}`).join("\n");
+}
+
+/** Pulumi's parser takes more unquoted words for numbers and booleans than YAML 1.2 does. */
+export function stackText(config: Config): string {
+  const sections = Object.entries(config).map(([key, value]) => [`${PROJECT}:${key}`, value] as const);
+  const document = new Document({ config: Object.fromEntries(sections) }, { version: "1.1" });
+  visit(document, {
+    Map: (place, map) => {
+      const isItem = typeof place === "number";
+      if (isItem && map.items.every(({ value }) => isScalar(value))) map.flow = true;
+    },
+  });
+  return document.toString({ lineWidth: 0, directives: false });
+}

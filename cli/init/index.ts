@@ -1,0 +1,95 @@
+import { readFileSync } from "node:fs";
+import { join, relative, resolve } from "node:path";
+import { readStackConfig } from "../../config/stack-file";
+import { quote } from "../../hosts/ssh/shell";
+import { lockPath } from "../../mirror/lock";
+import { PACKAGE_ROOT } from "../project";
+import type { Answers } from "./answers";
+import { dependencyOn, jsonValue } from "./origin";
+import { interview } from "./questions";
+import { SETTINGS } from "./settings";
+import * as site from "./site-files";
+import { fromAnswers, fromExample, fromFile, type NewStack } from "./stack-source";
+
+export interface InitOptions {
+  readonly stack?: string;
+  readonly package?: string;
+  readonly from?: string;
+  readonly example?: string;
+}
+
+function checkedName(name: string): string {
+  if (/^\w[-\w.]{0,99}$/.test(name)) return name;
+  throw new Error(`${JSON.stringify(name)} cannot name a stack. Give --stack a name of letters, digits and \`_.-\`.`);
+}
+
+async function newStack({ from, example }: InitOptions, flags: Answers): Promise<NewStack> {
+  if (from !== undefined) return fromFile(from);
+  if (example !== undefined) return fromExample(example);
+  const asks = process.stdin.isTTY && SETTINGS.some(({ flag, required }) => required && !flags.has(flag));
+  return fromAnswers(asks ? await interview(flags, { input: process.stdin, output: process.stderr }) : flags);
+}
+
+/** True after `npm install gpuplane` in that folder: its package.json then serves as it is. */
+function hasGpuplane(folder: string): boolean {
+  const file = join(folder, "package.json");
+  if (jsonValue(file, "type") === "module")
+    throw new Error(`Nothing was written: ${file} has "type": "module", and the program is CommonJS. Remove that key.`);
+  return jsonValue(file, "dependencies", "gpuplane") !== undefined;
+}
+
+function holds(file: string, content: string | Buffer): boolean {
+  return site.exists(file) && readFileSync(file).equals(Buffer.from(content));
+}
+
+function linesToAdd(folder: string): string[] {
+  return [...site.CONVENIENCES].flatMap(([name, text]) => {
+    const own = readFileSync(join(folder, name), "utf8").split(/\r?\n/);
+    const lacking = text.split("\n").filter((line) => /^[^#]/.test(line) && !own.includes(line));
+    return lacking.length > 0 ? [`Your ${name} was kept. Add to it: ${lacking.join(" ")}`] : [];
+  });
+}
+
+function nextCommands(folder: string, name: string, text: string, isInstalled: boolean): string[] {
+  const path = relative(process.cwd(), folder);
+  const hasState = /^(encryptionsalt|secretsprovider):/m.test(text);
+  const hasKey = "sshPrivateKey" in readStackConfig(Buffer.from(text), name);
+  return [
+    ...(path ? [`cd ${/^\w[-\w./]*$/.test(path) ? path : quote(folder)}`] : []),
+    ...(isInstalled ? [] : ["npm install"]),
+    ...(hasState
+      ? [`pulumi stack select ${name}`]
+      : ["pulumi login --local    # or your team's backend", `pulumi stack init ${name}`]),
+    ...(hasKey ? [] : ["pulumi config set --secret sshPrivateKey < ~/.ssh/id_ed25519    # or use ssh-agent"]),
+    `npx gpuplane check --stack ${name}`,
+    "pulumi up",
+  ];
+}
+
+export async function runInit(given: string, options: InitOptions, flags: Answers): Promise<void> {
+  const folder = resolve(given);
+  // Before any question is asked.
+  if (options.stack !== undefined) checkedName(options.stack);
+  const isInstalled = options.package === undefined && hasGpuplane(folder);
+  site.refuseExisting(folder, [...site.PROGRAM_FILES, ...(isInstalled ? [] : ["package.json"])]);
+  const dependency = isInstalled ? undefined : await dependencyOn(PACKAGE_ROOT, options.package);
+
+  const stack = await newStack(options, flags);
+  const name = checkedName(options.stack ?? stack.name ?? "main");
+  const stackFile = `Pulumi.${name}.yaml`;
+  const wanted: site.Files = new Map([
+    ...site.programFiles(),
+    ...(dependency ? site.packageFiles(dependency) : []),
+    ...[...site.CONVENIENCES].filter(([file]) => !site.exists(join(folder, file))),
+    [stackFile, stack.text],
+    ...(stack.lock ? [[lockPath(stackFile), stack.lock] as const] : []),
+  ]);
+  // The tarball may lie in this folder already.
+  const files = new Map([...wanted].filter(([file, content]) => !holds(join(folder, file), content)));
+  site.createFiles(folder, files);
+
+  const edit = options.example === undefined ? "" : ` Put your own machines and addresses in ${stackFile}.`;
+  const commands = nextCommands(folder, name, stack.text, isInstalled).map((command) => `  ${command}`);
+  const wrote = `Wrote ${[...files.keys()].join(", ")} to ${folder}.${edit}`;
+  console.log([wrote, ...linesToAdd(folder), "", "Next:", ...commands].join("\n"));
+}

@@ -1,0 +1,45 @@
+// Where a new site's stack file comes from.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parseStackFile } from "../../config/stack-file";
+import { lockPath, readLock } from "../../mirror/lock";
+import { loadStack } from "../load";
+import { PACKAGE_ROOT } from "../project";
+import { stackNameOf } from "../stack-secrets";
+import { type Answers, formatFaults, judge, stackText } from "./answers";
+
+const SCHEMA_LINE = "# yaml-language-server: $schema=./node_modules/gpuplane/stack.schema.json\n";
+
+export interface NewStack {
+  /** The name that suits it, if any. */
+  readonly name?: string;
+  readonly text: string;
+  readonly lock?: Buffer;
+}
+
+export function fromAnswers(answers: Answers): NewStack {
+  const { config, faults } = judge(answers);
+  if (faults.length > 0) throw new Error(`Nothing was written. Mend these flags:\n${formatFaults(faults)}`);
+  const text = SCHEMA_LINE + stackText(config);
+  parseStackFile(Buffer.from(text), "The new stack file");
+  return { name: answers.get("--name")?.[0], text };
+}
+
+/** Its comments, secrets and salt stay as they are, so the stack's state still fits it. */
+export function fromFile(path: string): NewStack {
+  const { file } = loadStack({ file: path });
+  const text = readFileSync(file, "utf8").replace(/^\uFEFF|(?<=^\uFEFF?)# yaml-language-server:.*\r?\n/g, "");
+  const lock = readLock(file) && readFileSync(lockPath(file));
+  return { name: stackNameOf(file, undefined), text: SCHEMA_LINE + text, lock };
+}
+
+export function fromExample(name: string): NewStack {
+  const folder = join(PACKAGE_ROOT, "examples");
+  const others = existsSync(folder) ? readdirSync(folder).map((file) => join(folder, file)) : [];
+  const examples = new Map(
+    [join(PACKAGE_ROOT, "Pulumi.lab.yaml"), ...others].map((f) => [stackNameOf(f, undefined), f]),
+  );
+  const file = examples.get(name);
+  if (file) return { ...fromFile(file), lock: undefined };
+  throw new Error(`There is no example ${name}. Choose from ${[...examples.keys()].filter(Boolean).join(", ")}.`);
+}

@@ -1,0 +1,12 @@
+# The name is part of every resource's identity. Keep it.
+name: gpuplane
+description: A highly available Kubernetes GPU cluster
+runtime:
+  name: nodejs
+  options:
+    typescript: false
+main: index.js
+config:
+  # A default provider would reach whichever cluster the ambient kubeconfig names.
+  pulumi:disable-default-providers:
+    value: [kubernetes]
