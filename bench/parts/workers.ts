@@ -1,7 +1,8 @@
-import { clearMirrorRequests, mirrorRequests, type SandboxNode } from "../../sandbox/api";
-import { addToStackFile, extraWorkers, nodesInStackFile, setExtraWorkers } from "../../sandbox/api";
-import { EXTRA_WORKERS } from "../../sandbox/topology";
+import { clearMirrorRequests, mirrorRequests } from "../../sandbox/mirror/service";
+import { EXTRA_WORKERS, type SandboxNode } from "../../sandbox/topology";
 import { verifyNodes } from "../../sandbox/verify";
+import { extraWorkers, setExtraWorkers } from "../../sandbox/workers/lifecycle";
+import { addToStackFile, nodesInStackFile } from "../../sandbox/workers/stack-file";
 import type { Context } from "../context";
 import { peaksOf } from "../observe/processes";
 import { countingCheckpoints, requireCluster, stateBytes } from "../observe/state";

@@ -8,6 +8,7 @@ import { addImage, digestOf, emptyCatalog } from "../../../sandbox/stand-ins/nex
 import { mirrorCertificates } from "../../../sandbox/stand-ins/nexus/certificates";
 import { LICENCE_FAULT } from "../../../sandbox/stand-ins/nexus/faults";
 import { type Nexus, startNexus } from "../../../sandbox/stand-ins/nexus/server";
+import { holdsWithin } from "../../../sandbox/support/wait";
 
 const LAYER = "0123456789".repeat(100);
 const FILE = "/repository/content/layer";
@@ -58,6 +59,13 @@ async function pull(path: string, accept = ACCEPT) {
   const { token } = JSON.parse((await fetchPath(new URL(await realmOf(path)).pathname)).body);
   return fetchPath(path, { accept, authorization: `Bearer ${token}` });
 }
+
+test("the log has the bytes of each answer", async () => {
+  await fetchPath(FILE);
+  expect(await holdsWithin(10, () => nexus.requests.at(-1)!.bytes > 0)).toBe(true);
+  expect(nexus.requests.at(-1)!.bytes - LAYER.length).toBeGreaterThan(0);
+  expect(nexus.requests.at(-1)!.bytes - LAYER.length).toBeLessThan(500);
+});
 
 describe.each(Object.entries(ROOTS))("the %s style", (style, root) => {
   test("leads from a tag to the layer, through the anonymous token", async () => {
