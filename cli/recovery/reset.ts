@@ -10,7 +10,8 @@ export async function runReset(flags: StackOptions & Confirmation): Promise<void
   const nodes = planReset(site, await surveyHosts(remote, listedNodes(site)));
   if (nodes.length === 0)
     return console.log("No host that answered holds a node of this cluster. Nothing was changed.");
-  const others = listedNodes(site).filter(({ name }) => !nodes.some((node) => node.name === name));
+  const erased = new Set(nodes.map(({ name }) => name));
+  const others = listedNodes(site).filter(({ name }) => !erased.has(name));
   say(`Kubernetes, its pods and etcd's data will be erased on ${namesOf(nodes)}. GPU drivers stay.`);
   if (others.length > 0)
     say(

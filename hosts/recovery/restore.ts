@@ -88,8 +88,9 @@ export async function restore(
   say("Bringing the nodes and the cluster's records into line");
   const [operator] = planes;
   if (!operator) throw new Error("The site has no control plane.");
+  const toRenew = new Set(plan.workersToRenew);
   await onEach(plan.workers, (node) =>
-    plan.workersToRenew.includes(node) ? renewKubelet(remote, node, operator) : act(node, "restore_worker"),
+    toRenew.has(node) ? renewKubelet(remote, node, operator) : act(node, "restore_worker"),
   );
   const settling = {
     LIVE_NODES: [...planes, ...plan.workers].map(({ name }) => name),

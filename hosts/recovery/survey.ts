@@ -35,7 +35,7 @@ export interface Hosts {
   readonly unreached: readonly { readonly node: SiteNode; readonly finding: Finding }[];
 }
 
-export function parseHostState(node: SiteNode, stdout: string): HostState {
+function parseHostState(node: SiteNode, stdout: string): HostState {
   const lines = new Lines(stdout);
   const has = (label: string): boolean => lines.value(label) !== undefined;
   const date = (seconds: string | undefined): Date => new Date(Number(seconds) * 1000);

@@ -1,5 +1,6 @@
 // Version 1 of the age format (age-encryption.org/v1) with a passphrase, so that `age --decrypt` opens a backup too.
-// The age-encryption package cannot be loaded from CommonJS on Node 20.
+// Not the age-encryption package: it is an ES module alone, which CommonJS cannot require before Node 20.19 nor under
+// jest, and its ciphers are plain JavaScript, many times slower on a snapshot than Node's own.
 import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes, scryptSync } from "node:crypto";
 import { ByteReader } from "./byte-reader";
 

@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import { parseAllDocuments } from "yaml";
 import { z } from "zod";
 import type { SecretKey, Secrets } from "../../../config/secrets";
+import { sha256 } from "../../../mirror/sha256";
 import { Lines } from "../../survey/lines";
 
-export const BACKUP_FORMAT = 1;
+const BACKUP_FORMAT = 1;
 export const SNAPSHOT = "snapshot.db";
 
 /** The secret keys that make up the Gateway's certificate authority. A backup holds each in a file of its name. */
@@ -62,7 +62,7 @@ const clusterConfiguration = z.object({
 
 export function gatewayCaFiles(ca: GatewayCa): Map<string, string> {
   const files = GATEWAY_CA_KEYS.flatMap((key) => (ca[key] ? [[`gateway-ca/${key}.pem`, ca[key]] as const] : []));
-  const sums = files.map(([path, text]) => `${createHash("sha256").update(text).digest("hex")}  ${path}\n`);
+  const sums = files.map(([path, text]) => `${sha256(text)}  ${path}\n`);
   return new Map([["gateway-ca/SHA256SUMS", sums.join("")], ...files]);
 }
 
@@ -72,9 +72,9 @@ function verifyChecksums(files: ReadonlyMap<string, ArchivedFile>): void {
   const sums = new Map([...lists.join("").matchAll(/^(\w{64}) {2}(.+)$/gm)].map(([, sum, path = ""]) => [path, sum]));
   const missing = [...REQUIRED, ...sums.keys()].find((path) => !files.has(path));
   if (missing) throw new Error(`it lacks ${missing}`);
-  for (const [path, { sha256 }] of files) {
+  for (const [path, file] of files) {
     if (path.split("/").includes("..")) throw new Error(`it holds the path ${path}`);
-    if (!isList(path) && sums.get(path) !== sha256) throw new Error(`${path} does not match its checksum`);
+    if (!isList(path) && sums.get(path) !== file.sha256) throw new Error(`${path} does not match its checksum`);
   }
 }
 
