@@ -1,4 +1,7 @@
 import { isIPv4 } from "node:net";
+import { ip2long as toNumber, Netmask } from "netmask";
+
+export { ip2long as toNumber, long2ip as toAddress } from "netmask";
 
 /** An inclusive run of addresses, each as a number. */
 export interface Range {
@@ -6,32 +9,29 @@ export interface Range {
   readonly last: number;
 }
 
-export function toNumber(address: string): number {
-  return address.split(".").reduce((sum, octet) => sum * 256 + Number(octet), 0);
-}
-
-export function toAddress(value: number): string {
-  return [24, 16, 8, 0].map((shift) => (value >>> shift) & 255).join(".");
-}
-
+/** Stricter than `Netmask`, which also reads octal, hex and short forms. */
 export function isCidr(text: string): boolean {
   const match = /^([\d.]+)\/([12]?\d|3[0-2])$/.exec(text);
   return match !== null && isIPv4(match[1] ?? "");
 }
 
 export function prefixLength(cidr: string): number {
-  return Number(cidr.split("/")[1]);
+  return new Netmask(cidr).bitmask;
 }
 
 /** Host bits are ignored: 10.0.1.5/22 is 10.0.0.0 to 10.0.3.255. */
 export function cidrRange(cidr: string): Range {
-  const size = 2 ** (32 - prefixLength(cidr));
-  const first = Math.floor(toNumber(cidr.split("/")[0] ?? "") / size) * size;
-  return { first, last: first + size - 1 };
+  const { netLong, size } = new Netmask(cidr);
+  return { first: netLong, last: netLong + size - 1 };
 }
 
 export function networkOf(cidr: string): string {
-  return `${toAddress(cidrRange(cidr).first)}/${prefixLength(cidr)}`;
+  return new Netmask(cidr).toString();
+}
+
+/** The longest prefix of a range that holds `count` addresses. */
+export function prefixFor(count: number): number {
+  return 32 - Math.ceil(Math.log2(count));
 }
 
 export function sizeOf(range: Range): number {

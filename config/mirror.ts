@@ -1,4 +1,5 @@
 import { isIP } from "node:net";
+import { sortKeys } from "./order";
 import type { Stack } from "./schema";
 
 export const REGISTRIES = ["docker.io", "registry.k8s.io", "nvcr.io", "quay.io", "ghcr.io"] as const;
@@ -57,14 +58,13 @@ export function isDirectory(url: string | undefined): url is `file://${string}` 
 export function resolveMirror(stack: Stack): Mirror {
   const { url, registries, otherRegistries, ...mirror } = stack.mirror;
   const server = isDirectory(url) ? undefined : url;
-  const others = Object.entries(otherRegistries).sort(([a], [b]) => (a < b ? -1 : 1));
   return {
     ...mirror,
     ...(isDirectory(url) ? { bundleUrl: url } : url && { url }),
     registries: {
       ...(server && !mirror.imageRepository && DEFAULT_PROXIES),
       ...registries,
-      ...Object.fromEntries(others),
+      ...sortKeys(otherRegistries),
     },
     bundlePath: mirror.bundlePath ?? `k8s-offline/${stack.versions.kubernetes}`,
   };

@@ -56,11 +56,10 @@ export function parseSite(raw: Record<string, unknown>, known: readonly Problem[
   const secrets = misplacedSecrets(raw);
   const causes = [...known.filter((each) => each.found !== undefined), ...secrets];
   const misspelt = [...explainAll(written.error, input), ...ofGroups];
-  const merged = parsed === written ? [] : explainAll(parsed.error, flattened);
-  const ofMembers = relocate(
-    origins,
-    merged.filter(({ path }) => valueAt(flattened, path.slice(0, 2)) !== undefined && originAt(origins, path)),
-  );
+  // What a member still lacks, or has wrong, once its keys lie over its group's.
+  const isMember = ({ path }: Problem): boolean =>
+    originAt(origins, path) !== undefined && valueAt(flattened, path.slice(0, 2)) !== undefined;
+  const ofMembers = relocate(origins, explainAll(parsed.error, flattened).filter(isMember));
   const malformed = [...misspelt, ...ofMembers.filter(notCausedBy(misspelt))];
   const isNew = notCausedBy(malformed);
   const judged = RULES.flatMap((rule) => [...rule(draft, flattened, origins)]);

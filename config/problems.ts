@@ -10,6 +10,7 @@ export interface Problem {
   readonly message: string;
 }
 
+const MOST_PROBLEMS_SHOWN = 50;
 const LONGEST_SHOWN = 80;
 const LOOKS_SECRET = /PRIVATE KEY|:[^\s]*@/;
 
@@ -59,7 +60,9 @@ export class ConfigError extends Error {
     source = "The stack's configuration",
   ) {
     const count = problems.length === 1 ? "1 problem" : `${problems.length} problems`;
-    super([`${source} has ${count}:`, ...problems.map((each) => `  - ${formatProblem(each)}`)].join("\n"));
+    const lines = problems.slice(0, MOST_PROBLEMS_SHOWN).map((each) => `  - ${formatProblem(each)}`);
+    const rest = problems.length > lines.length ? [`  and ${problems.length - lines.length} more.`] : [];
+    super([`${source} has ${count}:`, ...lines, ...rest].join("\n"));
     this.name = "ConfigError";
   }
 }

@@ -8,6 +8,7 @@ import { isAtLeaf } from "./schema/walk";
 import { SECRET_KEYS } from "./secrets";
 import type { Site } from "./site";
 import { readYaml } from "./yaml/document";
+import { tooLargeToHandOver } from "./yaml/handover";
 import { duplicates, entriesOf, type Entry, inspectEntries, type Inspection } from "./yaml/pitfalls";
 
 export const PROJECT = "gpuplane";
@@ -56,6 +57,8 @@ function unpack(name: string, value: unknown): unknown {
 
 interface StackFile extends Inspection {
   readonly config: Record<string, unknown>;
+  /** All of `config:`, as Pulumi passes it on. */
+  readonly written: Record<string, unknown>;
 }
 
 function read(bytes: Buffer, fileName: string): StackFile {
@@ -82,7 +85,7 @@ function read(bytes: Buffer, fileName: string): StackFile {
     const name = ownKey(key);
     return name === undefined ? [] : [[name, unpack(name, value)]];
   });
-  return { ...found, problems: found.problems.filter(isAboutKnownKey), config: Object.fromEntries(config) };
+  return { ...found, problems: found.problems.filter(isAboutKnownKey), config: Object.fromEntries(config), written };
 }
 
 /** The value of a secret is never shown, nor that of an unknown key, which may be a misspelt secret. */
@@ -117,5 +120,7 @@ export function readStackConfig(bytes: Buffer, fileName: string): Record<string,
 
 /** The site that a stack file describes. Each problem comes with its line. */
 export function parseStackFile(bytes: Buffer, fileName: string): Site {
-  return parse(read(bytes, fileName), fileName);
+  const file = read(bytes, fileName);
+  const oversize = tooLargeToHandOver(file.written, (key) => ownKey(key) ?? key);
+  return parse({ ...file, problems: [...file.problems, ...oversize] }, fileName);
 }

@@ -1,6 +1,8 @@
+import { groupBy } from "../group-by";
+import { nameList } from "../name-list";
 import type { Path } from "../problems";
+import { quantity } from "../quantity";
 import { GPU_MODEL_LABEL, type ClusterProfile, type NodeProfile } from "./profile";
-import { bytesOf } from "./schema/formats";
 import type { WorkspaceSettings } from "./schema/workspace";
 
 export function isSlice({ gpu }: WorkspaceSettings): boolean {
@@ -29,17 +31,20 @@ function gpuObstacle({ gpu: wanted }: WorkspaceSettings, { gpu }: NodeProfile): 
 function sizeObstacle({ cpu, cpuRequest, memory }: WorkspaceSettings, node: NodeProfile): Obstacle | undefined {
   if ((cpuRequest ?? cpu) > (node.cpus ?? Infinity))
     return { path: [cpuRequest ? "cpuRequest" : "cpu"], reason: `has ${node.cpus} cores for pods` };
-  if (node.memoryBytes && bytesOf(memory) > node.memoryBytes)
+  if (node.memoryBytes && quantity(memory) > node.memoryBytes)
     return { path: ["memory"], reason: `has ${Math.floor(node.memoryBytes / 2 ** 20)}Mi of memory for pods` };
   return undefined;
 }
 
+/** A label that the stack gives no node may come from feature discovery or an add-on. */
+function knownLabels({ nodes }: ClusterProfile): Set<string> {
+  return new Set(nodes.flatMap(({ labels }) => Object.keys(labels)));
+}
+
 /** Why the node could not hold one replica even if it ran nothing else. */
-function obstacle(workspace: WorkspaceSettings, node: NodeProfile, { nodes }: ClusterProfile): Obstacle | undefined {
-  // A label that the stack gives no node may come from feature discovery or an add-on.
-  const isKnown = (key: string): boolean => nodes.some(({ labels }) => Object.hasOwn(labels, key));
+function obstacle(workspace: WorkspaceSettings, node: NodeProfile, known: ReadonlySet<string>): Obstacle | undefined {
   const label = Object.entries(selectorOf(workspace)).find(
-    ([key, value]) => isKnown(key) && node.labels[key] !== value,
+    ([key, value]) => known.has(key) && node.labels[key] !== value,
   );
   const taint = node.taints.find((key) => !workspace.tolerate.includes(key));
   if (label) {
@@ -52,19 +57,21 @@ function obstacle(workspace: WorkspaceSettings, node: NodeProfile, { nodes }: Cl
 }
 
 export function nodesThatHold(workspace: WorkspaceSettings, cluster: ClusterProfile): NodeProfile[] {
-  return cluster.nodes.filter((node) => !obstacle(workspace, node, cluster));
+  const known = knownLabels(cluster);
+  return cluster.nodes.filter((node) => !obstacle(workspace, node, known));
 }
 
 /** What stops each node, when all are stopped. The path is that of the node that came closest. */
 export function misfit(workspace: WorkspaceSettings, cluster: ClusterProfile): Obstacle | undefined {
   if (cluster.nodes.length === 0 || nodesThatHold(workspace, cluster).length > 0) return undefined;
+  const known = knownLabels(cluster);
   const stopped = cluster.nodes.flatMap((node) => {
-    const found = obstacle(workspace, node, cluster);
+    const found = obstacle(workspace, node, known);
     return found ? [{ node, ...found }] : [];
   });
-  const reasons = [...new Set(stopped.map(({ reason }) => reason))].map((reason) => {
-    const names = stopped.filter((each) => each.reason === reason).map(({ node }) => node.name);
-    return `${names.length > 1 ? "each of " : ""}${names.join(", ")} ${reason}`;
+  const reasons = [...groupBy(stopped, ({ reason }) => reason)].map(([reason, alike]) => {
+    const names = alike.map(({ node }) => node.name);
+    return `${names.length > 1 ? "each of " : ""}${nameList(names)} ${reason}`;
   });
   const order = [
     "nodeSelector",
@@ -80,5 +87,5 @@ export function misfit(workspace: WorkspaceSettings, cluster: ClusterProfile): O
   ];
   const closeness = ({ path }: Obstacle): number => order.indexOf(String(path.at(-1)));
   const closest = stopped.reduce((best, each) => (closeness(each) > closeness(best) ? each : best));
-  return { path: closest.path, reason: reasons.join("; ") };
+  return { path: closest.path, reason: nameList(reasons, "; ") };
 }

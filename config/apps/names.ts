@@ -25,11 +25,3 @@ export function hostnameOf(route: Pick<RouteSettings, "name" | "hostname">, doma
 export function releaseOf({ name, namespace = name }: AddonSettings): { name: string; namespace: string } {
   return { name, namespace };
 }
-
-/** As containerd reads it: a first part without a dot or a port is no registry. */
-export function qualifiedImage(reference: string): string {
-  const [first = "", ...rest] = reference.split("/");
-  const hasRegistry = rest.length > 0 && /[.:]|^localhost$/.test(first);
-  const [registry, path] = hasRegistry ? [first, rest.join("/")] : ["docker.io", reference];
-  return registry === "docker.io" && !path.includes("/") ? `docker.io/library/${path}` : `${registry}/${path}`;
-}

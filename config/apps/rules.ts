@@ -49,7 +49,7 @@ function* namesAreUnique(stack: Draft): Iterable<Problem> {
 
 function* workspacesCanRun(stack: Draft, asWritten: unknown): Iterable<Problem> {
   const all = wellFormed(asWritten, "workspaces", workspace);
-  const cluster = trustedProfile(stack, asWritten);
+  const cluster = all.length > 0 ? trustedProfile(stack, asWritten) : undefined;
   if (cluster) yield* all.flatMap(({ path, item }) => under(path, workspaceProblems(item, cluster)));
   const claims = all.flatMap(({ path, item }) => [
     ...fixedAddresses(item).map((value) => ({ path: [...path, "ssh", "address"], value })),
@@ -75,6 +75,7 @@ function* routesCanBeServed(stack: Draft, asWritten: unknown): Iterable<Problem>
   yield* all.flatMap(({ path, item }) => under(path, routeProblems(item, cluster)));
   const domain = cluster.gateway?.domain;
   if (!domain) return;
+  const taken = new Set(otherHostNames(stack));
   for (const [index, { path, item }] of all.entries()) {
     const hostname = hostnameOf(item, domain);
     const rival = all
@@ -85,7 +86,7 @@ function* routesCanBeServed(stack: Draft, asWritten: unknown): Iterable<Problem>
       const remedy = "Only HTTP routes with different paths can share a name.";
       yield problem(path, undefined, `${formatPath(rival.path)} already serves ${hostname}. ${remedy}`);
     }
-    if (otherHostNames(stack).includes(hostname))
+    if (taken.has(hostname))
       yield problem(
         path,
         undefined,
@@ -106,7 +107,8 @@ function* addonsAreTheirOwn(stack: Draft, asWritten: unknown): Iterable<Problem>
   const ours: string[] = [...Object.values(RELEASES), NFS_RELEASE].map(({ name }) => name);
   const reserved = [...ours, ...Object.keys(layersOn(stack)), "storage"];
   const lasting: string[] = [NAMESPACES.cilium, NAMESPACES.certManager];
-  const known = entries(stack.nodes).map(([, node]) => node.name);
+  const known = new Set(entries(stack.nodes).map(([, node]) => node.name));
+  const allKnown = stack.nodes?.every((node) => node?.name);
   for (const { path, item } of wellFormed(asWritten, "addons", addon)) {
     const { name, namespace = name, podSecurity } = item;
     const isOurs = INFRASTRUCTURE_NAMESPACES.some((each) => each === namespace);
@@ -118,7 +120,8 @@ function* addonsAreTheirOwn(stack: Draft, asWritten: unknown): Iterable<Problem>
       yield problem([...path, "podSecurity"], podSecurity, `the level of ${namespace} is ours. Remove this key.`);
     }
     for (const [index, node] of item.nodes.entries()) {
-      if (!known.includes(node)) yield problem([...path, "nodes", index], node, "no node has this name. Correct it.");
+      if (allKnown && !known.has(node))
+        yield problem([...path, "nodes", index], node, "no node has this name. Correct it.");
     }
   }
 }

@@ -1,3 +1,4 @@
+import { nameList } from "../name-list";
 import { isSlice, nodesThatHold } from "./fit";
 import type { ClusterProfile } from "./profile";
 import type { WorkspaceSettings } from "./schema/workspace";
@@ -46,7 +47,7 @@ export function* workspaceWarnings(workspace: WorkspaceSettings, cluster?: Clust
 
   if (workspace.replicas > 1 && nodes.length > 1 && !workspace.rdma) {
     const without = nodes.filter(({ rdma }) => !rdma).map(({ name }) => name);
-    const cause = without.length > 0 ? `there is no RDMA NIC in ${without.join(", ")}` : "it does not ask for RDMA";
+    const cause = without.length > 0 ? `there is no RDMA NIC in ${nameList(without)}` : "it does not ask for RDMA";
     yield {
       id: "workspace-no-rdma",
       nodes: names,

@@ -1,5 +1,5 @@
 import { isIPv4 } from "node:net";
-import { cidrRange, contains, toNumber } from "../ipv4";
+import { cidrRange, contains, prefixFor, prefixLength, sizeOf, toNumber } from "../ipv4";
 import { layersOn } from "../layers";
 import { describePlace, type Origins } from "../nodes/origin";
 import { formatPath, type Path, problem, type Problem } from "../problems";
@@ -55,7 +55,15 @@ export function* addressesAreInSubnet(stack: Draft): Iterable<Problem> {
   const subnet = stack.network?.subnet;
   if (!subnet) return;
   const range = cidrRange(subnet);
-  for (const { path, address } of [...nodeAddresses(stack), ...virtualAddresses(stack), ...poolEnds(stack)]) {
+  const own = [...nodeAddresses(stack), ...virtualAddresses(stack)];
+  // Its first and last address are nobody's.
+  const needed = prefixFor(own.length + 2);
+  if (prefixLength(subnet) > needed) {
+    const need = `the nodes and the virtual addresses take ${own.length}, and it has ${Math.max(sizeOf(range) - 2, 0)}.`;
+    yield problem(["network", "subnet"], subnet, `too small: ${need} Use a /${needed} or a larger network.`);
+    return;
+  }
+  for (const { path, address } of [...own, ...poolEnds(stack)]) {
     if (!contains(range, address)) {
       const why = "ARP and the routes between pods work only within one network.";
       yield problem(path, address, `outside network.subnet (${subnet}). ${why} Correct the address or the subnet.`);

@@ -8,7 +8,7 @@ const PROBED = "kubelet and gpuplane would no longer reach the component";
 
 const RESERVED: readonly (readonly [name: RegExp, why: string])[] = [
   [
-    /^(advertise-address|service-cluster-ip-range|cluster-cidr|allocate-node-cidrs|node-cidr-mask-size)$/,
+    /^(advertise-address|service-cluster-ip-range|cluster-cidr|allocate-node-cidrs|node-cidr-mask-size(-ipv4)?)$/,
     FROM_THE_STACK,
   ],
   [/^etcd-(servers|prefix|cafile|certfile|keyfile)$/, "the API server would lose sight of the cluster's data"],

@@ -6,7 +6,8 @@ import { canaryCanWork, hamiCanRun, layersHaveTheirAddresses, layersHaveWhatThey
 import { mirrorKeysGoTogether } from "./mirror";
 import { namesAreUnambiguous, namesResolve } from "./names";
 import { controlPlanesKeepQuorum, labelsAndTaintsAreTheSites, namedNodesExist, nodeNamesAreUnique } from "./nodes";
-import { chartOverridesAreSafe, hostOverridesAreSafe } from "./overrides";
+import { chartOverridesAreSafe } from "./overrides/charts";
+import { hostOverridesAreSafe } from "./overrides/hosts";
 import { rangesAreApart, rangesHaveRoom, secondaryNetworksFit } from "./ranges";
 import type { Rule } from "./rule";
 import { versionsGoTogether } from "./versions";

@@ -1,4 +1,4 @@
-import { cidrRange, contains, overlap, prefixLength, sizeOf } from "../ipv4";
+import { cidrRange, contains, overlap, prefixFor, prefixLength, sizeOf } from "../ipv4";
 import { layersOn } from "../layers";
 import { formatPath, type Path, problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
@@ -57,13 +57,13 @@ export function* rangesAreApart(stack: Draft): Iterable<Problem> {
 export function* rangesHaveRoom(stack: Draft): Iterable<Problem> {
   const { podCidr, serviceCidr } = stack.cluster ?? {};
   const nodes = Math.max(stack.nodes?.length ?? 0, 1);
-  const longest = NODE_PREFIX - Math.ceil(Math.log2(nodes));
+  const longest = prefixFor(nodes * 2 ** (32 - NODE_PREFIX));
   if (podCidr && prefixLength(podCidr) > longest) {
     const need = `each node takes a /${NODE_PREFIX} of it, and one without runs no pods.`;
     yield problem(
       ["cluster", "podCidr"],
       podCidr,
-      `too small: ${need} For ${nodes}, use a /${longest} or a larger range.`,
+      `too small: ${need} For ${nodes}, use a /${longest} or a larger range. It cannot change once the cluster exists.`,
     );
   }
   if (podCidr && prefixLength(podCidr) < 8) {

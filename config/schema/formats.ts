@@ -36,6 +36,17 @@ export function section<T extends z.ZodRawShape>(shape: T): z.ZodObject<T, z.cor
   return z.strictObject(shape, MAPPING);
 }
 
+export function version(remedy: string): z.ZodString {
+  return text("v?[0-9]+\\.[0-9]+\\.[0-9]+(?:-[-0-9A-Za-z.]+)?", remedy);
+}
+
+export const REGISTRY_NAME = "[a-z0-9][-a-z0-9]*(?:\\.[a-z0-9][-a-z0-9]*)+(?::[0-9]{1,5})?";
+
+export const imageWithRegistry = text(
+  `${REGISTRY_NAME}(?:/[a-z0-9][-a-z0-9._]*)+(?=[:@])(?::\\w[-\\w.]{0,127})?(?:@sha256:[0-9a-f]{64})?`,
+  "write an image with its registry and a tag or digest, such as docker.io/library/nginx:1.29.",
+);
+
 export const flag = z.boolean({ error: "write true or false, without quotes." });
 
 export const port = integer(1, 65535);

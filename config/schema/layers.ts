@@ -10,7 +10,7 @@ const alwaysOn = is.flag.default(true).describe("Whether the layer is installed.
 const chart = {
   values: is.overrides.describe("Helm values, merged over ours."),
   rollBackFrom: is
-    .text("v?[0-9]+\\.[0-9]+\\.[0-9]+(?:-[-0-9A-Za-z.]+)?", "write the full version that the cluster runs now.")
+    .version("write the full version that the cluster runs now.")
     .optional()
     .describe("The chart's version in the cluster, where it may be left for an older one."),
 };

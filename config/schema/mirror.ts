@@ -44,13 +44,7 @@ function proxyOf(upstream: Registry): z.ZodOptional<typeof registry> {
   return registry.optional().describe(`The proxy of ${upstream}. Default: ${byDefault}.`);
 }
 
-const REGISTRY_NAME = "[a-z0-9][-a-z0-9]*(?:\\.[a-z0-9][-a-z0-9]*)+(?::[0-9]{1,5})?";
-const registryName = is.text(REGISTRY_NAME, "write a registry's name, such as gcr.io.");
-
-const image = is.text(
-  `${REGISTRY_NAME}(?:/[a-z0-9][-a-z0-9._]*)+(?=[:@])(?::\\w[-\\w.]{0,127})?(?:@sha256:[0-9a-f]{64})?`,
-  "write an image with its registry and a tag or digest, such as docker.io/library/nginx:1.29.",
-);
+const registryName = is.text(is.REGISTRY_NAME, "write a registry's name, such as gcr.io.");
 
 function certificatesIn(pem: string): string[] {
   const blocks = pem.match(/-----BEGIN CERTIFICATE-----[^-]*(-----END CERTIFICATE-----)?/g) ?? [];
@@ -126,7 +120,7 @@ export const mirror = is
       .optional()
       .describe("That folder's whole URL, or a `file://` on each host, where the server has no raw repository."),
     extraImages: is
-      .list(image)
+      .list(is.imageWithRegistry)
       .default([])
       .describe("More images for the bundle and the check, such as your workloads'."),
     hostSystems: is

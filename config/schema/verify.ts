@@ -24,11 +24,6 @@ export const VERIFY_CHECKS = [
 
 export type VerifyCheck = (typeof VERIFY_CHECKS)[number];
 
-const image = is.text(
-  "[a-z0-9][-a-z0-9]*(?:\\.[-a-z0-9]+)+(?::[0-9]+)?(?:/[a-z0-9][-a-z0-9._]*)+(?::\\w[-\\w.]{0,127}|(?::\\w[-\\w.]{0,127})?@sha256:[0-9a-f]{64})",
-  "write an image with its registry and a tag or digest, such as docker.io/library/busybox:1.37.0.",
-);
-
 const waiver = is.text(
   `(?:${VERIFY_CHECKS.join("|")})(?::[-a-z0-9.]+)?`,
   `write \`id\` or \`id:node\`, where the id is one of ${VERIFY_CHECKS.join(", ")}.`,
@@ -38,10 +33,10 @@ export const verify = is
   .section({
     images: is
       .section({
-        busybox: image
+        busybox: is.imageWithRegistry
           .default("docker.io/library/busybox:1.37.0")
           .describe("Runs on every node. It needs BusyBox's `sh`, `httpd`, `wget` and `nslookup`."),
-        gpu: image
+        gpu: is.imageWithRegistry
           .default("docker.io/library/python:3.13-slim-trixie")
           .describe(
             "Runs on GPU nodes. It needs glibc and `python3`; CUDA and `nvidia-smi` come from the host's driver.",

@@ -6,7 +6,7 @@ import * as is from "./formats";
 function version(key: VersionKey): z.ZodString {
   const remedy = `write a full version with three numbers, such as "${DEFAULT_VERSIONS[key]}".`;
   return is
-    .text("v?[0-9]+\\.[0-9]+\\.[0-9]+(?:-[-0-9A-Za-z.]+)?", remedy)
+    .version(remedy)
     .refine((value) => valid(value) !== null, { error: remedy })
     .overwrite((value) => canonicalVersion(key, value));
 }

@@ -1,10 +1,31 @@
-import { type Document, LineCounter, type Node, parseDocument, type YAMLError } from "yaml";
+import { type Alias, type Document, isAlias, LineCounter, type Node, parseDocument, visit, type YAMLError } from "yaml";
+import { MOST_NODES } from "../nodes/limit";
 import { ConfigError, type Problem } from "../problems";
 
 export interface Source {
   readonly document: Document;
   readonly data: unknown;
   readonly lineOf: (node: Node) => number;
+  /** What an alias stands for; anything else stands for itself. */
+  readonly resolve: (node: unknown) => unknown;
+}
+
+/** Parsing takes seconds for each MiB, and no stack that Pulumi can run comes near one. */
+const LARGEST_FILE = 2 ** 20;
+/** Every node may use several anchors. A bound there must be, or aliases of aliases could fill the memory. */
+const MOST_ALIASES = 20 * MOST_NODES;
+
+/** In one pass: the library's own lookup walks the document again for each alias. */
+function aliasTargets(document: Document): Map<Alias, Node | undefined> {
+  const anchors = new Map<string, Node>();
+  const targets = new Map<Alias, Node | undefined>();
+  visit(document, {
+    Node: (_, node) => {
+      if (isAlias(node)) targets.set(node, anchors.get(node.source));
+      else if (node.anchor) anchors.set(node.anchor, node);
+    },
+  });
+  return targets;
 }
 
 /** Pulumi reads UTF-8, and UTF-16 that has a byte order mark. */
@@ -36,6 +57,11 @@ function syntaxAdvice(error: YAMLError, line: string): string {
 /** Throws a `ConfigError` for anything that is not one YAML document. It quotes no line, which may hold a secret. */
 export function readYaml(bytes: Buffer, fileName: string): Source {
   const refuse = (message: string): ConfigError => new ConfigError([{ path: [], message }], fileName);
+  if (bytes.length > LARGEST_FILE) {
+    const limits = `A stack holds at most ${MOST_NODES} nodes, and Pulumi passes on at most 128 KiB of settings.`;
+    const size = (bytes.length / LARGEST_FILE).toFixed(1);
+    throw refuse(`it has ${size} MiB, and 1 is the most. ${limits} Use nodeGroups, or split the site into clusters.`);
+  }
   let text: string;
   try {
     text = decode(bytes);
@@ -55,8 +81,14 @@ export function readYaml(bytes: Buffer, fileName: string): Source {
   }
   try {
     // Through JSON, as Pulumi passes it on. That also refuses an alias inside its own anchor.
-    const data: unknown = JSON.parse(JSON.stringify(document.toJS() ?? null));
-    return { document, data, lineOf: (node) => lineCounter.linePos(node.range?.[0] ?? 0).line };
+    const data: unknown = JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: MOST_ALIASES }) ?? null));
+    const targets = aliasTargets(document);
+    return {
+      document,
+      data,
+      lineOf: (node) => lineCounter.linePos(node.range?.[0] ?? 0).line,
+      resolve: (node) => (isAlias(node) ? targets.get(node) : node),
+    };
   } catch (cause) {
     const reason = (cause as Error).message.split("\n")[0];
     throw refuse(

@@ -1,6 +1,7 @@
 // What YAML changes or drops without a word, and so cannot be seen in the parsed values.
-import { isAlias, isMap, isScalar, isSeq, type Node, type Scalar } from "yaml";
+import { isMap, isScalar, isSeq, type Node, type Scalar } from "yaml";
 import type { Path, Problem } from "../problems";
+import { repeats } from "../rules/rule";
 import type { Source } from "./document";
 
 export interface Entry {
@@ -11,13 +12,9 @@ export interface Entry {
   readonly merged: boolean;
 }
 
-function resolve(source: Source, node: unknown): unknown {
-  return isAlias(node) ? node.resolve(source.document) : node;
-}
-
 /** A mapping's entries as they are written, repeats included. */
 export function entriesOf(source: Source, node: unknown): Entry[] {
-  const map = resolve(source, node);
+  const map = source.resolve(node);
   if (!isMap(map)) return [];
   return map.items.flatMap(({ key, value }): Entry[] => {
     const name = isScalar(key) ? (key.source ?? String(key.value)) : String(key);
@@ -29,11 +26,9 @@ export function entriesOf(source: Source, node: unknown): Entry[] {
 
 export function duplicates(entries: readonly Entry[], path: Path): Problem[] {
   const own = entries.filter((entry) => !entry.merged);
-  return own.flatMap((entry) => {
-    const first = own.find((other) => other.name === entry.name);
-    if (!first || first === entry) return [];
+  return repeats(own, ({ name }) => name).map(([entry, first]) => {
     const message = `written twice, on lines ${first.line} and ${entry.line}, and only one can count. Merge the two.`;
-    return [{ path: [...path, entry.name], line: entry.line, message }];
+    return { path: [...path, entry.name], line: entry.line, message };
   });
 }
 
@@ -52,8 +47,8 @@ export interface Inspection {
   readonly lines: Map<string, number>;
 }
 
-export function inspect(source: Source, written: unknown, path: Path, found: Inspection): void {
-  const node = resolve(source, written);
+function inspect(source: Source, written: unknown, path: Path, found: Inspection): void {
+  const node = source.resolve(written);
   if (isScalar(node)) {
     const reading = misreading(node);
     if (!reading) return;
@@ -75,9 +70,8 @@ export function inspect(source: Source, written: unknown, path: Path, found: Ins
 
 export function inspectEntries(source: Source, entries: readonly Entry[], path: Path, found: Inspection): void {
   found.problems.push(...duplicates(entries, path));
-  const overridden = (entry: Entry): boolean =>
-    entry.merged && entries.some((other) => !other.merged && other.name === entry.name);
-  for (const { name, line, value } of entries.filter((entry) => !overridden(entry))) {
+  const own = new Set(entries.flatMap(({ name, merged }) => (merged ? [] : [name])));
+  for (const { name, line, value } of entries.filter((entry) => !entry.merged || !own.has(entry.name))) {
     found.lines.set(JSON.stringify([...path, name]), line);
     inspect(source, value, [...path, name], found);
   }

@@ -1,14 +1,24 @@
+import { groupBy } from "../../config/group-by";
+import { nameList } from "../../config/name-list";
 import type { Finding } from "./finding";
+
+/** How many findings of one check and verdict are spelt out. Many differ from host to host only in a figure. */
+const MOST_OF_A_KIND = 5;
 
 /** Findings that differ only in their nodes become one. Refusals come first. */
 export function mergeFindings(findings: readonly Finding[]): Finding[] {
-  const merged = new Map<string, Finding>();
-  for (const finding of findings) {
-    const { id, found, why, remedy } = finding;
-    const key = JSON.stringify([id, verdictOf(finding), found, why, remedy]);
-    merged.set(key, { ...finding, nodes: [...new Set([...(merged.get(key)?.nodes ?? []), ...finding.nodes])] });
-  }
-  return [...merged.values()].sort((a, b) => Number(isRefusal(b)) - Number(isRefusal(a)));
+  const alike = groupBy(findings, (each) => JSON.stringify([kindOf(each), each.found, each.why, each.remedy]));
+  return [...alike.values()]
+    .map((group) => ({ ...group[0], nodes: nodesOf(group) }))
+    .sort((a, b) => Number(isRefusal(b)) - Number(isRefusal(a)));
+}
+
+function kindOf(finding: Finding): string {
+  return `${verdictOf(finding)} [${finding.id}]`;
+}
+
+function nodesOf(findings: readonly Finding[]): string[] {
+  return [...new Set(findings.flatMap(({ nodes }) => nodes))];
 }
 
 export function isRefusal(finding: Finding): boolean {
@@ -25,11 +35,23 @@ export function printable(text: string): string {
   return text.replace(/(?!\n)\p{Cc}/gu, " ");
 }
 
+function where(nodes: readonly string[]): string {
+  return nodes.length > 0 ? ` on ${nameList(nodes)}` : "";
+}
+
+function formatFinding(finding: Finding): string {
+  const { nodes, found, why, remedy } = finding;
+  return `${kindOf(finding)}${where(nodes)}: ${found}\n  Why: ${why}\n  Fix: ${remedy}`;
+}
+
+function formatKind([kind, findings]: [string, Finding[]]): string[] {
+  // Only what concerns hosts grows with the site.
+  const rest = new Set(findings.filter(({ nodes }) => nodes.length > 0).slice(MOST_OF_A_KIND));
+  if (rest.size <= 1) return findings.map(formatFinding);
+  const more = `${kind}${where(nodesOf([...rest]))}: ${rest.size} more findings like those above.`;
+  return [...findings.filter((each) => !rest.has(each)).map(formatFinding), more];
+}
+
 export function formatFindings(findings: readonly Finding[]): string {
-  const blocks = mergeFindings(findings).map((finding) => {
-    const { id, nodes, found, why, remedy } = finding;
-    const where = nodes.length > 0 ? ` on ${nodes.join(", ")}` : "";
-    return `${verdictOf(finding)} [${id}]${where}: ${found}\n  Why: ${why}\n  Fix: ${remedy}`;
-  });
-  return printable(blocks.join("\n\n"));
+  return printable([...groupBy(mergeFindings(findings), kindOf)].flatMap(formatKind).join("\n\n"));
 }

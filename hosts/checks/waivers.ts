@@ -7,23 +7,23 @@ import type { Finding } from "./finding";
 /** Turns each waived refusal into a warning, and adds a refusal for each waiver that is itself wrong. */
 export function applyWaivers(site: Site, findings: readonly Finding[]): Finding[] {
   const { waive } = site.checks;
-  return [...waive.flatMap((waiver) => checkWaiver(site, waiver)), ...findings.flatMap((each) => apply(waive, each))];
+  const [waivers, names] = [new Set(waive), new Set(listedNodes(site).map(({ name }) => name))];
+  return [...waive.flatMap((each) => checkWaiver(names, each)), ...findings.flatMap((each) => apply(waivers, each))];
 }
 
-function apply(waivers: readonly string[], finding: Finding): Finding[] {
+function apply(waivers: ReadonlySet<string>, finding: Finding): Finding[] {
   const { id, nodes, severity } = finding;
   if (severity !== "refuse" || !canBeWaived(id)) return [finding];
   const waived: Finding = { ...finding, severity: "warn", waived: true };
-  if (waivers.includes(id)) return [waived];
-  const excused = nodes.filter((node) => waivers.includes(`${id}:${node}`));
+  if (waivers.has(id)) return [waived];
+  const excused = nodes.filter((node) => waivers.has(`${id}:${node}`));
   if (excused.length === 0) return [finding];
-  const rest = nodes.filter((node) => !excused.includes(node));
+  const rest = nodes.filter((node) => !waivers.has(`${id}:${node}`));
   return [...(rest.length > 0 ? [{ ...finding, nodes: rest }] : []), { ...waived, nodes: excused }];
 }
 
-function checkWaiver(site: Site, waiver: string): Finding[] {
+function checkWaiver(names: ReadonlySet<string>, waiver: string): Finding[] {
   const [id = "", node] = waiver.split(":");
-  const names = listedNodes(site).map(({ name }) => name);
   const refusal = (problem: string, remedy: string): Finding[] => [
     {
       id: WAIVER_CHECK,
@@ -39,8 +39,8 @@ function checkWaiver(site: Site, waiver: string): Finding[] {
   }
   if (!canBeWaived(id))
     return refusal("that check cannot be waived", "Remove the entry, and mend what the check finds.");
-  if (node !== undefined && !names.includes(node)) {
-    return refusal("no node has that name", `Did you mean "${id}:${closest(node, names)}"?`);
+  if (node !== undefined && !names.has(node)) {
+    return refusal("no node has that name", `Did you mean "${id}:${closest(node, [...names])}"?`);
   }
   return [];
 }

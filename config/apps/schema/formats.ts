@@ -17,18 +17,11 @@ export const image = is.text(
   "write an image with its tag or digest, such as nvcr.io/nvidia/pytorch:26.08-py3.",
 );
 
-export const chartVersion = is.text(
-  "v?[0-9]+\\.[0-9]+\\.[0-9]+(?:-[-0-9A-Za-z.]+)?",
+export const chartVersion = is.version(
   "write the chart's full version, spelt as in its archive's name, such as 1.2.0.",
 );
 
-const UNITS: Readonly<Record<string, number>> = { Mi: 2 ** 20, Gi: 2 ** 30, Ti: 2 ** 40 };
-
 export const size = is.text("[1-9][0-9]{0,6}(?:Mi|Gi|Ti)", "write a whole number with Mi, Gi or Ti, such as 32Gi.");
-
-export function bytesOf(quantity: string): number {
-  return parseInt(quantity) * (UNITS[quantity.slice(-2)] ?? 1);
-}
 
 export const absolutePath = is.text(
   "(?:/\\w[-\\w.]*)+",

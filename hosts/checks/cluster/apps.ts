@@ -3,8 +3,10 @@ import { NFS_RELEASE, releaseOf } from "../../../config/apps/names";
 import { type ClusterProfile, type NodeProfile, oversubscribesGpuMemory } from "../../../config/apps/profile";
 import { workspaceWarnings } from "../../../config/apps/warnings";
 import { valueAt } from "../../../config/merge";
+import { quantity } from "../../../config/quantity";
 import type { Site, SiteNode } from "../../../config/site";
 import { kubeletConfiguration } from "../../files/kubelet";
+import { hostOf } from "../../plan/members";
 import type { Facts } from "../../survey/facts";
 import type { Finding } from "../finding";
 import { chartVersionRefusals } from "./charts";
@@ -16,19 +18,18 @@ export const APP_CHECKS = {
   "workspace-no-rdma": "No workspace's GPU replicas may be on nodes that have no RDMA between them",
 } as const;
 
-const UNITS: Readonly<Record<string, number>> = { "": 1, m: 1e-3, M: 1e6, G: 1e9, Mi: 2 ** 20, Gi: 2 ** 30 };
-
 /** In cores or bytes: what kubelet keeps from pods. */
 function reserved(site: Site, node: SiteNode, resource: "cpu" | "memory"): number {
   const configuration = kubeletConfiguration(site, node);
-  return ["systemReserved", "kubeReserved"]
-    .map((key) => /^([\d.]+)(.*)$/.exec(String(valueAt(configuration, [key, resource]))))
-    .reduce((sum, match) => sum + Number(match?.[1] ?? 0) * (UNITS[match?.[2] ?? ""] ?? 0), 0);
+  return ["systemReserved", "kubeReserved"].reduce(
+    (sum, key) => sum + quantity(String(valueAt(configuration, [key, resource]))),
+    0,
+  );
 }
 
 /** A node that did not answer stays as the stack file describes it. */
 function observed(site: Site, node: NodeProfile, facts: Facts): NodeProfile {
-  const host = facts.hosts.find((each) => each.node.name === node.name);
+  const host = hostOf(facts, node.name);
   if (!host) return node;
   const { machine } = host;
   const { gpuNames = [], memoryMiB = [] } = machine.nvidia ?? {};
@@ -44,6 +45,7 @@ function observed(site: Site, node: NodeProfile, facts: Facts): NodeProfile {
 
 function checkWorkspaces(site: Site, facts: Facts): Finding[] {
   const { workspaces, cluster: written } = site.apps;
+  if (workspaces.length === 0) return [];
   const cluster: ClusterProfile = { ...written, nodes: written.nodes.map((node) => observed(site, node, facts)) };
   return workspaces
     .filter(({ replicas }) => replicas > 0)

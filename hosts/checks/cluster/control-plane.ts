@@ -1,3 +1,4 @@
+import { nameList } from "../../../config/name-list";
 import type { Site } from "../../../config/site";
 import { controlPlanes, isControlPlane, listedNodes } from "../../../config/topology";
 import { willBeMended } from "../../plan/hosts";
@@ -17,7 +18,7 @@ function wiped(site: Site, facts: Facts): Finding[] {
   const survivors = facts.hosts.filter((host) => isMember(facts, host)).map((host) => host.node.name);
   const unseen = site.offlineNodes.filter(isControlPlane).map(({ name }) => name);
   const evidence = [
-    ...(survivors.length > 0 ? [`${survivors.join(", ")} still belong to it`] : []),
+    ...(survivors.length > 0 ? [`${nameList(survivors)} still belong to it`] : []),
     ...(facts.stack?.hadCluster ? ["this stack built one"] : []),
     ...(unseen.length > 0 ? [`${unseen.join(", ")}, which is offline, may`] : []),
   ];
@@ -39,8 +40,10 @@ function wiped(site: Site, facts: Facts): Finding[] {
 
 /** Its deleted membership may run a saved `delete`, and without the API nothing has taken the node out first. */
 function dropsAMember(site: Site, facts: Facts): boolean {
-  const kept = listedNodes(site).flatMap(({ name, state }) => (state === "absent" ? [] : [`${name}-membership`]));
-  return Object.keys(facts.stack?.revisions ?? {}).some((name) => name.endsWith("-membership") && !kept.includes(name));
+  const kept = new Set(
+    listedNodes(site).flatMap(({ name, state }) => (state === "absent" ? [] : [`${name}-membership`])),
+  );
+  return Object.keys(facts.stack?.revisions ?? {}).some((name) => name.endsWith("-membership") && !kept.has(name));
 }
 
 function apiDown(site: Site, facts: Facts): Finding[] {

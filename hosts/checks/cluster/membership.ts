@@ -1,15 +1,9 @@
+import { nameList } from "../../../config/name-list";
 import type { Site, SiteNode } from "../../../config/site";
 import { isControlPlane, listedNodes } from "../../../config/topology";
 import { isListedByCluster } from "../../plan/departures";
 import { hasDrift } from "../../plan/drift";
-import {
-  clusterOf,
-  isGivenUp,
-  memberControlPlanes,
-  needsToJoin,
-  presentHosts,
-  unhealthyMembers,
-} from "../../plan/members";
+import { clusterOf, memberControlPlanes, needsToJoin, presentHosts, unhealthyMembers } from "../../plan/members";
 import type { ClusterFacts, EtcdMember, Facts } from "../../survey/facts";
 import type { Finding } from "../finding";
 import { refusal, warning } from "./refusal";
@@ -83,14 +77,15 @@ function withoutSpare(site: Site): Finding[] {
 }
 
 function lostButAlive(site: Site, cluster: ClusterFacts): Finding[] {
+  const ready = new Set(cluster.nodes.flatMap((node) => (node.ready ? [node.name] : [])));
   const signs = (node: SiteNode): string[] => [
-    ...(cluster.nodes.some(({ name, ready }) => name === node.name && ready) ? ["its Node is Ready"] : []),
+    ...(ready.has(node.name) ? ["its Node is Ready"] : []),
     ...(cluster.etcd.some((each) => each.healthy && each.address === node.address)
       ? ["its etcd member is healthy"]
       : []),
   ];
   return site.leavingNodes
-    .filter((node) => isGivenUp(site, node.address) && signs(node).length > 0)
+    .filter((node) => node.state === "lost" && signs(node).length > 0)
     .map((node) =>
       refusal("cluster-lost", [node.name], {
         found: `the node is marked lost, but ${signs(node).join(" and ")}`,
@@ -124,10 +119,10 @@ function unlisted(site: Site, cluster: ClusterFacts): Finding[] {
   if (strangers.length === 0) return [];
   return [
     refusal("cluster-unlisted", [], {
-      found: `the cluster has ${strangers.join(", ")}, which the stack file lacks`,
+      found: `the cluster has ${nameList(strangers)}, which the stack file lacks`,
       why: "Deleting or renaming an entry removes no node: that takes an explicit request.",
       remedy:
-        "Put the entry back. With `state: absent`, `pulumi up` drains and resets the node; with `state: lost`, it gives up a dead one. After that the entry can go.",
+        "Put the entry back; for a member of a run, undo the change to its count or skip. With `state: absent`, `pulumi up` drains and resets the node; with `state: lost`, it gives up a dead one. After that the entry can go.",
     }),
   ];
 }

@@ -1,13 +1,13 @@
 // A root is announced before it signs, and stays in the trust bundle until nothing chains to it.
+import { nameList } from "../../../config/name-list";
+import { fingerprintOf } from "../../../config/pem";
 import type { Secrets } from "../../../config/secrets";
 import type { Site } from "../../../config/site";
 import { clusterOf } from "../../plan/members";
 import type { Facts } from "../../survey/facts";
 import type { Finding } from "../finding";
 import { refusal } from "./refusal";
-import { fingerprintOf } from "./supplied-ca";
 
-const SHOWN_SECRETS = 10;
 const REJECTED = "A new root would make every client reject the cluster's certificates.";
 
 /** By fingerprint. A root that the stack has yet to make has none. */
@@ -95,9 +95,8 @@ function droppedInUse(site: Site, facts: Facts, published: Roots, wanted: Roots)
       const issued = clusterOf(facts)?.issued;
       const users = issued?.filter((each) => fingerprintOf(each.root) === root).map(({ secret }) => secret);
       if (users?.length === 0) return [];
-      const more = users && users.length > SHOWN_SECRETS ? ` and ${users.length - SHOWN_SECRETS} more` : "";
       const use = users
-        ? `these Secrets still chain to it: ${users.slice(0, SHOWN_SECRETS).join(", ")}${more}`
+        ? `these Secrets still chain to it: ${nameList(users)}`
         : "the API cannot say what still chains to it";
       return [
         refusal("cluster-ca", [], {

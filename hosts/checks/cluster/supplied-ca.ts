@@ -1,7 +1,10 @@
-import { createPrivateKey, X509Certificate } from "node:crypto";
+import { createPrivateKey, type X509Certificate } from "node:crypto";
+import { chainOf, parseCertificate } from "../../../config/pem";
 import type { SecretKey, Secrets } from "../../../config/secrets";
 import type { Finding } from "../finding";
 import { refusal } from "./refusal";
+
+export { chainOf, fingerprintOf, parseCertificate } from "../../../config/pem";
 
 const WARNING_DAYS = 180;
 const DAY_MS = 86_400_000;
@@ -9,26 +12,6 @@ const DAY_MS = 86_400_000;
 const REMEDY =
   "Give rootCaCertificate with rootCaKey, or rootCaCertificate with intermediateCaCertificate and intermediateCaKey, " +
   "each as unencrypted PEM: `pulumi config set --secret KEY < FILE`.";
-
-export function parseCertificate(pem: string | undefined): X509Certificate | undefined {
-  try {
-    return pem ? new X509Certificate(pem) : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-/** SHA-256, in lower case and without colons. */
-export function fingerprintOf(pem: string | undefined): string | undefined {
-  return parseCertificate(pem)?.fingerprint256.replaceAll(":", "").toLowerCase();
-}
-
-/** The certificates of a PEM text, in order. */
-export function chainOf(pem: string): string[] {
-  return (pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).map(
-    (block) => `${block.replaceAll("\r", "")}\n`,
-  );
-}
 
 function keyFits(certificate: X509Certificate, key: string): boolean {
   try {

@@ -79,9 +79,9 @@ function heldAcrossMinors(site: Site, host: HostFacts): Finding[] {
 }
 
 function leftTooFarBehind(site: Site, facts: Facts): Finding[] {
-  const leaving = site.leavingNodes.map(({ name }) => name);
+  const leaving = new Set(site.leavingNodes.map(({ name }) => name));
   return (clusterOf(facts)?.nodes ?? [])
-    .filter(({ name, kubeletVersion }) => !leaving.includes(name) && kubeletVersion)
+    .filter(({ name, kubeletVersion }) => !leaving.has(name) && kubeletVersion)
     .filter(({ kubeletVersion }) => minorsBetween(kubeletVersion, site.versions.kubernetes) > KUBELET_SKEW)
     .map(({ name, kubeletVersion }) =>
       refusal("cluster-version", [name], {

@@ -1,3 +1,4 @@
+import { nameList } from "../../../config/name-list";
 import { RELEASES } from "../../../config/namespaces";
 import type { Site } from "../../../config/site";
 import { mislabelledGpuNodes, pluginsOf } from "../../plan/gpu";
@@ -12,7 +13,7 @@ function nodesOf(pods: readonly PodFacts[]): string[] {
 }
 
 function namesOf(pods: readonly PodFacts[]): string {
-  return pods.map((pod) => pod.name).join(", ");
+  return nameList(pods.map((pod) => pod.name));
 }
 
 function evictedPods(site: Site, facts: Facts, cluster: ClusterFacts): PodFacts[] {
@@ -60,8 +61,8 @@ function nodesLosingTheirPlugin(site: Site, facts: Facts, cluster: ClusterFacts)
 }
 
 function gpuPods(site: Site, facts: Facts, cluster: ClusterFacts): Finding[] {
-  const losing = nodesLosingTheirPlugin(site, facts, cluster);
-  const pods = cluster.pods.filter((pod) => pod.usesGpu && losing.includes(pod.node));
+  const losing = new Set(nodesLosingTheirPlugin(site, facts, cluster));
+  const pods = cluster.pods.filter((pod) => pod.usesGpu && losing.has(pod.node));
   if (pods.length === 0 || site.gpu.switchWithRunningPods) return [];
   return [
     refusal("cluster-gpu-pods", nodesOf(pods), {

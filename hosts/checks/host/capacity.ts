@@ -1,9 +1,10 @@
+import { groupBy } from "../../../config/group-by";
 import type { Site } from "../../../config/site";
 import { isControlPlane } from "../../../config/topology";
 import type { Disk } from "../../machine/facts";
 import { DATA_FOLDERS, ETCD_FOLDER, PROGRAM_FOLDERS } from "../../machine/wanted";
 import type { Finding } from "../finding";
-import { groupBy, refuse, report, type SurveyedHost } from "./host";
+import { refuse, report, type SurveyedHost } from "./host";
 
 const MIB = 2 ** 20;
 const GIB = 2 ** 30;

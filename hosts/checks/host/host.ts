@@ -1,3 +1,4 @@
+import { nameList } from "../../../config/name-list";
 import type { SiteNode } from "../../../config/site";
 import type { MachineFacts, NetworkInterface } from "../../machine/facts";
 import type { Finding } from "../finding";
@@ -28,7 +29,7 @@ export function warn(id: HostCheck, hosts: Hosts, text: Explanation): Finding[] 
 }
 
 export function namesOf(hosts: readonly SurveyedHost[]): string {
-  return hosts.map(({ node }) => node.name).join(", ");
+  return nameList(hosts.map(({ node }) => node.name));
 }
 
 export function nodeInterface({ machine }: SurveyedHost): NetworkInterface | undefined {
@@ -37,17 +38,4 @@ export function nodeInterface({ machine }: SurveyedHost): NetworkInterface | und
 
 export function isPodInterface(name: string): boolean {
   return /^(cilium_|lxc[\da-f_]{2}|veth)/.test(name) && !name.startsWith("lxcbr");
-}
-
-/** Items without a key are left out. */
-export function groupBy<T, K>(items: readonly T[], keyOf: (item: T) => K | undefined): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (key === undefined) continue;
-    const group = groups.get(key) ?? [];
-    group.push(item);
-    groups.set(key, group);
-  }
-  return groups;
 }

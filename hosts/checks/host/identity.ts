@@ -1,5 +1,6 @@
+import { groupBy } from "../../../config/group-by";
 import type { Finding } from "../finding";
-import { groupBy, namesOf, nodeInterface, refuse, type SurveyedHost } from "./host";
+import { namesOf, nodeInterface, refuse, type SurveyedHost } from "./host";
 
 const IDENTITIES: readonly { field: string; of: (host: SurveyedHost) => string | undefined; remedy: string }[] = [
   {

@@ -1,11 +1,10 @@
+import { nameList } from "../../../config/name-list";
 import type { Site } from "../../../config/site";
 import { API_PORT, isControlPlane } from "../../../config/topology";
 import type { Program } from "../../machine/facts";
 import { OUR_PROGRAMS, type Rival, RIVALS } from "../../machine/wanted";
 import type { Finding } from "../finding";
 import { refuse, report, type SurveyedHost, warn } from "./host";
-
-const MOST_CONTAINERS_NAMED = 10;
 
 const KUBELET_PORTS = { "tcp/10248": "kubelet", "tcp/10250": "kubelet" };
 const CILIUM_PORTS = { "tcp/4240": "Cilium's health check", "udp/8472": "Cilium's tunnel" };
@@ -45,8 +44,7 @@ function copiesOf({ machine }: SurveyedHost, name: string): Program[] {
 
 function containersOf({ machine }: SurveyedHost, runtime: string): string {
   const names = machine.containers.filter((each) => each.runtime === runtime).map((each) => each.name);
-  const more = names.length > MOST_CONTAINERS_NAMED ? ` and ${names.length - MOST_CONTAINERS_NAMED} more` : "";
-  return names.length > 0 ? ` Running containers: ${names.slice(0, MOST_CONTAINERS_NAMED).join(", ")}${more}.` : "";
+  return names.length > 0 ? ` Running containers: ${nameList(names)}.` : "";
 }
 
 function otherProduct(host: SurveyedHost, { title, kind, program, units }: Rival): Finding[] {

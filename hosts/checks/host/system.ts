@@ -1,3 +1,4 @@
+import { coerce, gte } from "semver";
 import type { Site } from "../../../config/site";
 import { KUBERNETES_MODULES } from "../../machine/wanted";
 import type { Finding } from "../finding";
@@ -41,9 +42,8 @@ function architecture(host: SurveyedHost): Finding[] {
 
 function kernel(host: SurveyedHost): Finding[] {
   const release = host.machine.kernel;
-  const [major = 0, minor = 0] = release.split(".").map((part) => parseInt(part, 10));
   const isRhel810 = Number(/^4\.18\.0-(\d+)\b.*\.el8/.exec(release)?.[1]) >= RHEL_8_10_BUILD;
-  if (major > 5 || (major === 5 && minor >= 10) || isRhel810) return [];
+  if (gte(coerce(release) ?? "0.0.0", "5.10.0") || isRhel810) return [];
   return refuse("kernel", host, {
     found: `The kernel is ${release}.`,
     why: "Cilium needs Linux 5.10, or the 4.18 of RHEL 8.10.",

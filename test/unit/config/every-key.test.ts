@@ -21,6 +21,14 @@ const node = {
   rdma: { vendor: "8086", interfaces: ["e0"] },
 };
 
+const { hostKey, ...shared } = {
+  ...node,
+  role: "worker",
+  state: "present",
+  hold: false,
+  gpu: { model: "m", splitCount: 2 },
+};
+
 const workspace = {
   name: "alice",
   namespace: "team",
@@ -55,6 +63,14 @@ const ON = { enabled: true };
 /** The keys that have no default, and the lists and mappings whose default is empty. */
 const WRITTEN = rawWith({
   nodes: labNodes({ "k8s-cp1": node }),
+  nodeGroups: [
+    {
+      name: "g",
+      ...shared,
+      run: { names: "n-#", firstAddress: "192.168.222.60", count: 2, skip: ["n-2"] },
+      members: [{ ...shared, hostKey, name: "n-1", address: "192.168.222.70" }],
+    },
+  ],
   cluster: {
     ignorePreflightErrors: ["Mem"],
     certificateNames: ["api.example"],
@@ -160,6 +176,7 @@ test.each<[Path, unknown]>([
   [["cluster", "apiServerArgs"], "1"],
   [["mirror", "otherRegistries"], "gcr"],
   [["nodes", 0, "labels"], "b"],
+  [["nodeGroups", 0, "labels"], "b"],
   [["workspaces", 0, "env"], "b"],
   [["workspaces", 0, "devices"], 1],
   [["workspaces", 0, "nodeSelector"], "b"],

@@ -1,8 +1,10 @@
+import { groupBy } from "../../../../config/group-by";
+import { nameList } from "../../../../config/name-list";
 import type { Site } from "../../../../config/site";
 import { listedNodes, memberNodes } from "../../../../config/topology";
 import { interfacesWith } from "../../../machine/parse/network";
 import type { Finding } from "../../finding";
-import { groupBy, namesOf, refuse, report, type SurveyedHost } from "../host";
+import { namesOf, refuse, report, type SurveyedHost } from "../host";
 
 const WHY = "Two machines would answer for one address, and clients would reach either.";
 
@@ -34,7 +36,7 @@ function heldByStrangers(site: Site, key: string, address: string, hosts: readon
   const answered = new Set(hosts.map(({ node }) => node.name));
   const mayHoldIt = hosts.some(({ standing }) => standing.joined) ? listedNodes(site) : memberNodes(site);
   const unasked = mayHoldIt.map(({ name }) => name).filter((name) => !answered.has(name));
-  const doubt = unasked.length > 0 ? ` It may be one of those that were not surveyed: ${unasked.join(", ")}.` : "";
+  const doubt = unasked.length > 0 ? ` It may be one of those that were not surveyed: ${nameList(unasked)}.` : "";
   return [...groupBy(hosts, ({ machine }) => machine.holders[address])]
     .filter(([mac]) => !ourMacs.has(mac))
     .flatMap(([mac, witnesses]) =>

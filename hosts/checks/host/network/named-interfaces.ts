@@ -1,3 +1,4 @@
+import { nameList } from "../../../../config/name-list";
 import type { Site, SiteNode } from "../../../../config/site";
 import { isControlPlane } from "../../../../config/topology";
 import type { Finding } from "../../finding";
@@ -41,16 +42,19 @@ function addressed({ machine }: SurveyedHost): string[] {
 
 function l2Patterns(site: Site, all: readonly SurveyedHost[]): Finding[] {
   const { enabled, interfaces: patterns } = site.l2;
-  const names = announcers(site).map(({ name }) => name);
-  const hosts = all.filter(({ node }) => names.includes(node.name));
+  const names = new Set(announcers(site).map(({ name }) => name));
+  const hosts = all.filter(({ node }) => names.has(node.name));
   if (!enabled || patterns.length === 0 || hosts.length === 0) return [];
   const fits = (pattern: string, host: SurveyedHost): boolean => addressed(host).some((name) => matches(pattern, name));
   const remedy = "Correct l2.interfaces, or empty it to use the interface that holds each node's address.";
 
   const idle = patterns.filter((pattern) => !hosts.some((host) => fits(pattern, host)));
   if (idle.length > 0) {
-    const listing = hosts.map((host) => `${host.node.name} has ${addressed(host).join(", ")}`).join("; ");
-    return report(hosts.length === names.length ? "refuse" : "warn", "l2-interfaces", [], {
+    const listing = nameList(
+      hosts.map((host) => `${host.node.name} has ${addressed(host).join(", ")}`),
+      "; ",
+    );
+    return report(hosts.length === names.size ? "refuse" : "warn", "l2-interfaces", [], {
       found: `In l2.interfaces, ${idle.join(" and ")} matches no interface with an address: ${listing}.`,
       why: L2_WHY,
       remedy,

@@ -1,9 +1,10 @@
 import { isIPv4 } from "node:net";
+import { groupBy } from "../../../../config/group-by";
 import { cidrRange, contains, overlap, prefixLength } from "../../../../config/ipv4";
 import type { Site } from "../../../../config/site";
 import { interfacesWith } from "../../../machine/parse/network";
 import type { Finding } from "../../finding";
-import { groupBy, isPodInterface, namesOf, nodeInterface, refuse, type SurveyedHost, warn } from "../host";
+import { isPodInterface, namesOf, nodeInterface, refuse, type SurveyedHost, warn } from "../host";
 
 export function checkNetwork(site: Site, host: SurveyedHost): Finding[] {
   const { interfaces, missingTools } = host.machine;
@@ -87,10 +88,11 @@ export function checkMtus(hosts: readonly SurveyedHost[]): Finding[] {
   const groups = [...groupBy(hosts, (host) => nodeInterface(host)?.mtu)].sort(([, a], [, b]) => b.length - a.length);
   const [usual, ...others] = groups;
   if (!usual) return [];
+  const elsewhere = `${usual[0]} on ${namesOf(usual[1])}`;
   return others.flatMap(([mtu, odd]) =>
     odd.flatMap((host) =>
       refuse("mtu", host, {
-        found: `${host.machine.interfaceName} has MTU ${mtu}, but it is ${usual[0]} on ${namesOf(usual[1])}.`,
+        found: `${host.machine.interfaceName} has MTU ${mtu}, but it is ${elsewhere}.`,
         why: "Large packets between these nodes are dropped without a word, so connections hang.",
         remedy: "Set the same MTU on every node's interface.",
       }),

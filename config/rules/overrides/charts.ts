@@ -1,37 +1,11 @@
-// Free-form settings may change anything but what the rest of the cluster is built on.
-import { layersOn } from "../layers";
-import { isMapping, valueAt } from "../merge";
-import { INFRASTRUCTURE_NAMESPACES } from "../namespaces";
-import { HAMI_PLUGIN_LABEL } from "../placement";
-import { type Path, problem, type Problem } from "../problems";
-import type { Draft } from "../schema";
-import { presentNodes } from "./rule";
-
-interface Guard {
-  readonly key: string | readonly string[];
-  /** Default: always. */
-  readonly applies?: boolean;
-  /** Gets null where the site takes our setting out. Default: no value is allowed. */
-  readonly allows?: (value: unknown) => boolean;
-  readonly why: string;
-}
-
-const is = (wanted: unknown) => (value: unknown) => value === wanted;
-const isNot = (unwanted: unknown) => (value: unknown) => value !== unwanted;
-const includes = (items: readonly string[]) => (value: unknown) =>
-  Array.isArray(value) && items.every((item) => value.includes(item));
-
-function* enforce(stack: Draft, root: Path, guards: readonly Guard[]): Iterable<Problem> {
-  for (const { key, applies = true, allows = () => false, why } of guards) {
-    const keys = typeof key === "string" ? key.split(".") : key;
-    // A null or a scalar further up replaces the whole mapping, and our setting with it.
-    const paths = keys.map((_, depth) => [...root, ...keys.slice(0, depth + 1)]);
-    const path = paths.find((each) => !isMapping(valueAt(stack, each))) ?? [...root, ...keys];
-    const value = valueAt(stack, path);
-    const atKey = path.length === root.length + keys.length;
-    if (applies && value !== undefined && !allows(atKey ? value : null)) yield problem(path, value, why);
-  }
-}
+import { layersOn } from "../../layers";
+import { valueAt } from "../../merge";
+import { INFRASTRUCTURE_NAMESPACES } from "../../namespaces";
+import { HAMI_PLUGIN_LABEL } from "../../placement";
+import { problem, type Problem } from "../../problems";
+import type { Draft } from "../../schema";
+import { presentNodes } from "../rule";
+import { enforce, type Guard, includes, is, isNot } from "./guard";
 
 function ciliumGuards(stack: Draft): Guard[] {
   const on = layersOn(stack);
@@ -167,70 +141,4 @@ export function* chartOverridesAreSafe(stack: Draft): Iterable<Problem> {
       },
     ],
   );
-}
-
-const IMAGES = ["plugins", "io.containerd.cri.v1.images"];
-const MIRRORED =
-  "images are routed to the mirror by the files in /etc/containerd/certs.d, which this would turn off. Use mirror.registries.";
-
-export function* hostOverridesAreSafe(stack: Draft): Iterable<Problem> {
-  yield* enforce(
-    stack,
-    ["cluster", "kubelet"],
-    [
-      {
-        key: "apiVersion",
-        allows: is("kubelet.config.k8s.io/v1beta1"),
-        why: "write only the fields of a KubeletConfiguration. Remove it.",
-      },
-      {
-        key: "kind",
-        allows: is("KubeletConfiguration"),
-        why: "write only the fields of a KubeletConfiguration. Remove it.",
-      },
-      {
-        key: "clusterDomain",
-        allows: is(stack.cluster?.dnsDomain),
-        why: "CoreDNS and the certificates would not follow it. Use cluster.dnsDomain.",
-      },
-      {
-        key: "resolvConf",
-        why: "it must be a file that exists on every node, so gpuplane writes it. Use network.dnsServers.",
-      },
-      {
-        key: "staticPodPath",
-        allows: is("/etc/kubernetes/manifests"),
-        why: "the control plane's own pods would not start. Remove it.",
-      },
-    ],
-  );
-  yield* enforce(
-    stack,
-    ["containerd", "config"],
-    [
-      {
-        key: "version",
-        why: "it must be the installed containerd's own, or NVIDIA's drop-in stops containerd. Remove it.",
-      },
-      {
-        key: "imports",
-        allows: includes(["/etc/containerd/conf.d/*.toml"]),
-        why: "the NVIDIA runtime is configured in a drop-in. Include /etc/containerd/conf.d/*.toml.",
-      },
-      {
-        key: "disabled_plugins",
-        allows: (value) => !/\bcri\b/.test(JSON.stringify(value)),
-        why: "the kubelet needs the CRI plugins. Take them off the list.",
-      },
-      { key: [...IMAGES, "registry", "config_path"], allows: is("/etc/containerd/certs.d"), why: MIRRORED },
-      { key: [...IMAGES, "registry", "mirrors"], allows: is(null), why: MIRRORED },
-    ],
-  );
-  for (const key of ["net.ipv4.ip_forward", "net/ipv4/ip_forward"]) {
-    yield* enforce(
-      stack,
-      ["os", "sysctls"],
-      [{ key: [key], allows: is("1"), why: "no pod could reach another node. Remove it." }],
-    );
-  }
 }
