@@ -1,8 +1,8 @@
+import { groupBy } from "../../../config/group-by";
 import { namespaceOf, objectName, releaseOf } from "../../../config/apps/names";
 import type { AddonSettings } from "../../../config/apps/schema/charts";
 import type { WorkspaceSettings } from "../../../config/apps/schema/workspace";
 import type { Site } from "../../../config/site";
-import { groupBy } from "../lists";
 import type { ClusterState } from "../observe/cluster";
 import { hasEnded, holds, named, nameOf, type Pod, type Workload } from "../observe/objects";
 import type { Snapshot } from "../observe/snapshot";
@@ -31,7 +31,7 @@ function workloadJudge(snapshot: Snapshot, cluster: ClusterState): Judge {
     const selector = Object.entries(workload.spec?.selector?.matchLabels ?? {});
     if (selector.length === 0) return [];
     const isOwn = ({ metadata }: Pod): boolean => selector.every(([key, value]) => metadata.labels?.[key] === value);
-    const pods = byNamespace.get(workload.metadata.namespace)?.filter(isOwn) ?? [];
+    const pods = byNamespace.get(workload.metadata.namespace ?? "")?.filter(isOwn) ?? [];
     if (pods.length === 0 && workload.spec?.replicas) {
       const found = `The ${workload.kind ?? "workload"} ${nameOf(workload)} has no pod`;
       const remedy = `Read \`kubectl -n ${workload.metadata.namespace ?? ""} get events\`.`;

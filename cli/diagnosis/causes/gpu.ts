@@ -1,8 +1,9 @@
 import { HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../../../config/placement";
+import { quantity } from "../../../config/quantity";
 import type { Site, SiteNode } from "../../../config/site";
 import { gpuNodes, MELLANOX, usesHami } from "../../../config/topology";
 import type { ClusterState } from "../observe/cluster";
-import { named, type Policy, quantity } from "../observe/objects";
+import { named, type Policy } from "../observe/objects";
 import { hostOf, type Snapshot } from "../observe/snapshot";
 import { type Problem, REAPPLY, RUN_UP, type Subject } from "./problem";
 import { nodesWith } from "./workloads";

@@ -1,4 +1,4 @@
-import { groupBy } from "../lists";
+import { groupBy } from "../../../config/group-by";
 import type { Snapshot } from "../observe/snapshot";
 import { appProblems } from "./apps";
 import { controlPlaneProblems } from "./control-plane";

@@ -1,4 +1,4 @@
-import { groupBy } from "../lists";
+import { groupBy } from "../../../config/group-by";
 
 /** What each subject cannot work without. A subject comes after all that it needs. */
 const NEEDS = {
@@ -91,11 +91,11 @@ const UPSTREAM = new Map(Object.entries(NEEDS).map(([subject, needs]) => [subjec
 /** For each problem, those that it explains directly. They are looked up by place, as there may be thousands. */
 function effectsOf(problems: readonly Problem[]): Map<Problem, Problem[]> {
   const effects = new Map(problems.map((problem): [Problem, Problem[]] => [problem, []]));
-  const byNode = groupBy(problems, ({ node }) => node);
+  const byNode = groupBy(problems, ({ node }) => node ?? "");
   for (const problem of problems.filter(({ standsAlone }) => !standsAlone)) {
     const { subject, node, alsoAfter = [], through = node ? [node] : [] } = problem;
     const upstream = new Set([...(UPSTREAM.get(subject) ?? []), ...alsoAfter]);
-    for (const cause of [undefined, ...through].flatMap((place) => byNode.get(place) ?? [])) {
+    for (const cause of ["", ...through].flatMap((place) => byNode.get(place) ?? [])) {
       if (cause.subject !== subject && upstream.has(cause.subject)) effects.get(cause)?.push(problem);
     }
   }

@@ -133,11 +133,3 @@ export function routeTrouble(route: Route | undefined): string | undefined {
   const bad = conditions.find(({ type, status }) => /^(Accepted|ResolvedRefs)$/.test(type) && status !== "True");
   return bad && explanation(bad);
 }
-
-const SUFFIXES: Texts = { "": "1", k: "1e3", M: "1e6", G: "1e9", Ki: "1024", Mi: "1048576", Gi: "1073741824" };
-
-/** The API server rewrites 8000 as 8k, and 8192 as 8Ki if it was given so. */
-export function quantity(text: string | undefined): number {
-  const [, digits = "0", suffix = ""] = /^([\d.]+(?:e\d+)?)(\w*)$/.exec(text ?? "") ?? [];
-  return Number(digits) * Number(SUFFIXES[suffix] ?? 0);
-}

@@ -1,4 +1,5 @@
-import { few, groupBy } from "../lists";
+import { groupBy } from "../../../config/group-by";
+import { few } from "../lists";
 import type { GpuUse, NodeSummary } from "./summary";
 
 const MOST_UNFOLDED = 8;

@@ -1,8 +1,9 @@
+import { groupBy } from "../../../config/group-by";
 import { printable } from "../../../hosts/checks/format";
 import { placed, type Told } from "../causes";
 import { DAY } from "../causes/hosts";
 import { columns } from "../columns";
-import { few, groupBy } from "../lists";
+import { few } from "../lists";
 import { nodeRows } from "./node-rows";
 import type { Summary } from "./summary";
 

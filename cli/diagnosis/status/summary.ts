@@ -1,12 +1,14 @@
+import { groupBy } from "../../../config/group-by";
+import { quantity } from "../../../config/quantity";
 import type { SiteNode } from "../../../config/site";
 import { memberNodes, usesHami } from "../../../config/topology";
 import { diagnose, type LayerState, layerStates, tell, type Told } from "../causes";
 import { type AppState, appStates } from "../causes/apps";
 import { GPU_RESOURCE, offered, rdmaNodes } from "../causes/gpu";
 import { LAYERS } from "../causes/layers";
-import { few, groupBy } from "../lists";
+import { few } from "../lists";
 import { type ClusterState, isInfrastructure } from "../observe/cluster";
-import { hasEnded, holds, named, nameOf, type Pod, quantity } from "../observe/objects";
+import { hasEnded, holds, named, nameOf, type Pod } from "../observe/objects";
 import { type EtcdMember, etcdMembers, type Snapshot, vipCarriers, vipHolder } from "../observe/snapshot";
 
 export interface GpuUse {

@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
 import type { SiteNode } from "../../../config/site";
+import { isRunning } from "../../../mirror/process";
 import { type Ask, complaint, kube } from "../access/hosts";
 import { itemsOf, type Resource } from "../observe/objects";
 import { LIFETIME_SECONDS, OWNER_ANNOTATION, RUN_LABEL } from "./manifests";
@@ -9,14 +10,6 @@ const REMOVAL_SECONDS = 120;
 
 export const RUN_PREFIX = "gpuplane-verify-";
 export const OWNER = `${hostname()} ${process.pid}`;
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== "ESRCH";
-  }
-}
 
 /** The names of runs that were killed. One from another machine may still be going, until it is too old for that. */
 export function abandoned(

@@ -1,6 +1,6 @@
+import { groupBy } from "../../../config/group-by";
 import { printable } from "../../../hosts/checks/format";
 import { columns } from "../columns";
-import { groupBy } from "../lists";
 import { isAccepted, type Result } from "./suite";
 
 const MOST_UNFOLDED = 8;

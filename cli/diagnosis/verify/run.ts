@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
 import pLimit from "p-limit";
+import { groupBy } from "../../../config/group-by";
 import type { Site, SiteNode } from "../../../config/site";
 import { controlPlanes } from "../../../config/topology";
 import type { Ask } from "../access/hosts";
 import type { Get } from "../access/web";
 import { diagnose } from "../causes";
-import { groupBy } from "../lists";
 import type { Snapshot } from "../observe/snapshot";
 import type { Check, Context, TrustedRoot } from "./check";
 import { abandonedRuns, removalCommand, removeRuns, RUN_PREFIX } from "./clean-up";
@@ -41,7 +41,7 @@ async function runInTurns(checks: readonly Check[], context: Context): Promise<R
   const results = new Map<Check, Result>();
   const runAll = (group: readonly Check[]): Promise<unknown> =>
     Promise.all(group.map(async (check) => results.set(check, await runCheck(check, context))));
-  await Promise.all([...groupBy(checks, ({ node }) => node).values()].map((group) => limit(runAll, group)));
+  await Promise.all([...groupBy(checks, ({ node }) => node ?? "").values()].map((group) => limit(runAll, group)));
   return checks.flatMap((check) => results.get(check) ?? []);
 }
 

@@ -1,5 +1,5 @@
 import { parseClusterState } from "../../../cli/diagnosis/observe/cluster";
-import { quantity } from "../../../cli/diagnosis/observe/objects";
+import { quantity } from "../../../config/quantity";
 import { screen } from "../../../cli/diagnosis/status/screen";
 import { summarize } from "../../../cli/diagnosis/status/summary";
 import { labNodes, siteWith } from "../../support/sites";
