@@ -2,6 +2,7 @@ import { mergeOverrides } from "../../config/merge";
 import { type KubernetesObject, layerManifests } from "../../manifests";
 import { wildcardCertificate } from "../../manifests/gateway";
 import { labSite } from "../support/sites";
+import { PAGES, yamlOf } from "../unit/docs/pages";
 import { closed, describeUpstream, SITES, upstreamFile, upstreamFiles, violations } from "./upstream";
 
 const PROJECTS: Record<string, string> = {
@@ -37,6 +38,11 @@ describeUpstream("custom resources against the real CRDs", () => {
     test.each(objects.filter((object) => !BUILT_IN.includes(object.apiVersion)))("$kind $metadata.name", (object) => {
       expect(crdViolations(object)).toEqual([]);
     });
+  });
+
+  const examples = PAGES.flatMap(yamlOf).filter((object) => object.apiVersion?.split("/")[0] in PROJECTS);
+  test.each(examples)("the manual's $kind $metadata.name", (object) => {
+    expect(crdViolations(object)).toEqual([]);
   });
 
   test("the Certificate with a root's fingerprint", () => {
