@@ -12,8 +12,8 @@ import { FakeHost } from "../../support/bash";
 import type { Graph } from "../../support/pulumi";
 import { declare } from "../program/declare";
 
-/** The mocks have their own name for the stack. */
-const withinStack = (urn: string) => urn.split("::").slice(2).join("::");
+/** The mocks have their own name for the stack, and of a resource's ancestors name only the parent. */
+const asInMocks = (urn: string) => urn.split("::").slice(2).join("::").split("$").slice(-2).join("$");
 const madeByEngine = ({ type, urn }: StateResource) => type === "pulumi:pulumi:Stack" || urn.includes("::default_");
 
 /** What Helm or Kubernetes knows it by. A custom resource's version is no part of that. */
@@ -27,12 +27,12 @@ function identityOf(type: string, inputs: unknown) {
 /** The resources of a state that the program no longer declares, or declares as another object. */
 function lost(resources: StateResource[], graph: Graph) {
   const today = new Map(
-    graph.all.flatMap((each) => [each.urn, ...each.aliases].map((urn) => [withinStack(urn), each] as const)),
+    graph.all.flatMap((each) => [each.urn, ...each.aliases].map((urn) => [asInMocks(urn), each] as const)),
   );
   return resources
     .filter((resource) => !madeByEngine(resource))
     .filter(({ urn, type, inputs }) => {
-      const now = today.get(withinStack(urn));
+      const now = today.get(asInMocks(urn));
       return !now || identityOf(now.type, now.inputs) !== identityOf(type, inputs);
     })
     .map(({ urn }) => urn);
