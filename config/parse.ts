@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { descend, isMapping, valueAt } from "./merge";
-import { expandGroups } from "./nodes/groups";
+import { blanksOverGroups, expandGroups } from "./nodes/groups";
 import { tooManyNodes } from "./nodes/limit";
 import { originAt, relocate } from "./nodes/origin";
 import { ConfigError, formatPath, problem, type Problem } from "./problems";
@@ -11,8 +11,6 @@ import { explain } from "./schema/explain";
 import { salvage, withoutBlanks } from "./schema/walk";
 import { SECRET_KEYS } from "./secrets";
 import type { Site } from "./site";
-
-export { ConfigError } from "./problems";
 
 function withoutSecrets(raw: Record<string, unknown>): Record<string, unknown> {
   return Object.fromEntries(Object.entries(raw).filter(([key]) => !Object.hasOwn(SECRET_KEYS, key)));
@@ -55,7 +53,7 @@ export function parseSite(raw: Record<string, unknown>, known: readonly Problem[
   // One mistake makes one problem: the earliest stage that sees it knows its cause best.
   const secrets = misplacedSecrets(raw);
   const causes = [...known.filter((each) => each.found !== undefined), ...secrets];
-  const misspelt = [...explainAll(written.error, input), ...ofGroups];
+  const misspelt = [...explainAll(written.error, input), ...ofGroups, ...blanksOverGroups(raw)];
   // What a member still lacks, or has wrong, once its keys lie over its group's.
   const isMember = ({ path }: Problem): boolean =>
     originAt(origins, path) !== undefined && valueAt(flattened, path.slice(0, 2)) !== undefined;

@@ -57,13 +57,13 @@ function nameOf(entry: Place): unknown {
 
 function* strays(group: Place, run: Run, addresses: ReadonlyMap<string, string>): Iterable<Problem> {
   const names = [...addresses.keys()];
-  const outside = (path: Path, name: string, otherwise: string): Problem => {
+  const outside = (path: Path, name: string, remedy: string): Problem => {
     const extent = names.length > 0 ? `goes from ${names[0]} to ${names.at(-1)}` : "is empty";
     const guess = names.length > 0 ? ` Did you mean ${closest(name, names)}?` : "";
-    return problem(path, name, `the run ${extent}, and has no such name.${guess} ${otherwise}`);
+    return problem(path, name, `the run ${extent}, and has no such name.${guess} ${remedy}`);
   };
   for (const [index, name] of run.skip.entries()) {
-    if (!addresses.has(name)) yield outside([...group.path, "run", "skip", index], name, "Otherwise remove it.");
+    if (!addresses.has(name)) yield outside([...group.path, "run", "skip", index], name, "Correct or remove it.");
   }
   for (const [[index, name]] of repeats([...run.skip.entries()], ([, each]) => each)) {
     yield problem([...group.path, "run", "skip", index], name, "it is in this list twice. Keep one.");
@@ -73,7 +73,7 @@ function* strays(group: Place, run: Run, addresses: ReadonlyMap<string, string>)
   for (const entry of entries) {
     const [path, name] = [[...entry.path, "name"], nodeSchema.shape.name.safeParse(nameOf(entry)).data];
     if (name === undefined) continue;
-    if (!addresses.has(name)) yield outside(path, name, "Otherwise raise run.count, or remove this entry.");
+    if (!addresses.has(name)) yield outside(path, name, "Correct it, raise run.count, or remove this entry.");
     else if (skipped.has(name)) yield problem(path, name, "run.skip leaves it out, so this does nothing. Keep one.");
   }
   for (const [later, earlier] of repeats(entries, nameOf)) {
@@ -114,6 +114,18 @@ function expandGroup(group: Place): Expansion {
     .filter(([name]) => !skipped.has(name))
     .map(([name, address]) => member({ name, group, entry: entryOf.get(name), inRun: true }, { name, address }));
   return { members, problems: [...strays(group, run, addresses)] };
+}
+
+/** In overrides a null takes a key out, so somebody will try it here. `raw` still has its blank keys. */
+export function blanksOverGroups(raw: unknown): Problem[] {
+  const message = `a blank does not take the group's out. Remove this key, or list the machine outside the group.`;
+  return placesIn({ path: [], written: raw }, "nodeGroups").flatMap((group) =>
+    placesIn(group, "members").flatMap(({ path, written }) =>
+      ["gpu", "rdma", "labels", "taints"]
+        .filter((key) => valueAt(written, [key]) === null && valueAt(group.written, [key]))
+        .map((key) => problem([...path, key], undefined, message)),
+    ),
+  );
 }
 
 export interface Flattening {

@@ -35,6 +35,8 @@ function advice(parent: Path, key: string): string {
   if (inGroup && parent.length === 2 && OWN_KEYS.includes(key)) {
     return "No two machines share it. Write it in an entry of members.";
   }
+  if (inGroup && parent.length === 2 && key === "nodes") return "Did you mean members?";
+  if (parent.length === 0 && plain(key) === "groups") return "Did you mean nodeGroups?";
   const named = stackKeys().filter((each) => plain(String(each.path.at(-1))) === plain(key));
   // A node's keys are also a group's and a member's: offer those of the form that is in use.
   const near = named.filter((each) => (each.path[0] === "nodeGroups") === inGroup);

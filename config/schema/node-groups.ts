@@ -34,7 +34,7 @@ export const run = is.section({
   firstAddress: is.address.describe("The address of the first member. Each further one has the next."),
   count: is.integer(0, MOST_NODES).describe("How many numbers the run has, those in `skip` included."),
   skip: is
-    .list(is.nodeName)
+    .list(is.text("(?![0-9]+$)[-a-z0-9.]{1,63}", "write the member's whole name, such as gpu-013."))
     .default([])
     .describe("Names of the run that are no members. The others keep their names and addresses."),
 });

@@ -41,6 +41,31 @@ function misreading({ type, source: text = "", value, tag }: Scalar): string | u
   return typeof value === "number" && String(value) !== text ? `the number ${value}` : undefined;
 }
 
+const FREE_FORM = ["values", "kubelet", "config"];
+const ALL_TEXT = ["env", "labels", "nodeSelector"];
+
+/** The schema cannot catch these, because the keys around them take both text and booleans. */
+function mistakenBoolean({ type, source: text = "", value, tag }: Scalar, path: Path): string | undefined {
+  if (type !== "PLAIN" || tag) return undefined;
+  if (/^(no|off)$/i.test(text) && path.slice(1, -1).some((key) => FREE_FORM.includes(String(key)))) {
+    return `Pulumi reads this as text, not as false. Write false, or "${text}" in quotes.`;
+  }
+  if (typeof value === "boolean" && String(value) !== text && ALL_TEXT.includes(String(path.at(-2)))) {
+    return `YAML would change this to ${value}. Write "${text}" in quotes.`;
+  }
+  return undefined;
+}
+
+function complaint(node: Scalar, path: Path): string | undefined {
+  const reading = misreading(node);
+  if (!reading) return mistakenBoolean(node, path);
+  const remedy =
+    path[0] === "versions"
+      ? "Write a full version of three numbers, in quotes."
+      : `Write "${node.source}" in quotes if it is text, or else as a plain decimal number.`;
+  return `YAML reads this as ${reading} because it has no quotes. ${remedy}`;
+}
+
 export interface Inspection {
   readonly problems: Problem[];
   /** By the path, as JSON. */
@@ -50,14 +75,8 @@ export interface Inspection {
 function inspect(source: Source, written: unknown, path: Path, found: Inspection): void {
   const node = source.resolve(written);
   if (isScalar(node)) {
-    const reading = misreading(node);
-    if (!reading) return;
-    const remedy =
-      path[0] === "versions"
-        ? "Write a full version of three numbers, in quotes."
-        : `Write "${node.source}" in quotes if it is text, or else as a plain decimal number.`;
-    const message = `YAML reads this as ${reading} because it has no quotes. ${remedy}`;
-    found.problems.push({ path, found: node.source, line: source.lineOf(node), message });
+    const message = complaint(node, path);
+    if (message) found.problems.push({ path, found: node.source, line: source.lineOf(node), message });
   } else if (isSeq(node)) {
     for (const [index, item] of node.items.entries()) {
       found.lines.set(JSON.stringify([...path, index]), source.lineOf(item as Node));

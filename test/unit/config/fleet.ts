@@ -28,7 +28,7 @@ export function largeSite(count: number, more: object = {}) {
 export function fleet(
   site: Site,
   linesOf: (node: Node, index: number) => Lines = () => ({}),
-  mtuOf = (_: number) => 1500,
+  mtuOf: (index: number) => number = () => 1500,
 ) {
   const { subnet } = site.network;
   const changes = site.nodes.map((node, index) => {

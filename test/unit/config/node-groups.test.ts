@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { parseSite } from "../../../config/parse";
+import { parseStackFile } from "../../../config/stack-file";
 import { problemsOf } from "./problems";
 
 const BASE = {
@@ -111,9 +112,50 @@ test.each<[string, unknown, string]>([
     [...workers({ firstAddress: "10.20.2.1" }), { role: "worker", members: [{ ...LISTED, name: "gpu-002" }] }],
     'nodeGroups[1].members[0].name is "gpu-002": nodeGroups[0].run has the same name',
   ],
+  ["a number to skip", workers({ skip: ["2"] }), "write the member's whole name"],
+  ["nodes for members", workers({}, { nodes: [] }), "nodeGroups[0].nodes: unknown key. Did you mean members?"],
+  [
+    "a null over the group's gpu",
+    workers({}, { gpu: { model: "a" }, members: [{ name: "gpu-002", gpu: null }] }),
+    "nodeGroups[0].members[0].gpu: a blank does not take the group's out.",
+  ],
   ["an even quorum", workers({}, { role: "control-plane" }), "nodeGroups[0]: 4 control planes is an even number"],
 ])("%s is one problem, at its place in the file", (_, groups, expected) => {
   expect(problems(JSON.parse(JSON.stringify(groups)))).toEqual([expect.stringContaining(expected)]);
+});
+
+describe("in a file", () => {
+  const problemsIn = (...lines: string[]) => {
+    const base = Object.entries(BASE).map(([key, value]) => `  ${key}: ${JSON.stringify(value)}`);
+    return problemsOf(() => parseStackFile(Buffer.from(["config:", ...base, ...lines].join("\n")), "f"));
+  };
+  const group = [
+    "  nodeGroups:",
+    "    - role: worker",
+    "      run: { names: gpu-###, firstAddress: 10.20.1.1, count: 3 }",
+  ];
+
+  test("a member's problem has the line of the group's key", () => {
+    expect(problemsIn(...group, "      labels: { gpu: on }")).toEqual([
+      expect.stringMatching(/^line 8: nodeGroups\[0\].labels.gpu is "on"/),
+    ]);
+  });
+
+  test("a label keeps its capitals or is refused", () => {
+    expect(problemsIn(...group, "      labels: { a: True, b: true, c: no }")).toEqual([
+      'line 8: nodeGroups[0].labels.a is True: YAML would change this to true. Write "True" in quotes.',
+    ]);
+  });
+
+  test("a chart's `no` is not passed on as text", () => {
+    expect(problemsIn(`  cilium: { values: { a: { enabled: no }, b: "off" } }`)).toEqual([
+      expect.stringContaining("cilium.values.a.enabled is no: Pulumi reads this as text"),
+    ]);
+  });
+
+  test("groups is taken for nodeGroups", () => {
+    expect(problemsIn("  groups: []")).toEqual(["line 5: groups: unknown key. Did you mean nodeGroups?"]);
+  });
 });
 
 describe("the node limit", () => {
