@@ -54,8 +54,8 @@ function record(file, entry, inputs) {
   const { _compile: compile, require: load } = prototype;
   /** @type {[NodeJS.Module, string][]} */
   const requests = [];
-  prototype._compile = function (/** @type {[string, string]} */ ...args) {
-    sources.set(args[1], args[0].replace(/^\/\/# sourceMappingURL=.*/m, ""));
+  prototype._compile = function (/** @type {[string, string, string?]} */ ...args) {
+    if (args[2] !== "module") sources.set(args[1], args[0].replace(/^\/\/# sourceMappingURL=.*/m, ""));
     return compile.apply(this, args);
   };
   prototype.require = function (/** @type {string} */ request) {
@@ -108,6 +108,7 @@ function replay(file, saved) {
     const local = (/** @type {string} */ request) =>
       known.has(request) ? run(String(known.get(request))) : Module.createRequire(path)(request);
     local.resolve = (/** @type {string} */ request) => Module.createRequire(path).resolve(request);
+    local.cache = require.cache;
     bodies[path].call(module.exports, module.exports, local, module, path, dirname(path));
     module.loaded = true;
     return module.exports;

@@ -63,6 +63,10 @@ export function judge(answers: Answers): { config: Config; faults: Fault[] } {
       }
     }
   }
+  // The parser would say so too, but only once the other flags are there.
+  const sources = ["--mirror-url", "--dns"];
+  if (faults.length > 0 && ![...sources, "--set"].some((flag) => answers.get(flag)?.length))
+    faults.push({ flags: sources, message: "one is needed: a mirror, or DNS on a site that has the internet." });
   try {
     if (faults.length === 0) parseSite(config);
   } catch (error) {

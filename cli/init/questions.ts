@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { type Answers, formatFaults, judge } from "./answers";
+import { type Answers, type Fault, formatFaults, judge } from "./answers";
 import { type Setting, SETTINGS } from "./settings";
 
 export interface Terminal {
@@ -9,6 +9,11 @@ export interface Terminal {
 
 function isAsked({ required, asked }: Setting, answers: Answers): boolean {
   return required ?? (typeof asked === "string" ? Boolean(answers.get(asked)?.length) : asked === true);
+}
+
+/** An address is also wrong when the subnet is, and the message then names that key. */
+function mayMend({ flag, key = [] }: Setting, { flags, message }: Fault): boolean {
+  return flags.includes(flag) || (key.length > 1 && message.includes(key.join(".")));
 }
 
 /** Asks for what the flags left open, and again for whatever the parser refuses. */
@@ -40,11 +45,7 @@ export async function interview(flags: Answers, { input, output }: Terminal): Pr
     for (let { faults } = judge(answers); faults.length > 0; { faults } = judge(answers)) {
       if (faults.some((fault) => fault.flags.length === 0)) break;
       output.write(`\n${formatFaults(faults)}\n\n`);
-      // An address is also wrong when the subnet is, and then only that answer helps.
-      const again = faults.flatMap(({ flags: wrong, message }) =>
-        message.includes("subnet") ? ["--subnet", ...wrong] : wrong,
-      );
-      for (const setting of SETTINGS) if (again.includes(setting.flag)) await ask(setting);
+      for (const setting of SETTINGS) if (faults.some((fault) => mayMend(setting, fault))) await ask(setting);
     }
     return answers;
   } finally {

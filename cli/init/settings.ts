@@ -124,7 +124,13 @@ export const SETTINGS: readonly Setting[] = [
     about: "trust hosts that known_hosts lacks",
     ...converted(["ssh", "acceptNewHostKeys"], () => true),
   },
-  { flag: "--dns", value: "list", about: "DNS servers", ...converted(["network", "dnsServers"], list) },
+  {
+    flag: "--dns",
+    value: "list",
+    about: "the DNS servers, if the site has any",
+    ...converted(["network", "dnsServers"], list),
+    asked: true,
+  },
   { flag: "--ntp", value: "list", about: "time servers", ...converted(["network", "ntpServers"], list) },
   {
     flag: "--mirror-url",

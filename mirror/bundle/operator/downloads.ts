@@ -36,7 +36,7 @@ function nodeArchitecture({ architecture }: Platform): string {
   return architecture === "amd64" ? "x64" : architecture;
 }
 
-/** The Pulumi SDK is a peer dependency, so that a site loads one copy of it, and the site chooses its version. */
+/** package.json takes a range of Pulumi SDKs, so that gpuplane can share a team's copy. */
 export function sdkVersion(): string {
   const manifest = readFileSync(require.resolve("@pulumi/pulumi/package.json"), "utf8");
   return z.object({ version: z.string() }).parse(JSON.parse(manifest)).version;
@@ -45,7 +45,9 @@ export function sdkVersion(): string {
 /** Node is the one that runs now, and Pulumi's programs have the versions of their SDKs. */
 export function operatorVersions(packageRoot: string): OperatorVersions {
   const { dependencies } = Package.parse(JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8")));
-  const sdks = Object.entries(dependencies).filter(([name]) => name.startsWith("@pulumi/"));
+  const sdks = Object.entries(dependencies).filter(
+    ([name]) => name.startsWith("@pulumi/") && name !== "@pulumi/pulumi",
+  );
   const plugins = Object.fromEntries(sdks.map(([name, version]) => [name.replace("@pulumi/", ""), version]));
   return { node: process.versions.node, pulumi: sdkVersion(), plugins };
 }

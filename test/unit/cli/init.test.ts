@@ -23,7 +23,16 @@ import { authority } from "../../support/authorities";
 import { LAB_FILE, labSite } from "../../support/sites";
 
 const URL = "git+https://git.test/gpuplane.git#v1";
-const LEAST = ["--subnet", "10.0.0.0/24", "--api-address", "10.0.0.100", "--control-plane", "cp1=10.0.0.11"];
+const LEAST = [
+  "--subnet",
+  "10.0.0.0/24",
+  "--api-address",
+  "10.0.0.100",
+  "--control-plane",
+  "cp1=10.0.0.11",
+  "--dns",
+  "10.0.0.2",
+];
 
 let top: string;
 let site: string;
@@ -96,7 +105,10 @@ test("a site has the checkout's project name and config, so the same URNs", asyn
 });
 
 test.each([
-  [[], /--subnet: it is missing.*\n.*--api-address: it is missing.*\n.*--control-plane: it is missing/],
+  [
+    [],
+    /--subnet: it is missing.*\n.*--api-address: it is missing.*\n.*--control-plane: it is missing.*\n.*--mirror-url or --dns/,
+  ],
   [
     [...LEAST, "--worker", "w=10.0.0.11", "--gateway", "10.1.0.1"],
     /(?=[^]*--worker: nodes\[1\])[^]*--gateway: gateway/,
@@ -198,7 +210,20 @@ describe("the questions", () => {
   }
 
   test("skip what a flag gave, insist on what is needed, and return to what is wrong", async () => {
-    const first = ["", "10.0.0.0/24", "10.0.0.100", "cp1=10.0.0.11", "", "g=10.0.0.21,gpu=h200", "", "0 0", "", "", ""];
+    const first = [
+      "",
+      "10.0.0.0/24",
+      "10.0.0.100",
+      "cp1=10.0.0.11",
+      "",
+      "g=10.0.0.21,gpu=h200",
+      "",
+      "0 0",
+      "10.0.0.2",
+      "",
+      "",
+      "",
+    ];
     const { config, faults, shown } = await typing(...first, "ops");
     expect(faults).toEqual([]);
     expect(config).toMatchObject({

@@ -85,3 +85,14 @@ test("names a syntax error", () => {
   writeFileSync(join(root, "cli/word.ts"), "export const = ;");
   expect(start()).toMatch(/SyntaxError: .*word\.ts\(1,/);
 });
+
+test("the library refuses to load beside a second Pulumi SDK", () => {
+  const installed = join(root, "site/node_modules/gpuplane");
+  for (const path of ["packaging", "package.json"])
+    cpSync(join(PACKAGE_ROOT, path), join(installed, path), { recursive: true });
+  const load = () => spawnSync(process.execPath, ["packaging/one-sdk.js"], { cwd: installed, encoding: "utf8" }).stderr;
+  mkdirSync(join(installed, "../@pulumi/pulumi"), { recursive: true });
+  expect(load()).toBe("");
+  mkdirSync(join(installed, "node_modules/@pulumi/pulumi"), { recursive: true });
+  expect(load()).toContain("@pulumi/pulumi is installed twice");
+});

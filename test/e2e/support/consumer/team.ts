@@ -18,7 +18,7 @@ import {
 export async function team(hostKey: string | undefined, publicKey: string): Promise<string> {
   const config: StackConfig = {
     cluster: { apiAddress: "10.0.0.100" },
-    network: { subnet: "10.0.0.0/24" },
+    network: { subnet: "10.0.0.0/24", dnsServers: ["10.0.0.2"] },
     ssh: { knownHostsFile: "/dev/null" },
     nodes: [{ name: "cp1", address: "10.0.0.11", role: "control-plane", hostKey }],
     loadBalancer: { start: "10.0.0.201", stop: "10.0.0.210" },
