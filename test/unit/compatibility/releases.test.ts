@@ -16,12 +16,11 @@ import { declare } from "../program/declare";
 const asInMocks = (urn: string) => urn.split("::").slice(2).join("::").split("$").slice(-2).join("$");
 const madeByEngine = ({ type, urn }: StateResource) => type === "pulumi:pulumi:Stack" || urn.includes("::default_");
 
-/** What Helm or Kubernetes knows it by. A custom resource's version is no part of that. */
+/** What Helm or Kubernetes knows it by. The provider fills in `default` where it does not yet know a kind's scope. */
 function identityOf(type: string, inputs: unknown) {
+  if (!type.startsWith("kubernetes:")) return "";
   const where = type.endsWith(":Release") ? [] : ["metadata"];
-  return type.startsWith("kubernetes:")
-    ? ["namespace", "name"].map((key) => valueAt(inputs, [...where, key])).join("/")
-    : "";
+  return [valueAt(inputs, [...where, "namespace"]) ?? "default", valueAt(inputs, [...where, "name"])].join("/");
 }
 
 /** The resources of a state that the program no longer declares, or declares as another object. */
