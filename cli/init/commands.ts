@@ -17,7 +17,7 @@ export function register(program: Command): void {
   const names = settings.map((option) => option.attributeName());
   init
     .addOption(new Option("--from <file>", "copy this stack file, and its lock file").conflicts([...names, "example"]))
-    .addOption(new Option("--example <name>", "copy an example's stack file: lab, single or arm64").conflicts(names));
+    .addOption(new Option("--example <name>", "copy an example's stack file: single or arm64").conflicts(names));
   for (const option of settings) init.addOption(option);
 
   init.action(async (folder: string, options: InitOptions) => {

@@ -1,5 +1,5 @@
 // Where a new site's stack file comes from.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseStackFile } from "../../config/stack-file";
 import { lockPath, readLock } from "../../mirror/lock";
@@ -35,10 +35,7 @@ export function fromFile(path: string): NewStack {
 
 export function fromExample(name: string): NewStack {
   const folder = join(PACKAGE_ROOT, "examples");
-  const others = existsSync(folder) ? readdirSync(folder).map((file) => join(folder, file)) : [];
-  const examples = new Map(
-    [join(PACKAGE_ROOT, "Pulumi.lab.yaml"), ...others].map((f) => [stackNameOf(f, undefined), f]),
-  );
+  const examples = new Map(readdirSync(folder).map((file) => [stackNameOf(file, undefined), join(folder, file)]));
   const file = examples.get(name);
   if (file) return { ...fromFile(file), lock: undefined };
   throw new Error(`There is no example ${name}. Choose from ${[...examples.keys()].filter(Boolean).join(", ")}.`);

@@ -76,8 +76,8 @@ test("containerd 2.3 reads the lab's config as written, with no migration and no
 test("the lab's whole plan is shown with no network, and `up` refuses to work blind", async () => {
   const project = mkdtempSync(join(out, "project-"));
   const script = `
-    cp Pulumi.yaml Pulumi.lab.yaml package.json tsconfig.json index.ts "$1"
-    ln -s "$PWD"/{node_modules,packaging,components,config,hosts} "$1"
+    cp Pulumi.yaml Pulumi.lab.yaml package.json program.js "$1"
+    ln -s "$PWD"/{node_modules,packaging} "$1"
     cd "$1" && pulumi stack init lab && pulumi preview --stack lab && ! pulumi up --stack lab --yes --skip-preview`;
   const env = { GPUPLANE_OFFLINE: "1", PULUMI_BACKEND_URL: `file://${project}`, PULUMI_STACK: "lab" };
   const { status, stdout } = await exec([...ISOLATED, "bash", "-ec", script, "-", project], { env });

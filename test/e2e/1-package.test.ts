@@ -1,12 +1,11 @@
 // The package as its users get it. This needs the real engine, and no host.
-import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { utils } from "ssh2";
 import { paths } from "../../sandbox/paths";
 import { stackEnvironment } from "../../sandbox/stack/environment";
-import { COMMAND, installFrom, npmInstall, runIn } from "./support/site";
+import { COMMAND, installFrom, npmInstall, outputOf, runIn } from "./support/site";
 
 const top = mkdtempSync(join(tmpdir(), "gpuplane-package-"));
 afterAll(() => rmSync(top, { recursive: true }));
@@ -20,12 +19,12 @@ function isolated(cwd, script, ...args) {
   const backend = `file://${mkdtempSync(join(top, "backend-"))}`;
   const env = { ...stackEnvironment(), GPUPLANE_OFFLINE: "1", PULUMI_BACKEND_URL: backend, PULUMI_STACK: "demo" };
   const command = ["--net", "bash", "-ec", `ip link set lo up; ${script}`, "-", ...args];
-  return execFileSync("unshare", command, { cwd, env, encoding: "utf8", stdio: "pipe", maxBuffer: 2 ** 28 });
+  return outputOf(["unshare", ...command], { cwd, env });
 }
 
-function previewedUrns(project, ...flags) {
-  const script = 'pulumi stack init demo >&2; pulumi preview --json "$@"';
-  return JSON.parse(isolated(project, script, ...flags))
+function previewedUrns(project) {
+  const script = "pulumi stack init demo >&2; pulumi preview --json";
+  return JSON.parse(isolated(project, script))
     .steps.map(({ urn }) => urn)
     .sort();
 }
@@ -34,9 +33,10 @@ let ofCheckout;
 function expectCheckoutsResources(site) {
   if (!ofCheckout) {
     const copy = join(top, "checkout");
-    for (const file of ["Pulumi.yaml", "package.json", "index.ts"]) cpSync(join(paths.project, file), join(copy, file));
+    for (const file of ["Pulumi.yaml", "package.json", "program.js"])
+      cpSync(join(paths.project, file), join(copy, file));
     cpSync(join(site, "Pulumi.demo.yaml"), join(copy, "Pulumi.demo.yaml"));
-    isolated(copy, 'ln -s "$1"/{node_modules,packaging,components,config,hosts} .', paths.project);
+    isolated(copy, 'ln -s "$1"/{node_modules,packaging} .', paths.project);
     ofCheckout = previewedUrns(copy);
   }
   expect(ofCheckout).toContainEqual(expect.stringMatching(/Hami\$.*Release::hami$/));
@@ -62,7 +62,7 @@ describe("from the compiled tarball", () => {
     expect(files).toEqual(
       expect.arrayContaining(["dist/library.js", "dist/library.d.ts", "examples/Pulumi.single.yaml"]),
     );
-    expect(files.filter((file) => /^(dist\/)?(test|sandbox|bench)\b|Pulumi\.sandbox/.test(file))).toEqual([]);
+    expect(files.filter((file) => /^(dist\/)?(test|sandbox|bench)\b|^Pulumi\./.test(file))).toEqual([]);
     const assets = ["charts-values", "cli", "components", "config", "hosts", "manifests", "mirror"]
       .flatMap((folder) => filesUnder(join(paths.project, folder)).map((file) => `dist/${folder}/${file}`))
       .filter((file) => /\.\w+$/.test(file) && !/\.[jt]s$/.test(file));
@@ -100,7 +100,7 @@ describe("from the compiled tarball", () => {
         "HTTPRoute/app",
       ]),
       sdks: [join(installed, "node_modules/@pulumi/pulumi/index.js")],
-      compilers: [],
+      sources: [],
     });
     expect(result.declared.join()).not.toMatch(/GpuCluster|Cilium\/|cp1-/);
   });

@@ -1,5 +1,5 @@
 // Site projects outside the checkout, installed as a user would. npm is the only program here that uses the network.
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { paths } from "../../../sandbox/paths";
@@ -13,9 +13,17 @@ const env = Object.fromEntries(
   ),
 );
 
-export function runIn(cwd, program, ...args) {
-  return execFileSync(program, args, { cwd, env, encoding: "utf8", stdio: "pipe" });
+export function outputOf([program, ...args], options) {
+  const { status, stdout, stderr, error } = spawnSync(program, args, {
+    ...options,
+    encoding: "utf8",
+    maxBuffer: 2 ** 28,
+  });
+  if (status === 0) return stdout;
+  throw error ?? new Error(`${program} ${args.join(" ")} failed:\n${stdout.slice(-3000)}${stderr}`);
 }
+
+export const runIn = (cwd, ...command) => outputOf(command, { cwd, env });
 
 export const npmInstall = (cwd, ...args) => runIn(cwd, "npm", "install", "--prefer-offline", "--no-audit", ...args);
 

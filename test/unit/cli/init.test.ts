@@ -20,7 +20,7 @@ import { main } from "../../../cli/main";
 import { PACKAGE_ROOT, projectOf } from "../../../cli/project";
 import { formatLock } from "../../../mirror/lock";
 import { authority } from "../../support/authorities";
-import { LAB_FILE, labSite } from "../../support/sites";
+import { LAB_FILE } from "../../support/sites";
 
 const URL = "git+https://git.test/gpuplane.git#v1";
 const LEAST = [
@@ -121,7 +121,7 @@ test.each([
   [[...LEAST, "--set", "network.subnet.a=1"], /subnet holds no keys/],
   [[...LEAST, "--stack", "../up"], /cannot name a stack/],
   [[...LEAST, "--package", "missing.tgz"], /neither a file nor a URL/],
-  [["--example", "huge"], /Choose from lab, arm64, single/],
+  [["--example", "huge"], /Choose from arm64, single/],
   [["--from", "/no/such/file"], /Cannot read the stack file/],
 ])("%j is refused, and leaves nothing", async (flags, message) => {
   expect(await init(...flags)).toMatchObject({ status: 1, stderr: expect.stringMatching(message) });
@@ -171,10 +171,10 @@ test("copies a stack file with its salt, its secrets and its lock", async () => 
   expect(stdout).toMatch(/stack select old\n *npx gpuplane check/);
 });
 
-test.each(["lab", "single", "arm64"])("starts from the example %s", async (example) => {
+test.each(["single", "arm64"])("starts from the example %s", async (example) => {
   expect((await init("--example", example, "--stack", "mine")).status).toBe(0);
   const { nodes } = loadStack({ file: join(site, "Pulumi.mine.yaml") }).site;
-  expect(nodes).toHaveLength({ lab: labSite().nodes.length, single: 1, arm64: 64 }[example]!);
+  expect(nodes).toHaveLength({ single: 1, arm64: 64 }[example]!);
   expect(text("Pulumi.mine.yaml").match(/yaml-language-server/g)).toHaveLength(1);
 });
 

@@ -23,7 +23,7 @@ async function main(key) {
     url,
     declared,
     sdks: loaded.filter((file) => file.endsWith("@pulumi/pulumi/index.js")),
-    compilers: loaded.filter((file) => /node_modules\/(typescript|ts-node|@swc)\/|\.ts$/.test(file)),
+    sources: loaded.filter((file) => /\.ts$|packaging\/register/.test(file)),
   };
 }
 
