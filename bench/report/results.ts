@@ -25,7 +25,7 @@ export function median(values: readonly number[]): number {
 }
 
 export function figure(value: number, unit: Measure["unit"]): string {
-  return `${value.toLocaleString("en", { maximumFractionDigits: value < 100 || unit === "s" ? 1 : 0 })} ${unit}`.trim();
+  return `${value.toLocaleString("en", { maximumFractionDigits: value < 1000 ? 1 : 0 })} ${unit}`.trim();
 }
 
 function verdict(measure: Measure, value: number, base?: number): Pick<Result, "ratio" | "target" | "met"> {

@@ -7,10 +7,10 @@ const MIB = 2 ** 20;
 
 /** `each` is what a worker takes once it has joined; `kept` is for Pulumi and the control planes, which grow too. */
 const BUDGET = {
-  memory: { unit: "MiB of memory", each: 280, kept: 3072 },
+  memory: { unit: "MiB of memory", each: 300, kept: 3072 },
   disk: { unit: "MiB of disk", each: 750, kept: 4096 },
-  inotify: { unit: "inotify instances (fs.inotify.max_user_instances)", each: 15, kept: 32 },
-  threads: { unit: "threads (kernel.pid_max)", each: 150, kept: 2000 },
+  inotify: { unit: "inotify instances (fs.inotify.max_user_instances)", each: 18, kept: 32 },
+  threads: { unit: "threads (kernel.pid_max)", each: 120, kept: 2000 },
 } as const;
 
 export type Resources = Readonly<Record<keyof typeof BUDGET, number>>;
