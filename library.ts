@@ -54,5 +54,7 @@ export { parseStackFile } from "./config/stack-file";
 export { controlPlanes, gpuNodes, workers } from "./config/topology";
 export type { Versions } from "./config/versions";
 
+type Written = import("zod").input<typeof import("./config/schema").stackSchema>;
+
 /** The stack's keys as they are written, without their `gpuplane:` prefix. */
-export type StackConfig = import("zod").input<typeof import("./config/schema").stackSchema>;
+export type StackConfig = Omit<Written, "cluster"> & { cluster: Partial<Written["cluster"]> & { apiAddress: string } };

@@ -2,10 +2,13 @@ import * as pulumi from "@pulumi/pulumi";
 import { appReleases } from "../config/apps";
 import type { Secrets } from "../config/secrets";
 import type { Site, SiteNode } from "../config/site";
+import type { Target } from "../hosts/command";
+import type { Courier } from "../hosts/courier";
 import type { Plan } from "../hosts/plan";
 import type { HostAccess } from "../hosts/ssh/access";
 import { nodeMarksStep, podNetworkStep } from "../hosts/steps/cluster";
-import { DNS_READINESS, helmRecordsStep } from "../hosts/steps/layers";
+import { helmRecordsStep } from "../hosts/steps/layers";
+import { DNS_READINESS } from "../hosts/steps/readiness";
 import { declareApps, type DeclaredApps } from "./apps";
 import { Guard } from "./guard";
 import { layerMakers } from "./layers";
@@ -17,6 +20,12 @@ export interface GpuClusterArgs {
   readonly plan: Plan;
   readonly secrets: Secrets;
   readonly accessTo: (node: SiteNode) => HostAccess;
+  readonly courier: Courier;
+}
+
+/** Nothing is copied to a host that is leaving or away: by now it may be somebody else's. */
+function targetOf(node: SiteNode, { secrets, accessTo, courier }: GpuClusterArgs): Target {
+  return { name: node.name, access: accessTo(node), secrets, courier: node.state === "present" ? courier : undefined };
 }
 
 /** The whole order of operations. An edge is here only where something would break without it. */
@@ -25,8 +34,9 @@ export class GpuCluster extends pulumi.ComponentResource {
   readonly root: RootCa;
   readonly appOutputs: DeclaredApps["outputs"];
 
-  constructor(name: string, { site, plan, secrets, accessTo }: GpuClusterArgs, opts?: pulumi.ComponentResourceOptions) {
+  constructor(name: string, args: GpuClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     super("gpuplane:index:GpuCluster", name, {}, opts);
+    const { site, plan, secrets } = args;
     const after = (
       ...resources: (pulumi.Resource | undefined)[]
     ): { parent: pulumi.Resource; dependsOn: pulumi.Resource[] } => ({
@@ -36,7 +46,7 @@ export class GpuCluster extends pulumi.ComponentResource {
     const authority = { clusterName: site.cluster.name, supplied: secrets, generations: site.certManager.root };
     const root = new RootCa("root-ca", authority, { parent: this });
 
-    const machines = new Machines(site, plan, (node) => ({ name: node.name, access: accessTo(node), secrets }), this);
+    const machines = new Machines(site, plan, (node) => targetOf(node, args), this);
     // A dead etcd member would block both an upgrade and its own successor.
     const lost = machines.remove("lost");
     machines.rollNodes(machines.rollControlPlanes(machines.snapshot(lost)));

@@ -14,6 +14,9 @@ import { ClusterShell } from "./parts/shell";
 
 type Resources = readonly pulumi.Resource[];
 
+/** With no limit, a ticket could expire while its join queues behind hundreds of others. */
+const JOINS_AT_ONCE = 32;
+
 export interface ControlPlane {
   readonly kubeconfig: pulumi.Output<string>;
   /** Exists once every control plane has joined. */
@@ -119,7 +122,12 @@ export class Machines {
   }
 
   joinWorkers(after: Resources): Resources {
-    return this.hosts.filter((host) => !isControlPlane(host.plan.node)).map((host) => this.join(host, after));
+    const joined: pulumi.Resource[] = [];
+    for (const host of this.hosts.filter(({ plan }) => !isControlPlane(plan.node))) {
+      const ahead = joined.at(-JOINS_AT_ONCE);
+      joined.push(this.join(host, ahead ? [ahead] : after));
+    }
+    return joined;
   }
 
   scheduleBackups(after: Resources): Resources {

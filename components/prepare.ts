@@ -6,6 +6,7 @@ import { applyWaivers, formatFindings, isRefusal } from "../hosts/checks";
 import { checkApps } from "../hosts/checks/cluster/apps";
 import { checkSuppliedCa } from "../hosts/checks/cluster/supplied-ca";
 import type { Finding } from "../hosts/checks/finding";
+import { courierFor } from "../hosts/courier";
 import { inspect, recall, type Inspection } from "../hosts/inspect";
 import { fetchCharts } from "../hosts/mirror";
 import { makePlan } from "../hosts/plan";
@@ -14,6 +15,11 @@ import { offlineAccess, rememberHostKeys } from "../hosts/ssh/access";
 import { corefile } from "../manifests/coredns";
 import { coreDnsSettings } from "../manifests/settings";
 import type { GpuClusterArgs } from "./gpu-cluster";
+import { skipBookkeepingTraces } from "./parts/stack-traces";
+import { rethrowForUser } from "./user-error";
+
+/** From about here, the engine's checkpoints cost more than all the rest. */
+const LARGE_SITE = 50;
 
 async function look(site: Site, secrets: Secrets): Promise<Inspection> {
   const stackName = `${pulumi.getOrganization()}/${pulumi.getProject()}/${pulumi.getStack()}`;
@@ -40,6 +46,11 @@ function inPreview(finding: Finding): Finding {
 /** Surveys, checks and plans. Every refusal is thrown from here, before any resource is declared. */
 export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterArgs> {
   const preview = pulumi.runtime.isDryRun();
+  if (!process.env.GPUPLANE_DEBUG) skipBookkeepingTraces();
+  if (preview && site.nodes.length > LARGE_SITE && !process.env.PULUMI_SKIP_CHECKPOINTS)
+    await pulumi.log.warn(
+      "A site of this size previews much faster with PULUMI_SKIP_CHECKPOINTS=true. See docs/performance.md.",
+    );
   const { facts, findings: found } = await look(site, secrets);
   const findings = preview ? found.map(inPreview) : found;
   const [refusals, warnings] = [findings.filter(isRefusal), findings.filter((finding) => !isRefusal(finding))];
@@ -56,5 +67,12 @@ export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterA
   const dns = coreDnsSettings(site);
   const plan = makePlan(site, facts, { corefile: dns && corefile(dns), nonce: randomBytes(6).toString("hex") });
   if (plan.notices.length > 0) await pulumi.log.warn(["Found, and planned:", ...plan.notices].join("\n  "));
-  return { site, plan, secrets, accessTo: (node) => hostOf(facts, node.name)?.access ?? offlineAccess(site, node) };
+  const deliver = courierFor(site, secrets, preview ? [] : facts.hosts);
+  return {
+    site,
+    plan,
+    secrets,
+    accessTo: (node) => hostOf(facts, node.name)?.access ?? offlineAccess(site, node),
+    courier: (host, attachments) => deliver(host, attachments).catch(rethrowForUser),
+  };
 }

@@ -2,16 +2,19 @@ import * as command from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import type { Secrets } from "../config/secrets";
 import type { SshEndpoint } from "../config/site";
+import type { Courier } from "./courier";
 import type { HostAccess } from "./ssh/access";
 import { asRoot } from "./ssh/as-root";
 import { commandLine, type Run } from "./steps/run";
-import { secretParametersOf, stepScript, type Step } from "./steps/step";
+import { attachmentsOf, secretParametersOf, shortScript, stepScript, type Step } from "./steps/step";
 
 /** A host to run steps on. */
 export interface Target {
   readonly name: string;
   readonly access: HostAccess;
   readonly secrets: Secrets;
+  /** Without one, each step carries all of its code, and so does the state. */
+  readonly courier?: Courier;
 }
 
 export interface StepOptions {
@@ -45,15 +48,19 @@ function login(endpoint: SshEndpoint, secrets: Target["secrets"]): command.types
   };
 }
 
-function stdinOf(target: Target, step: Step, secretParameters: StepOptions["secretParameters"]): pulumi.Input<string> {
+function stdinOf(target: Target, step: Step, { secretParameters, onDelete }: StepOptions): pulumi.Input<string> {
   const { user } = target.access.target;
   const sudoPassword = user === "root" ? undefined : target.secrets.sudoPassword;
   const configured = secretParametersOf(step, target.secrets);
+  // A deletion runs what was saved, long after, and without this program.
+  const delivered = onDelete ? undefined : target.courier?.(target.name, attachmentsOf(step));
+  const script = delivered ? shortScript : stepScript;
   const render = (late: Record<string, string>): string =>
-    asRoot(stepScript(step, { ...configured, ...late }), { user, sudoPassword, timeoutSeconds: step.timeoutSeconds });
-  if (secretParameters) return pulumi.secret(pulumi.output(secretParameters).apply(render));
-  const secret = sudoPassword !== undefined || Object.keys(configured).length > 0;
-  return secret ? pulumi.secret(render({})) : render({});
+    asRoot(script(step, { ...configured, ...late }), { user, sudoPassword, timeoutSeconds: step.timeoutSeconds });
+  const ready = Promise.resolve(delivered);
+  if (secretParameters) return pulumi.secret(pulumi.output(ready.then(() => secretParameters)).apply(render));
+  const text = ready.then(() => render({}));
+  return sudoPassword !== undefined || Object.keys(configured).length > 0 ? pulumi.secret(text) : text;
 }
 
 /** The one way in which anything runs on a host. */
@@ -64,14 +71,14 @@ export function runStep(
   options: StepOptions,
   opts: pulumi.CustomResourceOptions,
 ): command.remote.Command {
-  const { run = { revision: "0" }, secretParameters, secretResult, onDelete } = options;
+  const { run = { revision: "0" }, secretResult, onDelete } = options;
   const { access, secrets } = target;
   const args: command.remote.CommandArgs = {
     connection: { ...login(access.target, secrets), proxy: access.bastion && login(access.bastion, secrets) },
     create: commandLine("create", run.revision, target.name),
     update: commandLine("update", run.revision, target.name),
     delete: onDelete ? commandLine("delete", "0", target.name) : undefined,
-    stdin: stdinOf(target, step, secretParameters),
+    stdin: stdinOf(target, step, options),
     addPreviousOutputInEnv: false,
     logging: "stderr",
   };

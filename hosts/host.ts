@@ -36,7 +36,7 @@ export class Host extends pulumi.ComponentResource {
     const { site, plan } = args;
     this.plan = plan;
     this.steps = hostSteps(site, plan.node);
-    this.os = this.run(this.steps.os, plan.runs.os, []);
+    this.os = this.run(this.steps.os, plan.runs.os, [this.run(this.steps.names, plan.runs.names, [])]);
     this.staged = plan.runs.stage && this.run(stageStep(site, plan.node), plan.runs.stage, [this.os]);
   }
 

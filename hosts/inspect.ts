@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { pulumiComplaint } from "../config/pulumi-complaint";
 import type { Secrets } from "../config/secrets";
 import type { Site, SiteNode } from "../config/site";
 import { applyWaivers, checkHosts } from "./checks";
@@ -10,7 +10,7 @@ import { isListedByCluster } from "./plan/departures";
 import { isMember } from "./plan/members";
 import type { Facts, StackMemory } from "./survey/facts";
 import { readMemory } from "./survey/memory";
-import { surveyHost } from "./survey/survey";
+import { surveyAll } from "./survey/all";
 
 export interface Inspection {
   readonly facts: Facts;
@@ -19,10 +19,10 @@ export interface Inspection {
 
 export async function recall(stackName: string | undefined): Promise<{ stack?: StackMemory; findings: Finding[] }> {
   try {
-    return { stack: stackName ? await readMemory(stackName, dirname(__dirname)) : undefined, findings: [] };
+    return { stack: stackName ? await readMemory(stackName) : undefined, findings: [] };
   } catch (error) {
     const finding = refusal("cluster-state", [], {
-      found: `\`pulumi stack export\` failed: ${(error as Error).message.trim().split("\n").at(-1)}`,
+      found: `\`pulumi stack export\` failed: ${pulumiComplaint((error as Error).message)}`,
       why: "Without the stack's state, wiped hosts cannot be told from new ones.",
       remedy: "Put pulumi on PATH, log in to the stack's backend, and check that the stack exists.",
     });
@@ -40,11 +40,7 @@ function withWaysOut(facts: Facts, node: SiteNode, finding: Finding): Finding {
 export async function inspect(site: Site, secrets: Secrets, stackName: string | undefined): Promise<Inspection> {
   const [memory, surveyed] = await Promise.all([
     recall(stackName),
-    Promise.all(
-      [...site.nodes, ...site.leavingNodes.filter((node) => node.state === "absent")].map((node) =>
-        surveyHost(site, node, secrets),
-      ),
-    ),
+    surveyAll(site, [...site.nodes, ...site.leavingNodes.filter((node) => node.state === "absent")], secrets),
   ]);
   const facts: Facts = { stack: memory.stack, hosts: surveyed.flatMap((each) => ("host" in each ? [each.host] : [])) };
   // A host that has left the cluster may be switched off.

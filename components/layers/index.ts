@@ -8,7 +8,7 @@ import type { Plan } from "../../hosts/plan";
 import { gatewayApiDownloads } from "../../hosts/steps/mirror";
 import { UNOBSERVED_INTERFACE } from "../../manifests";
 import * as settingsOf from "../../manifests/settings";
-import { cachedChartPath } from "../../mirror";
+import { cachedChartPath } from "../../mirror/charts";
 import type { ChartKey } from "../../mirror/layout";
 import type { Chart, Layer, LayerOptions } from "../parts/layer";
 import type { ClusterShell } from "../parts/shell";

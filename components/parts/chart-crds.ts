@@ -1,11 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
-import { Parser } from "tar";
-import { parse } from "yaml";
 import { z } from "zod";
 import { isMapping, mergeOverrides, valueAt } from "../../config/merge";
 import type { ChartCrd } from "../../hosts/steps/layers";
+import { type ChartFiles, mappingIn, subcharts, unpackChart } from "../../mirror/chart-archive";
 
-type Files = ReadonlyMap<string, Buffer>;
 type Values = Readonly<Record<string, unknown>>;
 
 const dependency = z.object({
@@ -16,38 +14,6 @@ const dependency = z.object({
 });
 const metadata = z.object({ name: z.string().optional(), dependencies: z.array(dependency).nullish() });
 
-/** By their paths under the archive's one folder. */
-function unpack(archive: Buffer): Files {
-  const files = new Map<string, Buffer>();
-  const parser = new Parser({
-    strict: true,
-    onReadEntry: (entry): void => {
-      const chunks: Buffer[] = [];
-      entry.on("end", () => {
-        if (entry.type === "File") files.set(entry.path.replace(/^(\.\/)?[^/]+\//, ""), Buffer.concat(chunks));
-      });
-      entry.on("data", (chunk) => chunks.push(chunk));
-    },
-  });
-  parser.end(archive);
-  return files;
-}
-
-function mappingIn(files: Files, path: string): Values {
-  const content: unknown = parse(files.get(path)?.toString() ?? "", { uniqueKeys: false, logLevel: "error" });
-  return isMapping(content) ? content : {};
-}
-
-function subcharts(files: Files): Files[] {
-  return [...files].flatMap(([path, content]) => {
-    if (/^charts\/[^/]+\.tgz$/.test(path)) return [unpack(content)];
-    const folder = /^(charts\/[^/]+\/)Chart\.yaml$/.exec(path)?.[1];
-    if (!folder) return [];
-    const inside = [...files].filter(([each]) => each.startsWith(folder));
-    return [new Map(inside.map(([each, bytes]) => [each.slice(folder.length), bytes]))];
-  });
-}
-
 /** As Helm decides it: the first condition that is set, or else the tags. */
 function isEnabled({ condition = "", tags }: z.infer<typeof dependency>, values: Values, allTags: unknown): boolean {
   const flags = (list: unknown[]): boolean[] => list.filter((value) => typeof value === "boolean");
@@ -56,7 +22,7 @@ function isEnabled({ condition = "", tags }: z.infer<typeof dependency>, values:
   return decided ?? (tagged.length === 0 || tagged.includes(true));
 }
 
-function ownCrds(files: Files, chart: string): ChartCrd[] {
+function ownCrds(files: ChartFiles, chart: string): ChartCrd[] {
   return [...files]
     .filter(([path]) => /^crds\/.*\.(ya?ml|json)$/.test(path))
     .sort(([a], [b]) => (a < b ? -1 : 1))
@@ -69,7 +35,7 @@ function ownCrds(files: Files, chart: string): ChartCrd[] {
     );
 }
 
-function crdsOf(files: Files, given: Values, topTags?: unknown): ChartCrd[] {
+function crdsOf(files: ChartFiles, given: Values, topTags?: unknown): ChartCrd[] {
   const { name = "chart", dependencies } = metadata.parse({
     ...mappingIn(files, "requirements.yaml"),
     ...mappingIn(files, "Chart.yaml"),
@@ -94,7 +60,7 @@ function crdsOf(files: Files, given: Values, topTags?: unknown): ChartCrd[] {
 export function chartCrds(path: string, values: Values): ChartCrd[] {
   if (!existsSync(path)) return [];
   try {
-    return crdsOf(unpack(readFileSync(path)), values);
+    return crdsOf(unpackChart(readFileSync(path)), values);
   } catch (error) {
     throw new Error(`${path} cannot be read as a Helm chart: ${(error as Error).message}`, { cause: error });
   }

@@ -44,10 +44,13 @@ export abstract class Layer extends pulumi.ComponentResource {
     this.deletedWith = opts.deletedWith;
   }
 
-  /** A component's own dependsOn does not hold back its children, so each gets the layer's edges. */
-  protected following(...resources: (pulumi.Resource | undefined)[]): pulumi.CustomResourceOptions {
-    const dependsOn = [...this.after, ...resources.filter((resource) => resource !== undefined)];
-    return { parent: this, dependsOn, deletedWith: this.deletedWith };
+  /**
+   * A component's own dependsOn does not hold back its children, so its first ones get the layer's edges.
+   * The others follow those: each edge is a URN in the state, and a layer may come after every node.
+   */
+  protected following(...ownResources: (pulumi.Resource | undefined)[]): pulumi.CustomResourceOptions {
+    const earlier = ownResources.filter((resource) => resource !== undefined);
+    return { parent: this, dependsOn: earlier.length > 0 ? earlier : this.after, deletedWith: this.deletedWith };
   }
 
   /** `keep` is for a namespace in which users may have things of their own. */

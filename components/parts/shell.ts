@@ -1,7 +1,8 @@
 import type * as command from "@pulumi/command";
 import type * as pulumi from "@pulumi/pulumi";
 import { runStep, type StepOptions, type Target } from "../../hosts/command";
-import { readyStep, sweepStep, type Leftovers, type Readiness } from "../../hosts/steps/layers";
+import { readyStep, type Readiness } from "../../hosts/steps/readiness";
+import { sweepStep, type Leftovers } from "../../hosts/steps/sweep";
 import type { Run } from "../../hosts/steps/run";
 import type { Step } from "../../hosts/steps/step";
 

@@ -1,5 +1,6 @@
 import { gte } from "semver";
 import { mergeOverrides } from "../../config/merge";
+import { oncePer } from "../../config/once";
 import type { Site } from "../../config/site";
 import { pauseImage } from "../../mirror/layout";
 import { managedFile, type HostFile } from "./host-file";
@@ -63,7 +64,7 @@ const UNIT = managedFile(
   "restart-containerd",
 );
 
-export function runtimeFiles(site: Site): HostFile[] {
+export const runtimeFiles = oncePer((site: Site): readonly HostFile[] => {
   return [
     config(site),
     UNIT,
@@ -74,4 +75,4 @@ export function runtimeFiles(site: Site): HostFile[] {
     ]),
     ...mirrorFiles(site),
   ];
-}
+});

@@ -1,12 +1,10 @@
 import type { Site, SiteNode } from "../../config/site";
 import { hostsFileLine, MELLANOX, staticHosts } from "../../config/topology";
+import { KUBERNETES_MODULES, RDMA_DRIVERS, RDMA_MODULES } from "../machine/wanted";
 import { managedFile, type HostFile } from "./host-file";
 import { selinuxFiles } from "./selinux";
 
 export const POD_RESOLV_CONF = "/etc/gpuplane/resolv.conf";
-
-const RDMA_MODULES = ["rdma_ucm", "ib_umad", "ib_uverbs"];
-const RDMA_DRIVERS: Readonly<Record<string, string>> = { "14e4": "bnxt_re", "8086": "irdma", "1077": "qedr" };
 
 /** The default of 128 instances runs out under device plugins and log followers. */
 const LIMITS: Readonly<Record<string, number>> = {
@@ -16,9 +14,9 @@ const LIMITS: Readonly<Record<string, number>> = {
 
 export function kernelModules(node: SiteNode): string[] {
   // On ConnectX the Network Operator's driver replaces these modules, and cannot while they are in use.
-  const needsRdma = node.rdma !== undefined && node.rdma.vendor !== MELLANOX;
-  const driver = node.rdma && RDMA_DRIVERS[node.rdma.vendor];
-  return ["overlay", "br_netfilter", ...(needsRdma ? RDMA_MODULES : []), ...(driver ? [driver] : [])];
+  if (!node.rdma || node.rdma.vendor === MELLANOX) return [...KUBERNETES_MODULES];
+  const driver = RDMA_DRIVERS[node.rdma.vendor];
+  return [...KUBERNETES_MODULES, ...RDMA_MODULES, ...(driver ? [driver] : [])];
 }
 
 export function sysctls(site: Site): [name: string, value: string][] {

@@ -1,8 +1,7 @@
 import { join } from "node:path";
-import { mirrorHost } from "../../config/mirror";
 import type { Site, SiteNode } from "../../config/site";
 import { API_PORT } from "../../config/topology";
-import { mirrorAddress } from "../../mirror/address";
+import { addressOf, portOf } from "../../mirror/address";
 import { probedUrl } from "../../mirror/sources";
 import { assignments, readScript } from "../ssh/shell";
 import * as wanted from "./wanted";
@@ -22,8 +21,7 @@ export function machineFunctions(): string {
 export function machineScript(site: Site, node: SiteNode): string {
   const probed = probedUrl(site);
   const url = probed === undefined ? undefined : new URL(probed);
-  const address =
-    url?.hostname === mirrorHost(site.mirror) ? mirrorAddress(site) : url && site.network.extraHosts[url.hostname];
+  const address = url && addressOf(site, url.hostname);
   const rdmaDriver = node.rdma && wanted.RDMA_DRIVERS[node.rdma.vendor];
   const parameters = assignments({
     node_address: node.address,
@@ -33,8 +31,7 @@ export function machineScript(site: Site, node: SiteNode): string {
     api_port: API_PORT,
     gateway_address: site.gateway?.address ?? "",
     mirror_url: probed ?? "",
-    mirror_resolve:
-      url && address ? `${url.hostname}:${url.port || (url.protocol === "http:" ? 80 : 443)}:${address}` : "",
+    mirror_resolve: url && address ? `${url.hostname}:${portOf(url)}:${address}` : "",
     mirror_ca: site.mirror.caCertificate ?? "",
     tools: wanted.REQUIRED_TOOLS,
     modules: [

@@ -1,8 +1,7 @@
-import { join } from "node:path";
 import type { Secrets } from "../../config/secrets";
 import type { Site, SiteNode } from "../../config/site";
 import { isControlPlane } from "../../config/topology";
-import { cacheCharts } from "../../mirror/charts";
+import { cacheCharts, chartsAreCached } from "../../mirror/charts";
 import { type Access, checkMirror } from "../../mirror/checks";
 import { type HostNeeds, installs, type Part } from "../../mirror/checks/needs";
 import { CACHE_FOLDER } from "../../mirror/files/cache";
@@ -11,6 +10,7 @@ import { chartFiles, fileInventory } from "../../mirror/inventory/files";
 import type { FileArtifact } from "../../mirror/inventory/types";
 import { bundleDirectory } from "../../mirror/layout";
 import type { Finding } from "../checks/finding";
+import { presentHosts } from "../plan/members";
 import { runAsRoot } from "../ssh/session";
 import type { Facts, HostFacts } from "../survey/facts";
 import { directoryScript, parseDirectory } from "./directory";
@@ -61,10 +61,6 @@ export async function checkMirrorFor(
   return checkMirror(site, needs, { ...access, password: secrets.mirrorPassword, directories });
 }
 
-function presentHosts(facts: Facts): HostFacts[] {
-  return facts.hosts.filter(({ node }) => node.state === "present");
-}
-
 /** Checks what this run is about to need. `installsOf` says what a host will download. */
 export function checkArtifacts(
   site: Site,
@@ -77,13 +73,13 @@ export function checkArtifacts(
     return architecture ? [{ node: host.node, needs: { architecture, system, installs: installsOf(host) } }] : [];
   });
   if (hosts.length === 0) return Promise.resolve([]);
-  return checkMirrorFor(site, secrets, hosts, { cacheFolder: join(__dirname, "..", "..", CACHE_FOLDER) });
+  return checkMirrorFor(site, secrets, hosts, { cacheFolder: CACHE_FOLDER });
 }
 
 /** Leaves every chart, the add-ons' too, at its `cachedChartPath`. */
 export async function fetchCharts(site: Site, secrets: Secrets, facts: Facts): Promise<void> {
   const [host] = inOrder(presentHosts(facts));
-  if (!host) return;
+  if (!host || (await chartsAreCached(site))) return;
   if (!bundleDirectory(site.mirror)) return cacheCharts(site, { password: secrets.mirrorPassword });
   const listing = await listDirectory(site, secrets, host.node, chartFiles(site));
   if ("found" in listing) throw new Error(`${listing.found} ${listing.remedy}`);

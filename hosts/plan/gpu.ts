@@ -15,6 +15,6 @@ export function pluginsOf({ labels }: NodeFacts): Mode[] {
 
 /** The GPU nodes whose labels do not hand them to the wanted plugin alone. */
 export function mislabelledGpuNodes(site: Site, cluster: ClusterFacts): NodeFacts[] {
-  const names = gpuNodes(site).map((node) => node.name);
-  return cluster.nodes.filter((node) => names.includes(node.name) && pluginsOf(node).join() !== site.gpu.mode);
+  const names = new Set(gpuNodes(site).map((node) => node.name));
+  return cluster.nodes.filter((node) => names.has(node.name) && pluginsOf(node).join() !== site.gpu.mode);
 }

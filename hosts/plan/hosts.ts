@@ -6,7 +6,7 @@ import type { Facts, HostFacts } from "../survey/facts";
 import { renews } from "./certificates";
 import { costOf, describeCost, disruptionChain, isDisruptive, type Cost } from "./cost";
 import { driftOf, hasDrift } from "./drift";
-import { clusterOf, controlPlaneOrder, founder, hostOf, isMember, needsToJoin } from "./members";
+import { clusterOf, controlPlaneOrder, founder, hostOf, isMember, liveNode, needsToJoin } from "./members";
 import { controlPlaneRun } from "./roll";
 import { fresh, occasionalRun, recordedRun, SPENT, UNSURVEYED } from "./runs";
 import { describeVersions, upgradesControlPlane, versionChanges } from "./versions";
@@ -16,12 +16,13 @@ export interface HostPlan {
   readonly runs: ByStep<Run> & { readonly ticket: Run; readonly stage?: Run };
   /** The nodes whose restarts must be over before this one's begin. */
   readonly after: readonly string[];
+  readonly drained: boolean;
   /** For the preview: what was found, and what it will cost. */
   readonly notices: readonly string[];
 }
 
 function hasLostItsNode(facts: Facts, host: HostFacts): boolean {
-  return isMember(facts, host) && clusterOf(facts)?.nodes.every(({ name }) => name !== host.node.name) === true;
+  return isMember(facts, host) && clusterOf(facts) !== undefined && !liveNode(facts, host.node.name);
 }
 
 export function memberCost(site: Site, facts: Facts, host: HostFacts | undefined): Cost | undefined {
@@ -40,13 +41,17 @@ export function joinId({ revision }: Run): string {
   return /[0-9a-f]{12}/.exec(revision)?.[0] ?? revision;
 }
 
+function founds(site: Site, facts: Facts, host: HostFacts): boolean {
+  return isControlPlane(host.node) && host === founder(site, facts);
+}
+
 function membershipRuns(
   site: Site,
   facts: Facts,
   host: HostFacts,
   nonce: string,
 ): Record<"ticket" | "membership", Run> {
-  if (host === founder(site, facts)) return { ticket: SPENT, membership: fresh("init", nonce) };
+  if (founds(site, facts, host)) return { ticket: SPENT, membership: fresh("init", nonce) };
   if (needsToJoin(host)) {
     const join = fresh(host.standing === "unfinished" ? "join-again" : "join", nonce);
     return { ticket: join, membership: join };
@@ -69,6 +74,7 @@ function needsStage(site: Site, facts: Facts, host: HostFacts | undefined): bool
 function runsOf(site: Site, facts: Facts, node: SiteNode, nonce: string): HostPlan["runs"] {
   const host = hostOf(facts, node.name);
   return {
+    names: recordedRun(host, "names", nonce),
     os: recordedRun(host, "os", nonce),
     stage: occasionalRun(
       facts,
@@ -86,15 +92,14 @@ function runsOf(site: Site, facts: Facts, node: SiteNode, nonce: string): HostPl
 }
 
 function joinNotices(site: Site, facts: Facts, host: HostFacts): string[] {
-  const cluster = clusterOf(facts);
   if (host.standing === "unfinished") return ["its kubeadm run did not finish, and will be started again"];
-  if (host === founder(site, facts) || !cluster?.nodes.some(({ name }) => name === host.node.name)) return [];
+  if (founds(site, facts, host) || !liveNode(facts, host.node.name)) return [];
   const etcd = isControlPlane(host.node) ? ", in place of its old etcd member" : "";
   return [`has been reinstalled or reset, and will join again${etcd}`];
 }
 
 function memberNotices(site: Site, facts: Facts, host: HostFacts): string[] {
-  const node = clusterOf(facts)?.nodes.find(({ name }) => name === host.node.name);
+  const node = liveNode(facts, host.node.name);
   return [
     ...Object.keys(hostSteps(site, host.node)).flatMap((step) =>
       host.records[step] ? [] : [`the record of its ${step} step is missing`],
@@ -107,9 +112,8 @@ function memberNotices(site: Site, facts: Facts, host: HostFacts): string[] {
   ];
 }
 
-function noticesOf(site: Site, facts: Facts, host: HostFacts | undefined): string[] {
+function noticesOf(site: Site, facts: Facts, host: HostFacts | undefined, cost: Cost | undefined): string[] {
   if (!host) return [];
-  const cost = memberCost(site, facts, host);
   const steps = HOST_STEPS.filter((step) => step !== "membership" || !needsToJoin(host));
   return [
     ...steps.flatMap((step) => driftOf(host, step)),
@@ -118,22 +122,19 @@ function noticesOf(site: Site, facts: Facts, host: HostFacts | undefined): strin
 }
 
 export function planHosts(site: Site, facts: Facts, nonce: string): HostPlan[] {
-  const disrupted = (name: string): boolean => {
-    const cost = memberCost(site, facts, hostOf(facts, name));
-    return cost !== undefined && isDisruptive(cost);
-  };
-  const planes = controlPlaneOrder(site, facts);
-  const others = workers(site).map((node) => node.name);
-  const chain = disruptionChain(planes.filter(disrupted), others.filter(disrupted), site.cluster.maxUnavailable);
-  return [...planes, ...others]
-    .flatMap((name) => site.nodes.filter((node) => node.name === name))
-    .map((node) => {
-      const host = hostOf(facts, node.name);
-      return {
-        node,
-        runs: runsOf(site, facts, node, nonce),
-        after: chain[node.name] ?? [],
-        notices: noticesOf(site, facts, host),
-      };
+  const costs = new Map(site.nodes.map(({ name }) => [name, memberCost(site, facts, hostOf(facts, name))]));
+  const disrupted = (nodes: readonly SiteNode[]): string[] =>
+    nodes.flatMap(({ name }) => {
+      const cost = costs.get(name);
+      return cost && isDisruptive(cost) ? [name] : [];
     });
+  const planes = controlPlaneOrder(site, facts).flatMap((name) => site.nodes.filter((node) => node.name === name));
+  const chain = disruptionChain(disrupted(planes), disrupted(workers(site)), site.cluster.maxUnavailable);
+  return [...planes, ...workers(site)].map((node) => ({
+    node,
+    runs: runsOf(site, facts, node, nonce),
+    after: chain[node.name] ?? [],
+    drained: costs.get(node.name)?.drain ?? false,
+    notices: noticesOf(site, facts, hostOf(facts, node.name), costs.get(node.name)),
+  }));
 }

@@ -3,7 +3,7 @@ import type { Run } from "../steps/run";
 import { digestOf } from "../steps/step";
 import type { Facts } from "../survey/facts";
 import { planAway, planDepartures, type AwayPlan, type DeparturePlan } from "./departures";
-import { joinId, memberCost, planHosts, type HostPlan } from "./hosts";
+import { joinId, planHosts, type HostPlan } from "./hosts";
 import { planLayers, type LayerPlan } from "./layers";
 import { hostOf, memberControlPlanes, operatorOf } from "./members";
 import { kubeconfigRun, planRoll, type RollPlan } from "./roll";
@@ -51,7 +51,7 @@ export function makePlan(site: Site, facts: Facts, { corefile, nonce }: PlanInpu
   return {
     hosts,
     memberControlPlanes: memberControlPlanes(facts).map((host) => host.node.name),
-    drained: site.nodes.map(({ name }) => name).filter((name) => memberCost(site, facts, hostOf(facts, name))?.drain),
+    drained: hosts.filter(({ drained }) => drained).map(({ node }) => node.name),
     roll,
     away: planAway(site, facts),
     departures,

@@ -26,8 +26,9 @@ export interface LayerPlan {
 }
 
 function lostMarks(site: Site, cluster: ClusterFacts): string[] {
+  const liveNodes = new Map(cluster.nodes.map((node) => [node.name, node]));
   return site.nodes.flatMap((node) => {
-    const live = cluster.nodes.find(({ name }) => name === node.name);
+    const live = liveNodes.get(node.name);
     if (!live) return [];
     const labels = Object.entries(nodeLabels(node)).filter(([key, value]) => live.labels[key] !== value);
     const taints = nodeTaints(site, node).map(taintText);

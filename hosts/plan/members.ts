@@ -1,31 +1,36 @@
+import { oncePer } from "../../config/once";
 import type { Site, SiteNode } from "../../config/site";
 import { controlPlanes, isControlPlane } from "../../config/topology";
-import type { ClusterFacts, EtcdMember, Facts, HostFacts } from "../survey/facts";
+import type { ClusterFacts, EtcdMember, Facts, HostFacts, NodeFacts } from "../survey/facts";
+
+const hostsByName = oncePer((facts: Facts) => new Map(facts.hosts.map((host) => [host.node.name, host])));
+const nodesByName = oncePer((facts: Facts) => new Map(clusterOf(facts)?.nodes.map((node) => [node.name, node])));
 
 export function hostOf(facts: Facts, name: string): HostFacts | undefined {
-  return facts.hosts.find((host) => host.node.name === name);
+  return hostsByName(facts).get(name);
+}
+
+/** The cluster's Node of this name. */
+export function liveNode(facts: Facts, name: string): NodeFacts | undefined {
+  return nodesByName(facts).get(name);
 }
 
 export function presentHosts(facts: Facts): HostFacts[] {
   return facts.hosts.filter((host) => host.node.state === "present");
 }
 
-/** Asked for at every host, many times over. */
-const clusterIds = new WeakMap<Facts, string | undefined>();
-
-function electClusterId(facts: Facts): string | undefined {
-  const made = facts.hosts.filter((host) => host.standing === "member" && (host.records.membership || host.attempted));
-  const planes = made.filter((host) => isControlPlane(host.node));
+/** The cluster that most of the voters belong to; a control plane outvotes all workers. */
+export function electClusterId(voters: readonly Pick<HostFacts, "node" | "clusterId">[]): string | undefined {
+  const planes = voters.filter((host) => isControlPlane(host.node));
   const votes = new Map<string | undefined, number>();
-  for (const { clusterId } of planes.length > 0 ? planes : made) votes.set(clusterId, (votes.get(clusterId) ?? 0) + 1);
+  for (const { clusterId } of planes.length > 0 ? planes : voters)
+    votes.set(clusterId, (votes.get(clusterId) ?? 0) + 1);
   return [...votes].sort(([, a], [, b]) => b - a)[0]?.[0];
 }
 
-/** The cluster that most of the members we made belong to; a control plane outvotes all workers. */
-export function ourClusterId(facts: Facts): string | undefined {
-  if (!clusterIds.has(facts)) clusterIds.set(facts, electClusterId(facts));
-  return clusterIds.get(facts);
-}
+const ourClusterId = oncePer(({ hosts }: Facts) =>
+  electClusterId(hosts.filter((host) => host.standing === "member" && (host.records.membership || host.attempted))),
+);
 
 export function isMember(facts: Facts, host: HostFacts): boolean {
   return host.standing === "member" && host.clusterId === ourClusterId(facts);
@@ -35,9 +40,9 @@ export function needsToJoin(host: HostFacts): boolean {
   return host.standing === "blank" || host.standing === "unfinished";
 }
 
-export function memberControlPlanes(facts: Facts): HostFacts[] {
-  return presentHosts(facts).filter((host) => isControlPlane(host.node) && isMember(facts, host));
-}
+export const memberControlPlanes = oncePer((facts: Facts): readonly HostFacts[] =>
+  presentHosts(facts).filter((host) => isControlPlane(host.node) && isMember(facts, host)),
+);
 
 export function clusterOf(facts: Facts): ClusterFacts | undefined {
   return memberControlPlanes(facts).find((host) => host.cluster)?.cluster;

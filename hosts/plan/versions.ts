@@ -2,6 +2,7 @@ import { coerce } from "semver";
 import type { Site } from "../../config/site";
 import type { VersionKey } from "../../config/versions";
 import type { Facts, HostFacts } from "../survey/facts";
+import { owedActions } from "./drift";
 import { isMember, presentHosts } from "./members";
 
 export interface VersionChange {
@@ -39,7 +40,7 @@ export function versionChanges(site: Site, host: HostFacts): VersionChange[] {
 }
 
 export function upgradesControlPlane(site: Site, host: HostFacts): boolean {
-  const resumes = host.owed.some(({ step, action }) => step === "control-plane" && action === "upgrade");
+  const resumes = owedActions(host, "control-plane").includes("upgrade");
   return resumes || versionChanges(site, host).some(({ part }) => part === "control plane");
 }
 

@@ -1,11 +1,11 @@
 import type { Site } from "../../config/site";
-import { isControlPlane } from "../../config/topology";
 import type { Finding } from "../checks/finding";
+import { electClusterId } from "../plan/members";
 import { refusal } from "./refusal";
 import type { Hosts, HostState } from "./survey";
 
 /** Whether gpuplane made this host a member, as this node of a cluster at this address. */
-export function joinedAsListed(site: Site, { node, joinedWith }: HostState): boolean {
+function joinedAsListed(site: Site, { node, joinedWith }: HostState): boolean {
   return (
     joinedWith["nodes[].name"] === node.name &&
     joinedWith["nodes[].address"] === node.address &&
@@ -13,13 +13,9 @@ export function joinedAsListed(site: Site, { node, joinedWith }: HostState): boo
   );
 }
 
-/** The cluster that most of those hosts belong to; a control plane outvotes all workers. */
+/** The cluster that most of those hosts belong to. */
 export function clusterIdOf(site: Site, hosts: readonly HostState[]): string | undefined {
-  const made = hosts.filter((host) => host.clusterId && joinedAsListed(site, host));
-  const planes = made.filter((host) => isControlPlane(host.node));
-  const ids = (planes.length > 0 ? planes : made).map((host) => host.clusterId);
-  const votes = (id: string | undefined): number => ids.filter((other) => other === id).length;
-  return ids.toSorted((a, b) => votes(b) - votes(a))[0];
+  return electClusterId(hosts.filter((host) => host.clusterId && joinedAsListed(site, host)));
 }
 
 /** The CA decides. Where it has been wiped, our own marks do. */

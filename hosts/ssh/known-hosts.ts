@@ -30,13 +30,14 @@ function hostsMatch(hosts: string, name: string): boolean {
     const [salt = "", hash] = hosts.slice(3).split("|");
     return createHmac("sha1", Buffer.from(salt, "base64")).update(name).digest("base64") === hash;
   }
-  const matching = hosts.split(",").filter((pattern) => wildcard(pattern.replace(/^!/, "")).test(name));
+  const matching = hosts.split(",").filter((pattern) => patternMatches(pattern.replace(/^!/, ""), name));
   return matching.length > 0 && !matching.some((pattern) => pattern.startsWith("!"));
 }
 
-function wildcard(pattern: string): RegExp {
+function patternMatches(pattern: string, name: string): boolean {
+  if (!/[*?]/.test(pattern)) return pattern.toLowerCase() === name;
   const escaped = pattern.replace(/[.+^${}()|[\]\\]/g, "\\$&");
-  return new RegExp(`^${escaped.replaceAll("*", ".*").replaceAll("?", ".")}$`, "i");
+  return new RegExp(`^${escaped.replaceAll("*", ".*").replaceAll("?", ".")}$`, "i").test(name);
 }
 
 /** `type base64` for a key in SSH's wire format, which begins with its type. */

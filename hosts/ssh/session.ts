@@ -1,10 +1,11 @@
+import pLimit from "p-limit";
 import type { Secrets } from "../../config/secrets";
 import type { Site, SiteNode } from "../../config/site";
 import type { Finding } from "../checks/finding";
 import type { HostAccess } from "./access";
 import { asRoot } from "./as-root";
 import { tunnel, withBastion } from "./bastion";
-import { connect } from "./connection";
+import { connect, type Connection } from "./connection";
 import { credentialsFrom } from "./credentials";
 import { execute, type Streams } from "./execute";
 import { ReachFailure } from "./failure";
@@ -14,8 +15,11 @@ import { scriptOutput, STARTED } from "./outcome";
 /** The host enforces the limit itself. Ours is for a login that hangs before it gets that far. */
 const GRACE_SECONDS = 20;
 
+/** Well within a shell's usual 1,024 open files, and few enough that no login times out behind the others' handshakes. */
+const inTurn = pLimit(64);
+
 export type RunResult =
-  | { readonly ok: true; readonly access: HostAccess; readonly stdout: string }
+  | { readonly ok: true; readonly access: HostAccess; readonly stdout: string; readonly sentAt: number }
   | { readonly ok: false; readonly finding: Finding };
 
 /** Runs a script as root in one round trip, the way that a step would. A status other than 0 is a finding. */
@@ -33,7 +37,7 @@ export async function runAsRoot(
   const stdin = `export LC_ALL=C\n${asRoot(`printf '\\n%s\\n' '${STARTED}'\n${script}\n`, elevation)}`;
   try {
     const credentials = await credentialsFrom(secrets);
-    return await withBastion(site, credentials, async (bastion): Promise<RunResult> => {
+    const run = async (bastion: Connection | undefined): Promise<RunResult> => {
       const { client, endpoint } = await connect({
         endpoint: node.ssh,
         who: `${address}:${port}`,
@@ -41,6 +45,7 @@ export async function runAsRoot(
         credentials,
         tunnel: bastion && (() => tunnel(bastion, node.ssh)),
       });
+      const sentAt = Date.now();
       const outcome = await execute(client, stdin, timeoutSeconds + GRACE_SECONDS, streams).catch((error: unknown) => {
         client.destroy();
         throw error;
@@ -49,8 +54,9 @@ export async function runAsRoot(
       else client.destroy();
       const stdout = scriptOutput(outcome, { user, secrets, timeoutSeconds });
       if (stdout instanceof ReachFailure) throw stdout;
-      return { ok: true, access: { target: endpoint, ...(bastion && { bastion: bastion.endpoint }) }, stdout };
-    });
+      return { ok: true, access: { target: endpoint, ...(bastion && { bastion: bastion.endpoint }) }, stdout, sentAt };
+    };
+    return await withBastion(site, credentials, (bastion) => inTurn(() => run(bastion)));
   } catch (error) {
     if (error instanceof ReachFailure) return { ok: false, finding: error.toFinding(node.name) };
     throw error;

@@ -62,8 +62,9 @@ export function backupStep(site: Site): Step {
     sources: ["lib/observe", "lib/record", "lib/files", "lib/services", "recovery/timer"],
     changesHost: true,
     timeoutSeconds: TIMEOUT_SECONDS + 120,
-    files: enabled ? [managedFile(SCRIPT, [script.trimEnd()]), ...units(site)] : [],
+    files: enabled ? units(site) : [],
+    bulk: enabled ? { files: [managedFile(SCRIPT, [script.trimEnd()])] } : undefined,
     notes: { "unit.backup": enabled ? digestOf(units(site)) : "off" },
-    parameters: { ENABLED: enabled },
+    parameters: { ENABLED: enabled, KEEP: keep },
   };
 }

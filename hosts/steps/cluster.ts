@@ -1,9 +1,13 @@
 import { NAMESPACES } from "../../config/namespaces";
+import { TOLERATE_ALL } from "../../config/placement";
 import type { Site, SiteNode } from "../../config/site";
 import { pauseImage } from "../../mirror/layout";
 import { nodeLabels, nodeTaints, taintText } from "../node-marks";
 import { drainParameters } from "./drain";
 import type { Step } from "./step";
+
+/** For a step that may have to change every Node of the largest site, one after the other. */
+export const EACH_NODE_SECONDS = 2400;
 
 /** A step that runs on any healthy control plane and changes only the cluster. */
 export function clusterStep(
@@ -37,15 +41,20 @@ export function forgetNodeStep(node: SiteNode): Step {
 }
 
 export function nodeMarksStep(site: Site): Step {
-  return clusterStep("node-marks", ["cluster/node-marks"], {
-    NODES: site.nodes.map((node) => node.name),
-    NODE_LABELS: site.nodes.flatMap((node) =>
-      Object.entries(nodeLabels(node)).map(([key, value]) => `${node.name} ${key}=${value}`),
-    ),
-    NODE_TAINTS: site.nodes.flatMap((node) =>
-      nodeTaints(site, node).map((taint) => `${node.name} ${taintText(taint)}`),
-    ),
-  });
+  return clusterStep(
+    "node-marks",
+    ["cluster/node-marks"],
+    {
+      NODES: site.nodes.map((node) => node.name),
+      NODE_LABELS: site.nodes.flatMap((node) =>
+        Object.entries(nodeLabels(node)).map(([key, value]) => `${node.name} ${key}=${value}`),
+      ),
+      NODE_TAINTS: site.nodes.flatMap((node) =>
+        nodeTaints(site, node).map((taint) => `${node.name} ${taintText(taint)}`),
+      ),
+    },
+    EACH_NODE_SECONDS,
+  );
 }
 
 export function podNetworkStep(site: Site): Step {
@@ -61,7 +70,7 @@ export function podNetworkStep(site: Site): Step {
         spec: {
           automountServiceAccountToken: false,
           terminationGracePeriodSeconds: 0,
-          tolerations: [{ operator: "Exists" }],
+          tolerations: TOLERATE_ALL,
           containers: [{ name: "probe", image: pauseImage(site.versions) }],
         },
       },

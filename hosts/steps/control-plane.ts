@@ -1,12 +1,10 @@
 import type { Site, SiteNode } from "../../config/site";
 import { AUDIT_LOGS, AUDIT_POLICY, certificateNames, controlPlaneComponents } from "../files/control-plane";
 import { initFile } from "../files/kubeadm";
-import { STANDING } from "./sources";
+import { WITH_THE_ADDRESS } from "./sources";
 import { digestOf, type Step } from "./step";
 
-const WITH_THE_ADDRESS = [...STANDING, "lib/etcd", "lib/vip"];
-
-function addresses(site: Site, node: SiteNode): Step["parameters"] {
+export function addresses(site: Site, node: SiteNode): Step["parameters"] {
   return { NODE_NAME: node.name, NODE_ADDRESS: node.address, API_ADDRESS: site.cluster.apiAddress };
 }
 

@@ -4,13 +4,13 @@ import { kubeVipImage } from "../../mirror/layout";
 import { kubeVipTemplate } from "../files/kube-vip";
 import { backupStep } from "./backup";
 import { controlPlaneStep } from "./control-plane";
-import { osStep } from "./os";
+import { namesStep, osStep } from "./os";
 import { kubeletStep, runtimeStep } from "./programs";
-import { RECORDING, RESETTING } from "./sources";
+import { RECORDING, RESETTING, WITH_THE_ADDRESS } from "./sources";
 import { digestOf, type Step } from "./step";
 
 /** A step runs on the host in this order; each has a record there. */
-export const HOST_STEPS = ["os", "control-plane", "runtime", "kubelet", "membership", "backup"] as const;
+export const HOST_STEPS = ["names", "os", "control-plane", "runtime", "kubelet", "membership", "backup"] as const;
 export type HostStepName = (typeof HOST_STEPS)[number];
 
 /** A worker has neither of these two. */
@@ -41,7 +41,7 @@ function membershipStep(site: Site, node: SiteNode): Step {
   const controlPlane = isControlPlane(node);
   return {
     name: "membership",
-    sources: [...RESETTING, "lib/etcd", "lib/vip", "lib/static-pods", "lib/encryption", "host/membership"],
+    sources: [...WITH_THE_ADDRESS, "lib/reset", "lib/static-pods", "lib/encryption", "host/membership"],
     changesHost: true,
     timeoutSeconds: 1200,
     notes: {
@@ -62,6 +62,7 @@ function membershipStep(site: Site, node: SiteNode): Step {
 
 export function hostSteps(site: Site, node: SiteNode): ByStep<Step> {
   return {
+    names: namesStep(site),
     os: osStep(site, node),
     ...(isControlPlane(node) && { "control-plane": controlPlaneStep(site, node) }),
     runtime: runtimeStep(site, node),

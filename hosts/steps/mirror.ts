@@ -1,5 +1,6 @@
 import { ARCHITECTURES } from "../../config/mirror";
 import type { SecretKey } from "../../config/secrets";
+import { oncePer } from "../../config/once";
 import type { Site } from "../../config/site";
 import { takesPassword } from "../../mirror/address";
 import { gatewayApiFiles, kubernetesFiles, runtimeFiles } from "../../mirror/inventory/files";
@@ -46,7 +47,7 @@ function proofImages(site: Site): string[] {
   return [layout.pauseImage(versions), ...(needsSecond ? [layout.kubeVipImage(versions)] : [])];
 }
 
-export function runtimeDownloads(site: Site): Step["parameters"] {
+export const runtimeDownloads = oncePer((site: Site): Step["parameters"] => {
   const { versions, mirror } = site;
   const paths = layout.runtimePaths(versions);
   const directory = layout.bundleDirectory(mirror);
@@ -68,9 +69,9 @@ export function runtimeDownloads(site: Site): Step["parameters"] {
     PAUSE_IMAGE: layout.pauseImage(versions),
     PROOF_IMAGES: proofImages(site),
   };
-}
+});
 
-export function kubernetesDownloads(site: Site): Step["parameters"] {
+export const kubernetesDownloads = oncePer((site: Site): Step["parameters"] => {
   const { versions } = site;
   return {
     ...access(site),
@@ -80,7 +81,7 @@ export function kubernetesDownloads(site: Site): Step["parameters"] {
     ),
     KUBERNETES_FOLDER: layout.kubernetesFolder(versions.kubernetes),
   };
-}
+});
 
 export function gatewayApiDownloads(site: Site): Step["parameters"] {
   const { mirror } = site;

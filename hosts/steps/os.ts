@@ -1,8 +1,19 @@
+import { oncePer } from "../../config/once";
 import type { Site, SiteNode } from "../../config/site";
 import { hostsBlock, kernelModules, limits, osFiles, sysctls } from "../files/os";
 import { selinuxParameters } from "../files/selinux";
 import { OS_SOURCES, RECORDING } from "./sources";
 import type { Step } from "./step";
+
+/** One for all hosts, since it lists them all. */
+export const namesStep = oncePer((site: Site): Step => ({
+  name: "names",
+  sources: [...RECORDING, "host/names"],
+  changesHost: true,
+  timeoutSeconds: 420,
+  parameters: {},
+  bulk: { parameters: { HOSTS_BLOCK: hostsBlock(site) } },
+}));
 
 export function osStep(site: Site, node: SiteNode): Step {
   return {
@@ -14,7 +25,6 @@ export function osStep(site: Site, node: SiteNode): Step {
     notes: { "restart.time-sync": site.network.ntpServers.join(" ") || "-" },
     parameters: {
       NODE_NAME: node.name,
-      HOSTS_BLOCK: hostsBlock(site),
       MIRROR_CA: site.mirror.caCertificate ?? "",
       NTP_SERVERS: site.network.ntpServers,
       FIREWALL: site.os.firewall,

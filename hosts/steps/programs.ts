@@ -4,17 +4,15 @@ import { kubeVipImage, pauseImage } from "../../mirror/layout";
 import { kubernetesFiles } from "../files";
 import { runtimeFiles } from "../files/containerd";
 import type { Action, HostFile } from "../files/host-file";
+import { addresses } from "./control-plane";
 import { drainParameters } from "./drain";
 import { DOWNLOAD_SECRETS, DOWNLOADING, kubernetesDownloads, runtimeDownloads } from "./mirror";
-import { RECORDING } from "./sources";
+import { RECORDING, WITH_THE_ADDRESS } from "./sources";
 import { digestOf, type Step } from "./step";
 
 const INSTALLING = [...RECORDING, ...DOWNLOADING, "lib/programs"];
 const KUBELET_ON_CONTROL_PLANE = [
-  "lib/api",
-  "lib/standing",
-  "lib/etcd",
-  "lib/vip",
+  ...WITH_THE_ADDRESS,
   "lib/static-pods",
   "recovery/certificates",
   "host/kubelet-on-control-plane",
@@ -36,11 +34,7 @@ function kubernetesVersions({ versions }: Site): Record<string, string> {
 }
 
 function about(site: Site, node: SiteNode): Step["parameters"] {
-  const ofControlPlane = {
-    KUBE_VIP_IMAGE: kubeVipImage(site.versions),
-    NODE_ADDRESS: node.address,
-    API_ADDRESS: site.cluster.apiAddress,
-  };
+  const ofControlPlane = { KUBE_VIP_IMAGE: kubeVipImage(site.versions), ...addresses(site, node) };
   return { NODE_NAME: node.name, ROLE: node.role, HOLD: node.hold, ...(isControlPlane(node) && ofControlPlane) };
 }
 

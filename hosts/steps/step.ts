@@ -1,8 +1,18 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
+import { oncePer } from "../../config/once";
 import { SECRET_KEYS, type SecretKey, type Secrets } from "../../config/secrets";
+import { sha256 } from "../../mirror/sha256";
 import type { HostFile } from "../files/host-file";
 import { assignments, quote, readScript, type Parameter } from "../ssh/shell";
+import { attachment, readingIn, type Attachment } from "./attachments";
+
+type Parameters = Readonly<Record<string, Parameter>>;
+
+/** Parameters and files that are long, not secret, and of no use in a diff. Steps may share one. */
+export interface Bulk {
+  readonly parameters?: Parameters;
+  readonly files?: readonly HostFile[];
+}
 
 /** One converging shell script with all that it needs. Nothing in it is observed, so a preview needs no host. */
 export interface Step {
@@ -10,7 +20,8 @@ export interface Step {
   readonly name: string;
   /** Under hosts/shell, without `.sh`; the last one defines `main`. */
   readonly sources: readonly string[];
-  readonly parameters: Readonly<Record<string, Parameter>>;
+  readonly parameters: Parameters;
+  readonly bulk?: Bulk;
   /** Each that is set reaches the script under its variable's name, and makes the whole script secret. */
   readonly secrets?: readonly SecretKey[];
   readonly timeoutSeconds: number;
@@ -22,12 +33,12 @@ export interface Step {
 }
 
 export function digestOf(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
+  return sha256(JSON.stringify(value)).slice(0, 16);
 }
 
 /** Without its comments, so that rewording one re-runs nothing. */
 export function shellSource(names: readonly string[]): string {
-  return names
+  return [...new Set(names)]
     .map((name) => readScript(join(__dirname, "..", "shell", `${name}.sh`)).replace(/^[ ]*(#.*)?\n/gm, ""))
     .join("");
 }
@@ -42,8 +53,23 @@ function declaration({ group = "always", path, actions = [], content }: HostFile
   return `declare_file ${quote(group)} ${quote(path)} ${quote(actions.join(",") || "-")} \\\n${quote(content)}\n`;
 }
 
+function declarations(files: readonly HostFile[] = []): string {
+  return files.map(declaration).join("");
+}
+
+const codes = new Map<string, Attachment>();
+const bulkOf = oncePer(({ parameters = {}, files }: Bulk) => attachment(assignments(parameters) + declarations(files)));
+
+/** The code, then the bulk. Each is made once, however many hosts run it. */
+export function attachmentsOf({ sources, bulk }: Step): Attachment[] {
+  const key = sources.join();
+  const code = codes.get(key) ?? attachment(shellSource(["lib/run", ...sources]));
+  codes.set(key, code);
+  return bulk ? [code, bulkOf(bulk)] : [code];
+}
+
 /** Nothing runs before the last line, so a script that arrives cut short does nothing. */
-export function stepScript(step: Step, lateParameters: Readonly<Record<string, Parameter>> = {}): string {
+function framed(step: Step, lateParameters: Parameters, attachments: string): string {
   const notes = Object.entries(step.notes ?? {}).map(([key, value]) => `  [${quote(key)}]=${quote(value)}\n`);
   return [
     assignments({
@@ -53,8 +79,19 @@ export function stepScript(step: Step, lateParameters: Readonly<Record<string, P
       ...lateParameters,
     }),
     `declare -A NOTES=(\n${notes.join("")})\n`,
-    shellSource(["lib/run", ...step.sources]),
-    ...(step.files ?? []).map(declaration),
+    attachments,
+    declarations(step.files),
     'run_step "$@" </dev/null\n',
   ].join("");
+}
+
+/** Needs nothing on the host. */
+export function stepScript(step: Step, lateParameters: Parameters = {}): string {
+  const texts = attachmentsOf(step).map(({ text }) => text);
+  return framed(step, lateParameters, texts.join(""));
+}
+
+/** The same script, for a host that has its attachments. */
+export function shortScript(step: Step, lateParameters: Parameters = {}): string {
+  return framed(step, lateParameters, readingIn(attachmentsOf(step)));
 }

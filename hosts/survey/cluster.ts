@@ -37,13 +37,17 @@ function table(text: string, separator: string): string[][] {
   return text.split("\n").flatMap((line) => (line ? [line.split(separator)] : []));
 }
 
+export function parseApiVersion(lines: Lines): string {
+  return version.parse(JSON.parse(lines.answer("version"))).gitVersion;
+}
+
 /** Undefined unless every question was answered. */
 export function parseCluster(lines: Lines): ClusterFacts | undefined {
   if (lines.value("cluster") !== "complete") return undefined;
   const [secretName, manager, root = ""] = lines.answer("caSecret").split("|");
   const [issuerName, issuerSecret] = lines.answer("issuer").split("|");
   return {
-    version: version.parse(JSON.parse(lines.answer("version"))).gitVersion,
+    version: parseApiVersion(lines),
     nodes: parseNodes(lines.answer("nodes")),
     etcd: table(lines.values("etcd").join("\n"), " ").map(([id = "", address = "", kind, health]) => ({
       id,

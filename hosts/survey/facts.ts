@@ -82,6 +82,8 @@ export interface Installation {
   /** The digest of the cluster's CA certificate, which is the cluster's identity. */
   readonly clusterId?: string;
   readonly records: Readonly<Partial<Record<string, StepRecord>>>;
+  /** The digests of those that are there, and whole. */
+  readonly attachments: readonly string[];
   readonly newerFormats: readonly string[];
   /** Actions that an interrupted step still owes, by step. */
   readonly owed: readonly { readonly step: string; readonly action: string }[];
@@ -93,6 +95,8 @@ export interface Installation {
   readonly componentVersions: readonly string[];
   /** A digest of the key that encrypts Secrets, or `missing` where the API server names a file that is not there. */
   readonly encryptionKey?: string;
+  /** From a control plane whose API and etcd answer, and that was not asked for more. */
+  readonly apiVersion?: string;
   /** From a control plane whose API is ready. */
   readonly cluster?: ClusterFacts;
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseCluster } from "./cluster";
+import { parseApiVersion, parseCluster } from "./cluster";
 import type { Installation, StepRecord } from "./facts";
 import { Lines } from "./lines";
 
@@ -44,6 +44,7 @@ export function parseInstallation(stdout: string): Installation {
     traces: lines.values("trace"),
     clusterId: lines.value("ca"),
     records: Object.fromEntries(steps.map((step) => [step, parseRecord(rowsOf(step))])),
+    attachments: lines.all("attachment").flatMap(([digest, name]) => (digest && digest === name ? [digest] : [])),
     newerFormats: steps.filter((step) => formatOf(rowsOf(step)) > RECORD_FORMAT),
     owed: lines.values("owed").map((name) => {
       const [step = "", action = ""] = name.split(".");
@@ -55,6 +56,7 @@ export function parseInstallation(stdout: string): Installation {
       .map(([name = "", seconds]) => ({ name, daysLeft: Number(seconds) / 86_400 })),
     componentVersions: lines.values("component"),
     encryptionKey: lines.value("encryption"),
+    apiVersion: lines.value("cluster") === "reachable" ? parseApiVersion(lines) : undefined,
     cluster: parseCluster(lines),
   };
 }

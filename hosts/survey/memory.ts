@@ -59,6 +59,7 @@ export function parseMemory(json: string): StackMemory {
  */
 export async function readMemory(stackName: string, projectDir?: string): Promise<StackMemory> {
   const args = ["stack", "export", "--non-interactive", "--stack", stackName];
-  const { stdout } = await promisify(execFile)("pulumi", args, { cwd: projectDir, maxBuffer: 2 ** 30 });
+  const env = { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" };
+  const { stdout } = await promisify(execFile)("pulumi", args, { cwd: projectDir, env, maxBuffer: 2 ** 30 });
   return parseMemory(stdout);
 }

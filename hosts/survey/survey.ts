@@ -13,10 +13,11 @@ import { parseInstallation } from "./installation";
 const BUSY_SECONDS = 300;
 const SURVEY_SECONDS = BUSY_SECONDS + 180;
 
-export function installationScript(): string {
+function installationScript(describeCluster: boolean): string {
   return [
     assignments({
       BUSY_SECONDS,
+      DESCRIBE_CLUSTER: describeCluster,
       API_SECONDS: 20,
       CA_ISSUER,
       CA_NAMESPACE: CA_SECRET.namespace,
@@ -40,13 +41,17 @@ export function installationScript(): string {
 
 export type Surveyed = { readonly host: HostFacts } | { readonly node: SiteNode; readonly finding: Finding };
 
-/** One read-only round trip. */
-export async function surveyHost(site: Site, node: SiteNode, secrets: Secrets): Promise<Surveyed> {
+/** One read-only round trip. A control plane that is not to describe the cluster says only whether it could. */
+export async function surveyHost(
+  site: Site,
+  node: SiteNode,
+  secrets: Secrets,
+  describeCluster: boolean = true,
+): Promise<Surveyed> {
   // In a subshell, so that the two scripts share no names or options.
-  const script = `(\n${installationScript()})\n${machineScript(site, node)}`;
-  const sentAt = Date.now();
+  const script = `(\n${installationScript(describeCluster)})\n${machineScript(site, node)}`;
   const result = await runAsRoot(site, node, secrets, script, SURVEY_SECONDS);
   if (!result.ok) return { node, finding: result.finding };
-  const machine = parseMachine(result.stdout, { sentAt, receivedAt: Date.now() });
+  const machine = parseMachine(result.stdout, { sentAt: result.sentAt, receivedAt: Date.now() });
   return { host: { node, access: result.access, machine, ...parseInstallation(result.stdout) } };
 }

@@ -38,6 +38,7 @@ function blankHost(site: Site, node: SiteNode): HostFacts {
     attempted: false,
     traces: [],
     records: {},
+    attachments: [],
     newerFormats: [],
     owed: [],
     certificates: [],

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { MockMonitor } from "@pulumi/pulumi/runtime/mocks";
+import { getStore } from "@pulumi/pulumi/runtime/state";
 import type { RegisterResourceRequest } from "@pulumi/pulumi/proto/resource_pb";
 import { valueAt } from "../../config/merge";
 import { authority } from "./authorities";
@@ -39,6 +40,7 @@ function declared(request: RegisterResourceRequest, urn: string) {
     retainOnDelete: request.getRetainondelete(),
     deletedWith: request.getDeletedwith(),
     importId: request.getImportid(),
+    aliases: request.getAliasurnsList(),
     ignoreChanges: request.getIgnorechangesList(),
     secretOutputs: request.getAdditionalsecretoutputsList(),
   };
@@ -127,6 +129,8 @@ export async function runProgram<T>(
   Error.stackTraceLimit = 0;
   try {
     await pulumi.runtime.setMocks({ newResource, call: () => ({}) }, "gpuplane", "lab", preview, "organization");
+    // The SDK then works out each alias's URN, inherited ones too.
+    getStore().supportsAliasSpecs = false;
     const result = await program();
     await pulumi.runtime.disconnect();
     return { graph: new Graph(all), result };

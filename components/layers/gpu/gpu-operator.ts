@@ -1,7 +1,9 @@
 import { valueAt } from "../../../config/merge";
 import { RELEASES } from "../../../config/namespaces";
 import { CANARY_ANNOTATION } from "../../../config/placement";
-import { gpuPluginStep, offers, policyReady, type Leftovers, type Status } from "../../../hosts/steps/layers";
+import { gpuPluginStep } from "../../../hosts/steps/layers";
+import { offers, policyReady, type Status } from "../../../hosts/steps/readiness";
+import type { Leftovers } from "../../../hosts/steps/sweep";
 import type { Run } from "../../../hosts/steps/run";
 import { Layer, type Chart, type LayerArgs, type LayerOptions } from "../../parts/layer";
 

@@ -1,5 +1,6 @@
 import { RELEASES } from "../../../config/namespaces";
-import { offers, type Leftovers } from "../../../hosts/steps/layers";
+import { offers } from "../../../hosts/steps/readiness";
+import type { Leftovers } from "../../../hosts/steps/sweep";
 import { hamiAdmission, type HamiAdmissionSettings } from "../../../manifests/hami-admission";
 import { Layer, type Chart, type LayerArgs, type LayerOptions } from "../../parts/layer";
 

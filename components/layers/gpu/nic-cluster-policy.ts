@@ -1,5 +1,5 @@
 import { NAMESPACES } from "../../../config/namespaces";
-import { established, policyReady } from "../../../hosts/steps/layers";
+import { established, policyReady } from "../../../hosts/steps/readiness";
 import { nicClusterPolicy, type NicClusterPolicySettings } from "../../../manifests/nic-cluster-policy";
 import { Layer, referenceTo, type LayerArgs, type LayerOptions } from "../../parts/layer";
 

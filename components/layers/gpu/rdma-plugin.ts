@@ -1,5 +1,5 @@
 import { NAMESPACES } from "../../../config/namespaces";
-import { offers } from "../../../hosts/steps/layers";
+import { offers } from "../../../hosts/steps/readiness";
 import { rdmaPlugin, type RdmaPluginSettings } from "../../../manifests/rdma-plugin";
 import { Layer, type LayerArgs, type LayerOptions } from "../../parts/layer";
 
@@ -13,15 +13,15 @@ export class RdmaPlugin extends Layer {
     const objects = rdmaPlugin(settings);
     const home = this.namespace(NAMESPACES.rdma, { level: "privileged" });
     const sweeper = shell.sweeper(name, { namespace: NAMESPACES.rdma }, this.following(home));
-    // The plugin reads its config once, so the new one must be there before its pod is rolled.
-    const configs = this.applyAll(
-      objects.filter(({ kind }) => kind === "ConfigMap"),
-      sweeper,
+    // The plugin reads its config once, so a node's new one must be there before its pod is rolled.
+    const configs = new Map(
+      objects
+        .filter(({ kind }) => kind === "ConfigMap")
+        .map((object) => [object.metadata.name, this.apply(object, this.following(sweeper))]),
     );
-    const daemons = this.applyAll(
-      objects.filter(({ kind }) => kind !== "ConfigMap"),
-      ...configs,
-    );
+    const daemons = objects
+      .filter(({ kind }) => kind !== "ConfigMap")
+      .map((object) => this.apply(object, this.following(configs.get(object.metadata.name))));
     const statuses = settings.nodes.map((node) => offers(node.name, `rdma/${settings.resourceName}`));
     const readiness = {
       what: "the RDMA plugin",

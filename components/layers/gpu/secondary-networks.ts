@@ -1,5 +1,5 @@
 import { NAMESPACES } from "../../../config/namespaces";
-import { stateReady } from "../../../hosts/steps/layers";
+import { stateReady } from "../../../hosts/steps/readiness";
 import { secondaryNetworks, type SecondaryNetworksSettings } from "../../../manifests/secondary-networks";
 import { Layer, referenceTo, type LayerArgs, type LayerOptions } from "../../parts/layer";
 

@@ -3,7 +3,8 @@ import * as pulumi from "@pulumi/pulumi";
 import * as tls from "@pulumi/tls";
 import { CA_SECRET, MANAGED_BY, ROOTS_ANNOTATION } from "../../../config/issuer";
 import { chainOf, fingerprintOf } from "../../../hosts/checks/cluster/supplied-ca";
-import { condition, ISSUER_KEY_STEP } from "../../../hosts/steps/layers";
+import { ISSUER_KEY_STEP } from "../../../hosts/steps/layers";
+import { condition } from "../../../hosts/steps/readiness";
 import { resultOf, REVISION_ANNOTATION, type Run } from "../../../hosts/steps/run";
 import { caIssuer } from "../../../manifests/ca-issuer";
 import {

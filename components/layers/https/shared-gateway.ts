@@ -3,7 +3,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { PodSecurityLevel } from "../../../config/namespaces";
 import type { GatewaySettings } from "../../../config/site";
-import { condition, currentCondition } from "../../../hosts/steps/layers";
+import { condition, currentCondition } from "../../../hosts/steps/readiness";
 import {
   GATEWAY,
   httpRedirectRoute,

@@ -1,5 +1,6 @@
 import { RELEASES } from "../../../config/namespaces";
-import { condition, established, type Leftovers } from "../../../hosts/steps/layers";
+import { condition, established } from "../../../hosts/steps/readiness";
+import type { Leftovers } from "../../../hosts/steps/sweep";
 import { Layer, type Chart, type LayerArgs, type LayerOptions } from "../../parts/layer";
 
 export interface CiliumArgs extends LayerArgs {

@@ -1,5 +1,5 @@
 import { NAMESPACES } from "../../../config/namespaces";
-import { condition } from "../../../hosts/steps/layers";
+import { condition } from "../../../hosts/steps/readiness";
 import { lbPools, type LbPoolsSettings } from "../../../manifests/lb-pools";
 import { Layer, referenceTo, type LayerArgs, type LayerOptions } from "../../parts/layer";
 

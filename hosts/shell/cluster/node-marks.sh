@@ -1,38 +1,44 @@
 # shellcheck shell=bash
 # Sets the nodes' labels and taints. Annotations remember which are ours, so that others' are left alone.
 
-# entries_for NODE ENTRY...: each entry is "node text".
-entries_for() {
+declare -A LABELS_OF=() TAINTS_OF=() MARKS_OF=()
+
+# Each entry is "node text".
+group_by_node() {
   local entry
-  for entry in "${@:2}"; do
-    if [[ ${entry%% *} == "$1" ]]; then echo "${entry#* }"; fi
-  done
+  for entry in "${NODE_LABELS[@]}"; do LABELS_OF[${entry%% *}]+=" ${entry#* }"; done
+  for entry in "${NODE_TAINTS[@]}"; do TAINTS_OF[${entry%% *}]+=" ${entry#* }"; done
 }
 
-# Writes: our last labels|our last taints|all taints
+# One question for all nodes. Each gets: our last labels|our last taints|all taints|all labels, as JSON
 read_marks() {
-  kube get node "$1" >"$WORK/marks" --output \
-    'jsonpath={.metadata.annotations.gpuplane\.io/labels}|{.metadata.annotations.gpuplane\.io/taints}|{range .spec.taints[*]} {.key}={.value}:{.effect} {end}{"\n"}'
+  local node marks status=0
+  kube get nodes >"$WORK/marks" --output \
+    'jsonpath={range .items[*]}{.metadata.name}|{.metadata.annotations.gpuplane\.io/labels}|{.metadata.annotations.gpuplane\.io/taints}|{range .spec.taints[*]} {.key}={.value}:{.effect} {end}|{.metadata.labels}{"\n"}{end}' || return 1
+  while IFS='|' read -r node marks; do MARKS_OF[$node]=$marks; done <"$WORK/marks"
+  for node in "${NODES[@]}"; do
+    [[ -n ${MARKS_OF[$node]:-} ]] || { echo "There is no Node $node." && status=1; }
+  done
+  return "$status"
 }
 
 mark_node() {
-  local node=$1 labels taints old_labels old_taints present mark label_changes=() taint_changes=()
-  mapfile -t labels < <(entries_for "$node" "${NODE_LABELS[@]}")
-  mapfile -t taints < <(entries_for "$node" "${NODE_TAINTS[@]}")
-  wait_for 120 "the Node $node to register" read_marks "$node"
-  IFS='|' read -r old_labels old_taints present <"$WORK/marks"
-  present=${present//=:/:}
+  local node=$1 labels taints old_labels old_taints all_labels all_taints mark label_changes=() taint_changes=()
+  read -ra labels <<<"${LABELS_OF[$node]:-}"
+  read -ra taints <<<"${TAINTS_OF[$node]:-}"
+  IFS='|' read -r old_labels old_taints all_taints all_labels <<<"${MARKS_OF[$node]}"
+  all_taints=${all_taints//=:/:}
 
   for mark in $old_labels; do
     [[ " ${labels[*]}" == *" ${mark%%=*}="* ]] || label_changes+=("${mark%%=*}-")
   done
-  label_changes+=("${labels[@]}")
+  for mark in "${labels[@]}"; do [[ $all_labels == *"\"${mark%%=*}\":\"${mark#*=}\""* ]] || label_changes+=("$mark"); done
   if ((${#label_changes[@]})); then kube label node "$node" --overwrite "${label_changes[@]}"; fi
 
   for mark in $old_taints; do
-    if [[ " ${taints[*]} " != *" $mark "* && $present == *" $mark "* ]]; then kube taint node "$node" "$mark-"; fi
+    if [[ " ${taints[*]} " != *" $mark "* && $all_taints == *" $mark "* ]]; then kube taint node "$node" "$mark-"; fi
   done
-  for mark in "${taints[@]}"; do [[ $present == *" $mark "* ]] || taint_changes+=("$mark"); done
+  for mark in "${taints[@]}"; do [[ $all_taints == *" $mark "* ]] || taint_changes+=("$mark"); done
   if ((${#taint_changes[@]})); then kube taint node "$node" --overwrite "${taint_changes[@]}"; fi
 
   if [[ "$old_labels|$old_taints" != "${labels[*]}|${taints[*]}" ]]; then
@@ -42,5 +48,7 @@ mark_node() {
 
 main() {
   local node
+  group_by_node
+  wait_for 120 "every Node to register" read_marks
   for node in "${NODES[@]}"; do mark_node "$node"; done
 }

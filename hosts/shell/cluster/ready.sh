@@ -3,10 +3,24 @@
 
 EXCUSED=false
 
+declare -A ON_NODES=()
+
+# One question for all nodes, which may be hundreds.
+read_on_nodes() {
+  local answers node value
+  answers=$(kube get nodes --output "jsonpath={range .items[*]}{.metadata.name} $1"'{"\n"}{end}') || return 1
+  while read -r node value; do ON_NODES["node/$node $1"]=$value; done <<<"$answers"
+}
+
 # status_is OBJECT JSONPATH PATTERN
 status_is() {
   local value
-  value=$(kube --namespace "$NAMESPACE" get "$1" --output "jsonpath=$2") || return 1
+  if [[ $1 == node/* ]]; then
+    [[ -n ${ON_NODES["$1 $2"]+read} ]] || read_on_nodes "$2" || return 1
+    value=${ON_NODES["$1 $2"]:-}
+  else
+    value=$(kube --namespace "$NAMESPACE" get "$1" --output "jsonpath=$2") || return 1
+  fi
   [[ $value =~ ^($3)$ ]] && return 0
   echo "$1 has '$value' at $2"
   [[ $1 == node/* ]] || kube --namespace "$NAMESPACE" get "$1" --output 'jsonpath={.status}{"\n"}'
@@ -15,6 +29,7 @@ status_is() {
 
 layer_works() {
   local status object path pattern partial
+  ON_NODES=()
   [[ -z $WORKLOADS ]] || workloads_rolled_out || return 1
   for status in "${STATUSES[@]}"; do
     IFS=$'\t' read -r object path pattern partial <<<"$status"

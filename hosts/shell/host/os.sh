@@ -21,7 +21,6 @@ main() {
   begin_record
   put_group always
   set_hostname
-  put_hosts_block
   ensure_resolv_conf
   if [[ -n $MIRROR_CA ]]; then put_text "$(family ca_path)" "$MIRROR_CA" refresh-trust; fi
   raise_limits "${LIMITS[@]}"

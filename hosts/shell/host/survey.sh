@@ -30,6 +30,11 @@ survey_records() {
   for owed in "$STATE_DIR"/owed/*; do fact owed "${owed##*/}"; done
 }
 
+survey_attachments() {
+  local attachments=("$STATE_DIR"/attachments/*)
+  ((${#attachments[@]} == 0)) || sha256sum "${attachments[@]}" | sed -E 's|^(\w+) .*/|attachment\t\1\t|'
+}
+
 # ask LABEL KUBECTL-ARGUMENT...: a question that fails must not pass for an empty answer.
 ask() {
   local answer
@@ -47,9 +52,12 @@ api_comes_up() {
 # No Secret's key is read, only labels and certificates.
 survey_cluster() {
   local crds members
-  api_comes_up || return 0
-  ask version get --raw /version &&
-    ask nodes get --raw /api/v1/nodes &&
+  api_comes_up && ask version get --raw /version || return 0
+  if ! $DESCRIBE_CLUSTER; then
+    if etcdctl member list &>/dev/null; then fact cluster reachable; fi
+    return 0
+  fi
+  ask nodes get --raw /api/v1/nodes &&
     ask vipHolder --namespace kube-system get lease plndr-cp-lock --ignore-not-found --output 'jsonpath={.spec.holderIdentity}' &&
     ask coredns --namespace kube-system get configmap coredns --ignore-not-found --output 'jsonpath={.data.Corefile}' &&
     ask helm get secrets --all-namespaces --selector owner=helm --output \
@@ -84,6 +92,7 @@ survey() {
   shopt -s nullglob
   await_running_step
   survey_records
+  survey_attachments
   standing=$(standing)
   fact standing "$standing"
   if attempt_is_ours; then fact attempt yes; fi

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What a step left on the host, and what it still owes. docs/design.md has the format.
+# What a step left on the host, and what it still owes. docs/architecture.md has the format.
 
 RECORD_FORMAT=1
 TRACKED=()

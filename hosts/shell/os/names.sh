@@ -1,17 +1,11 @@
 # shellcheck shell=bash
-# The host's name, and names without DNS.
+# The host's name, and its resolver.
 
 RESOLV_CONF=/etc/resolv.conf
 
 set_hostname() {
   track hostname hostname
   [[ $(uname -n) == "$NODE_NAME" ]] || hostname "$NODE_NAME" || hostnamectl set-hostname "$NODE_NAME"
-}
-
-# cloud-init makes /etc/hosts anew from its templates at each boot.
-put_hosts_block() {
-  local path
-  for path in /etc/hosts /etc/cloud/templates/hosts.*.tmpl; do put_block "$path" "$HOSTS_BLOCK"; done
   if [[ -d /etc/cloud/cloud.cfg.d ]]; then put_group cloud-init; fi
 }
 

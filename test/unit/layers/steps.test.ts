@@ -1,12 +1,7 @@
-import {
-  currentCondition,
-  gpuPluginStep,
-  offers,
-  policyReady,
-  readyStep,
-  sweepStep,
-} from "../../../hosts/steps/layers";
-import type { Readiness } from "../../../hosts/steps/layers";
+import { gpuPluginStep } from "../../../hosts/steps/layers";
+import { currentCondition, offers, policyReady, readyStep } from "../../../hosts/steps/readiness";
+import { sweepStep } from "../../../hosts/steps/sweep";
+import type { Readiness } from "../../../hosts/steps/readiness";
 import type { Step } from "../../../hosts/steps/step";
 import { FakeHost } from "../../support/bash";
 

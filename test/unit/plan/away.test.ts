@@ -27,7 +27,7 @@ function plan(name: string, state: string, ...events: Event[]) {
 describe.each(["lost", "offline"])("a node that is %s", (state) => {
   test("keeps the steps that the stack has for it, and gets no others", () => {
     const { away, hosts } = plan("gpu-h200", state, dead("gpu-h200"));
-    expect(away).toMatchObject([{ steps: ["os", "runtime", "kubelet", "membership", "ticket"] }]);
+    expect(away).toMatchObject([{ steps: ["names", "os", "runtime", "kubelet", "membership", "ticket"] }]);
     expect(hosts.map(({ node }) => node.name)).not.toContain("gpu-h200");
     expect(plan("gpu-h200", state, stateLost).away).toMatchObject([{ steps: [] }]);
   });

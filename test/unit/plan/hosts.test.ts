@@ -116,6 +116,7 @@ describe("revisions", () => {
   test("a reinstalled worker runs every step and gets a new ticket", () => {
     const [prepare, join] = [{ revision: `new-${NOW}` }, { revision: `join-${NOW}` }];
     expect(runsOf("gpu-h200", wiped("gpu-h200"))).toEqual({
+      names: prepare,
       os: prepare,
       runtime: prepare,
       kubelet: prepare,

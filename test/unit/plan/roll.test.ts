@@ -44,7 +44,7 @@ describe("an upgrade", () => {
     expect(granted(upgrade, "stage", "stage")).toEqual(EVERY_NODE);
     expect(upgrade.roll).toMatchObject({ snapshot: { revision: `snapshot-${NOW}` }, turns: PLANES });
     expect(granted(upgrade, "control-plane", "upgrade")).toEqual(PLANES);
-    expect(upgrade.drained).toEqual(EVERY_NODE);
+    expect(upgrade.drained.toSorted()).toEqual(EVERY_NODE);
   });
 
   test.each(PLANES)("takes %s last when it holds the API's address", (vipHolder) => {

@@ -24,8 +24,10 @@ export async function declare(
   { facts = bare(site), secrets = {}, nonce = THEN, stdout }: Circumstances = {},
 ) {
   const accessTo = (node: SiteNode) => hostOf(facts, node.name)?.access ?? { target: node.ssh };
+  const courier = async () => {};
   const plan = planOf(site, facts, nonce);
-  return (await runProgram(() => new GpuCluster("cluster", { site, plan, secrets, accessTo }), { stdout })).graph;
+  return (await runProgram(() => new GpuCluster("cluster", { site, plan, secrets, accessTo, courier }), { stdout }))
+    .graph;
 }
 
 export function once<T>(make: () => T): () => T {

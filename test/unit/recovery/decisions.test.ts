@@ -115,9 +115,10 @@ describe("a backup", () => {
 
   test("is timed by default; a new retention reloads no unit, and off leaves no file", () => {
     const [usual, fewer, off] = [{}, { keep: 2 }, { enabled: false }].map((backup) => backupStep(siteWith({ backup })));
-    expect(usual.files!.map(({ content }) => content).join()).toMatch(/KEEP='12'[^]*OnUnitActiveSec=360min/);
+    const files = [...usual.bulk!.files!, ...usual.files!];
+    expect(files.map(({ content }) => content).join()).toMatch(/KEEP='12'[^]*OnUnitActiveSec=360min/);
     expect(fewer.notes).toEqual(usual.notes);
-    expect(off.files).toEqual([]);
+    expect([off.files, off.bulk]).toEqual([[], undefined]);
   });
 });
 

@@ -109,7 +109,12 @@ describe("connecting", () => {
     const site = siteOf(node, { bastion: bastion.node.ssh });
     const results = await Promise.all([1, 2, 3, 4].map(() => runAsRoot(site, node, KEY, "true", 10)));
     expect(results).toEqual(
-      Array(4).fill({ ok: true, stdout: "", access: { target: node.ssh, bastion: bastion.node.ssh } }),
+      Array(4).fill({
+        ok: true,
+        stdout: "",
+        sentAt: expect.any(Number),
+        access: { target: node.ssh, bastion: bastion.node.ssh },
+      }),
     );
     expect(bastion.seen.logins).toBe(1);
   });

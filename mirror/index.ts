@@ -1,1 +1,0 @@
-export { cachedChartPath } from "./charts";
