@@ -12,7 +12,7 @@ afterAll(() => rmSync(top, { recursive: true }));
 
 const FLAGS = `--name demo --subnet 10.0.0.0/24 --api-address 10.0.0.100 --control-plane cp1=10.0.0.11
   --worker gpu1=10.0.0.21,gpu=h200,rdma=14e4 --mirror-url https://mirror.test --mirror-address 10.0.0.5
-  --pool 10.0.0.201-10.0.0.210 --gateway 10.0.0.200`.split(/\s+/);
+  --pool 10.0.0.201-10.0.0.210 --gateway 10.0.0.200 --gpu-mode hami`.split(/\s+/);
 
 /** The addresses may be somebody's, so whatever reads them gets no network. */
 function isolated(cwd, script, ...args) {
