@@ -13,11 +13,11 @@ survey_chart_versions() {
 }
 
 survey_layers() {
-  survey_chart_versions &&
-    ask gatewayApi get crd gateways.gateway.networking.k8s.io --ignore-not-found --output \
-      'jsonpath={.metadata.annotations.gateway\.networking\.k8s\.io/bundle-version}' &&
-    ask roots --namespace "$CA_NAMESPACE" get secret "$CA_SECRET" --ignore-not-found --output \
-      'jsonpath={.metadata.annotations.gpuplane\.io/roots}' &&
-    ask issued get secrets --all-namespaces --field-selector type=kubernetes.io/tls --output \
-      'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name}|{.metadata.annotations.cert-manager\.io/issuer-name}|{.data.ca\.crt}{"\n"}{end}'
+  ask gatewayApi get crd gateways.gateway.networking.k8s.io --ignore-not-found --output \
+    'jsonpath={.metadata.annotations.gateway\.networking\.k8s\.io/bundle-version}'
+  ask roots --namespace "$CA_NAMESPACE" get secret "$CA_SECRET" --ignore-not-found --output \
+    'jsonpath={.metadata.annotations.gpuplane\.io/roots}'
+  ask issued get secrets --all-namespaces --field-selector type=kubernetes.io/tls --output \
+    'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name}|{.metadata.annotations.cert-manager\.io/issuer-name}|{.data.ca\.crt}{"\n"}{end}'
+  survey_chart_versions
 }

@@ -1,14 +1,13 @@
 # shellcheck shell=bash
 # Makes this host a member of the cluster, and on a control plane keeps kube-vip's manifest.
 
-# put_kube_vip KUBECONFIG
 put_kube_vip() {
   local interface manifest
   interface=$(interfaces_with "$NODE_ADDRESS")
   [[ $interface =~ ^[[:alnum:]_.-]+$ ]] || fail "$NODE_ADDRESS must be on exactly one interface; found: ${interface:-none}."
   manifest=$(</etc/gpuplane/kube-vip.yaml)
   manifest=${manifest//@INTERFACE@/$interface}
-  put_text "$KUBE_VIP_MANIFEST" "${manifest//@KUBECONFIG@/$1}"$'\n' restart-kube-vip
+  put_text "$KUBE_VIP_MANIFEST" "${manifest//@KUBECONFIG@/$ADMIN_CONF}"$'\n' restart-kube-vip
 }
 
 # What an unfinished attempt wrote should be worthless. It is kept all the same: etcd's data is never ours to lose.
@@ -40,23 +39,38 @@ end_attempt() {
   rm "$ATTEMPT"
 }
 
+# init makes this binding itself, but through the shared address, which kube-vip cannot take without it.
+empower_administrators() {
+  local answer
+  answer=$(ADMIN_CONF=/etc/kubernetes/super-admin.conf KUBE_TIMEOUT=5s kube create clusterrolebinding kubeadm:cluster-admins \
+    --clusterrole cluster-admin --group kubeadm:cluster-admins 2>&1) || [[ $answer == *"already exists"* ]]
+}
+
+# empowered_unless_ended PID. Without its own address in the manifest, kube would ask the shared one.
+empowered_unless_ended() { ! kill -0 "$1" || { [[ -n $(own_api_address) ]] && empower_administrators; }; }
+
 init_cluster() {
+  local init
   begin_attempt init
   make_encryption_key
-  # admin.conf gets its rights only at the end of init, and init needs the shared address before that.
-  put_kube_vip /etc/kubernetes/super-admin.conf
+  put_kube_vip
   say "running kubeadm init"
-  kubeadm init --config /etc/gpuplane/kubeadm-init.yaml --skip-token-print --skip-certificate-key-print
-  # init ends by restarting kubelet. A pod that is replaced while kubelet starts waits two minutes for its volumes.
+  kubeadm init --config /etc/gpuplane/kubeadm-init.yaml --skip-token-print --skip-certificate-key-print &
+  init=$!
+  wait_for 900 "the first API server" empowered_unless_ended "$init"
+  wait "$init" || fail "kubeadm init failed."
+  # init ends by restarting kubelet.
   wait_for 120 "kubelet to be healthy" kubelet_healthy
-  wait_for 120 "kube-vip to run" kube_vip_runs_with /etc/kubernetes/super-admin.conf
 }
 
 join_cluster() {
   local token ca_hash certificate_key encryption config
   read -r token ca_hash certificate_key encryption <<<"$TICKET"
   begin_attempt join
-  if [[ $ROLE == control-plane ]]; then receive_encryption_key "$encryption"; fi
+  if [[ $ROLE == control-plane ]]; then
+    receive_encryption_key "$encryption"
+    put_kube_vip
+  fi
   config=$(</etc/gpuplane/kubeadm-join.yaml)
   config=${config//@TOKEN@/$token}
   config=${config//@CA_HASH@/$ca_hash}
@@ -87,13 +101,12 @@ become_member() {
   end_attempt
 }
 
-# kube_vip_runs_with KUBECONFIG
-kube_vip_runs_with() {
+kube_vip_runs() {
   local seen
   seen=$(kube --namespace kube-system get pod "kube-vip-$NODE_NAME" --output \
     'jsonpath={.spec.containers[0].image} {.spec.volumes[0].hostPath.path} {.status.containerStatuses[0].ready}') || return 1
   echo "$seen"
-  [[ $seen == "$KUBE_VIP_IMAGE $1 true" ]]
+  [[ $seen == "$KUBE_VIP_IMAGE $ADMIN_CONF true" ]]
 }
 
 lease_renewed_since() {
@@ -102,13 +115,13 @@ lease_renewed_since() {
 }
 
 await_kube_vip() {
-  wait_for 300 "kube-vip to run" kube_vip_runs_with "$ADMIN_CONF"
+  wait_for 300 "kube-vip to run" kube_vip_runs
   # The address of a kube-vip that was just replaced may still answer, and vanish a moment later.
   wait_for 60 "a kube-vip to hold the lease" lease_renewed_since "$(lease_field renewTime)"
 }
 
 settle_control_plane() {
-  put_kube_vip "$ADMIN_CONF"
+  put_kube_vip
   wait_for 240 "this node's API server to be ready" api_ready
   wait_for 60 "this node's etcd to be healthy" etcd_healthy_at 127.0.0.1
   settle restart-kube-vip await_kube_vip

@@ -15,16 +15,46 @@ await_running_step() {
   flock --shared --wait "$BUSY_SECONDS" /run/gpuplane/host.lock true || fact busy yes
 }
 
+declare -A FILES_NOW=() STAMPS=()
+
+# What observe_file would say of each recorded file, from two programs in all.
+observe_recorded_files() {
+  local type kind key value files=()
+  local -A modes=()
+  while IFS=$'\t' read -r type kind key _; do
+    if [[ $type == item && $kind == file && -f $key ]]; then files+=("$key"); fi
+  done < <(cat /dev/null "$STATE_DIR"/records/*)
+  ((${#files[@]})) || return 0
+  while read -r value key; do modes[$key]=$value; done < <(stat -c '%a:%u %n' "${files[@]}")
+  while read -r value key; do FILES_NOW[$key]=${modes[$key]:-}:$value; done < <(sha256sum "${files[@]}")
+}
+
+# item_now KIND KEY VALUE-AS-LEFT: sets NOW.
+item_now() {
+  if [[ $1 == file && -n ${FILES_NOW[$2]:-} ]]; then
+    NOW=${FILES_NOW[$2]}
+  elif [[ $1 == program && -n ${STAMPS[$2]:-} && $(stamp_of "$2") == "${STAMPS[$2]}" ]]; then
+    NOW=$3
+  else
+    NOW=$(observe "$1" "$2")
+  fi
+}
+
 survey_records() {
   local record owed type kind key value action
   if [[ -d $STATE_DIR ]]; then fact prepared yes; fi
+  observe_recorded_files
   for record in "$STATE_DIR"/records/*; do
+    STAMPS=()
     while IFS=$'\t' read -r type kind key value action; do
-      if [[ $type == item ]]; then
-        fact record "${record##*/}" item "$kind" "$key" "$value" "$action" "$(observe "$kind" "$key")"
-      else
-        fact record "${record##*/}" "$type" "$kind" "$key"
-      fi
+      case $type in
+        stamp) STAMPS[${kind:--}]=$key ;;
+        item)
+          item_now "$kind" "${key:--}" "$value"
+          fact record "${record##*/}" item "$kind" "$key" "$value" "$action" "$NOW"
+          ;;
+        *) fact record "${record##*/}" "$type" "$kind" "$key" ;;
+      esac
     done <"$record"
   done
   for owed in "$STATE_DIR"/owed/*; do fact owed "${owed##*/}"; done
@@ -35,10 +65,24 @@ survey_attachments() {
   ((${#attachments[@]} == 0)) || sha256sum "${attachments[@]}" | sed -E 's|^(\w+) .*/|attachment\t\1\t|'
 }
 
-# ask LABEL KUBECTL-ARGUMENT...: a question that fails must not pass for an empty answer.
+QUESTIONS=()
+
+# ask LABEL KUBECTL-ARGUMENT...: in the background, with a pipe of its own so that long lines never mix.
 ask() {
-  local answer
-  answer=$(KUBE_TIMEOUT=15s kube "${@:2}" 2>/dev/null) && fact "$1" "$(base64 -w 0 <<<"$answer")"
+  local pipe answer
+  exec {pipe}< <(answer=$(KUBE_TIMEOUT=15s kube "${@:2}" 2>/dev/null) && fact "$1" "$(base64 -w 0 <<<"$answer")")
+  QUESTIONS+=("$pipe")
+}
+
+# Prints the answers. A question that failed must not pass for an empty answer.
+all_answered() {
+  local pipe answer status=0
+  for pipe in "${QUESTIONS[@]}"; do
+    answer=$(cat <&"$pipe")
+    if [[ -n $answer ]]; then echo "$answer"; else status=1; fi
+  done
+  QUESTIONS=()
+  return "$status"
 }
 
 api_comes_up() {
@@ -50,31 +94,34 @@ api_comes_up() {
 }
 
 # No Secret's key is read, only labels and certificates.
-survey_cluster() {
+describe_cluster() {
   local crds members
-  api_comes_up && ask version get --raw /version || return 0
-  if ! $DESCRIBE_CLUSTER; then
-    if etcdctl member list &>/dev/null; then fact cluster reachable; fi
-    return 0
-  fi
-  ask nodes get --raw /api/v1/nodes &&
-    ask vipHolder --namespace kube-system get lease plndr-cp-lock --ignore-not-found --output 'jsonpath={.spec.holderIdentity}' &&
-    ask coredns --namespace kube-system get configmap coredns --ignore-not-found --output 'jsonpath={.data.Corefile}' &&
-    ask helm get secrets --all-namespaces --selector owner=helm --output \
-      'jsonpath={range .items[*]}{.metadata.namespace} {.metadata.labels.name} {.metadata.labels.version} {.metadata.labels.status}{"\n"}{end}' &&
-    ask pods get pods --all-namespaces --field-selector status.phase!=Succeeded,status.phase!=Failed --output \
-      'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name}|{.spec.nodeName}|{.metadata.ownerReferences[0].kind}|{.spec.containers[*].resources.limits}{.spec.initContainers[*].resources.limits}{"\n"}{end}' &&
-    ask caSecret --namespace "$CA_NAMESPACE" get secret "$CA_SECRET" --ignore-not-found --output \
-      'jsonpath={.metadata.name}|{.metadata.labels.app\.kubernetes\.io/managed-by}|{.data.ca\.crt}' &&
-    crds=$(kube get crds --no-headers 2>/dev/null) || return 0
+  ask nodes get --raw /api/v1/nodes
+  ask vipHolder --namespace kube-system get lease plndr-cp-lock --ignore-not-found --output 'jsonpath={.spec.holderIdentity}'
+  ask coredns --namespace kube-system get configmap coredns --ignore-not-found --output 'jsonpath={.data.Corefile}'
+  ask helm get secrets --all-namespaces --selector owner=helm --output \
+    'jsonpath={range .items[*]}{.metadata.namespace} {.metadata.labels.name} {.metadata.labels.version} {.metadata.labels.status}{"\n"}{end}'
+  ask pods get pods --all-namespaces --field-selector status.phase!=Succeeded,status.phase!=Failed --output \
+    'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name}|{.spec.nodeName}|{.metadata.ownerReferences[0].kind}|{.spec.containers[*].resources.limits}{.spec.initContainers[*].resources.limits}{"\n"}{end}'
+  ask caSecret --namespace "$CA_NAMESPACE" get secret "$CA_SECRET" --ignore-not-found --output \
+    'jsonpath={.metadata.name}|{.metadata.labels.app\.kubernetes\.io/managed-by}|{.data.ca\.crt}'
+  survey_layers && crds=$(kube get crds --no-headers 2>/dev/null) || return 1
   cut -d ' ' -f 1 <<<"$crds" | each_line_as crd
   if [[ $crds == *clusterissuers.cert-manager.io* ]]; then
-    ask issuer get clusterissuer "$CA_ISSUER" --ignore-not-found --output 'jsonpath={.metadata.name}|{.spec.ca.secretName}' || return 0
+    ask issuer get clusterissuer "$CA_ISSUER" --ignore-not-found --output 'jsonpath={.metadata.name}|{.spec.ca.secretName}'
   fi
-  members=$(etcd_members 2>/dev/null) || return 0
+  members=$(etcd_members 2>/dev/null) || return 1
   each_line_as etcd <<<"$members"
-  survey_layers || return 0
-  fact cluster complete
+}
+
+survey_cluster() {
+  api_comes_up || return 0
+  ask version get --raw /version
+  if $DESCRIBE_CLUSTER; then
+    if describe_cluster && all_answered; then fact cluster complete; fi
+  elif etcdctl member list &>/dev/null && all_answered; then
+    fact cluster reachable
+  fi
 }
 
 # Only a digest of the key leaves the host.

@@ -16,6 +16,9 @@ observe_file() {
 
 observe_program() { observe_file "$1"; }
 
+# Any write, rename or change of mode moves one of these. Programs are hundreds of megabytes, so a survey reads only those whose stamp has.
+stamp_of() { [[ ! -L $1 ]] && stat -c '%i:%s:%.9Y:%.9Z' "$1" 2>/dev/null; }
+
 # A file that is somebody else's to write; we only need to notice.
 observe_watched() { observe_file "$1"; }
 

@@ -62,6 +62,7 @@ write_record() {
     for key in "${!NOTES[@]}"; do printf 'note\t%s\t%s\n' "$key" "${NOTES[$key]}"; done
     for item in "${TRACKED[@]}"; do
       IFS=$'\t' read -r kind key action <<<"$item"
+      if [[ $kind == program ]] && value=$(stamp_of "$key"); then printf 'stamp\t%s\t%s\n' "$key" "$value"; fi
       value=$(observe "$kind" "$key")
       printf 'item\t%s\t%s\t%s\t%s\n' "$kind" "$key" "${value:--}" "$action"
     done

@@ -22,15 +22,15 @@ fail() {
 
 # wait_for SECONDS WHAT COMMAND...
 wait_for() {
-  local limit=$1 what=$2 deadline=$((SECONDS + $1)) announced=false
+  local limit=$1 what=$2 started=$SECONDS announced=false
   shift 2
   until "$@" >"$WORK/last-try" 2>&1; do
-    if ((SECONDS >= deadline)); then
+    if ((SECONDS - started >= limit)); then
       cat "$WORK/last-try"
       fail "Gave up after $limit s of waiting for $what."
     fi
     $announced || say "waiting for $what"
-    if $announced; then sleep 2; else sleep 0.5; fi
+    if ((SECONDS - started < 30)); then sleep 0.5; else sleep 2; fi
     announced=true
   done
 }

@@ -128,7 +128,7 @@ describe("the survey of the cluster", () => {
       kube() { case $* in *${question}*) return 1 ;; */version) echo '{"gitVersion":"v1"}' ;; */nodes) echo '{"items":[]}' ;; esac; }
       survey_layers() { [[ layers != *${question}* ]]; }
       fact standing member; survey_cluster`;
-    const parameters = { API_SECONDS: 0, CA_NAMESPACE: "a", CA_SECRET: "b", CA_ISSUER: "c" };
+    const parameters = { DESCRIBE_CLUSTER: true, API_SECONDS: 0, CA_NAMESPACE: "a", CA_SECRET: "b", CA_ISSUER: "c" };
     return parseInstallation(await new FakeHost().run(body, { sources: ["host/survey"], parameters })).cluster;
   }
 
