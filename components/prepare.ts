@@ -47,7 +47,7 @@ function inPreview(finding: Finding): Finding {
 export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterArgs> {
   const preview = pulumi.runtime.isDryRun();
   if (!process.env.GPUPLANE_DEBUG) skipBookkeepingTraces();
-  if (preview && site.nodes.length > LARGE_SITE && !process.env.PULUMI_SKIP_CHECKPOINTS)
+  if (preview && site.nodes.length > LARGE_SITE && !/^(1|true)$/i.test(process.env.PULUMI_SKIP_CHECKPOINTS ?? ""))
     await pulumi.log.warn(
       "A site of this size previews much faster with PULUMI_SKIP_CHECKPOINTS=true. See docs/performance.md.",
     );

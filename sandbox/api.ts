@@ -13,4 +13,4 @@ export type { RunOptions, RunResult } from "./support/process";
 export { eventually, holdsWithin } from "./support/wait";
 export { type NodeName, nodeNamed, type SandboxNode, topology } from "./topology";
 export { extraWorkers, setExtraWorkers } from "./workers/lifecycle";
-export { addToStackFile, nodesInStackFile } from "./workers/stack-file";
+export { addToStackFile, nodesInStackFile } from "./stack/edits";

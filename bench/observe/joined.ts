@@ -54,7 +54,7 @@ async function confirmCluster(): Promise<void> {
 }
 
 /** Waits for a condition that a command is working towards. The command's failure ends the wait. */
-export async function whileAtWork(command: Timed, what: string, holds: () => boolean): Promise<void> {
+async function whileAtWork(command: Timed, what: string, holds: () => boolean): Promise<void> {
   const failure: Error[] = [];
   command.finished.catch((error: Error) => failure.push(error));
   while (!holds()) {

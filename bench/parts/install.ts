@@ -1,34 +1,40 @@
-import { reset, topology } from "../../sandbox/api";
+import { reset } from "../../sandbox/api";
 import { verifyEtcd, verifyNodes } from "../../sandbox/verify";
+import { switchOff } from "../../sandbox/stack/edits";
 import { runBaseline } from "../baseline";
 import type { Context } from "../context";
-import { secondsUntilJoined, whileAtWork } from "../observe/joined";
-import type { Step } from "../observe/steps";
+import { secondsUntilJoined } from "../observe/joined";
 import { watchUp } from "../pulumi-up";
-import { ALL_LAYERS, BASELINE, JOINED } from "../report/measures";
+import { ALL_LAYERS, BASELINE, JOINED, JOINED_AFTER_CILIUM } from "../report/measures";
 
 async function baselineRound({ record }: Context): Promise<void> {
   await reset();
   record(BASELINE, await runBaseline());
 }
 
-function allAreMembers(steps: readonly Step[]): boolean {
-  const done = steps.filter(({ end }) => end !== undefined).map(({ name }) => name);
-  return topology.nodes.every(({ name }) => done.includes(`${name}-membership`));
-}
+/** B installs none of them. */
+const LAYERS = [
+  "coreDns",
+  "gatewayApi",
+  "cilium",
+  "loadBalancer",
+  "l2",
+  "certManager",
+  "gateway",
+  "gpu",
+  "networkOperator",
+  "rdma",
+];
 
-async function installRound({ settings, record }: Context, toTheEnd: boolean): Promise<void> {
+async function installOnce({ settings }: Context, off: readonly string[]): Promise<Record<"joined" | "all", number>> {
   await reset();
-  const { watched } = await watchUp(settings, async (up, stepsSoFar) => {
-    const joined = await secondsUntilJoined(up);
-    // A join that has returned may yet have failed.
-    await whileAtWork(up, "every membership step to succeed", () => allAreMembers(stepsSoFar()));
-    record(JOINED, joined);
-    return toTheEnd ? up.finished : undefined;
-  });
-  if (!watched) return;
-  await Promise.all([verifyNodes(), verifyEtcd()]);
-  record(ALL_LAYERS, watched.seconds);
+  await switchOff(off);
+  const { watched } = await watchUp(settings, async (up) => ({
+    joined: await secondsUntilJoined(up),
+    all: (await up.finished).seconds,
+  }));
+  await verifyEtcd();
+  return watched;
 }
 
 /** Leaves bare hosts: the script's cluster belongs to no stack. */
@@ -37,11 +43,15 @@ export async function baseline(context: Context): Promise<void> {
   await reset();
 }
 
-/** Takes turns with the baseline, so that a machine that slows down slows both. Leaves a finished cluster. */
+/** Takes turns with the baseline, so that a machine that slows down slows both. Then installs all layers, once. */
 export async function install(context: Context): Promise<void> {
   const { rounds, baseline: given } = context.settings;
   for (let round = 1; round <= rounds; round++) {
     if (given === undefined) await baselineRound(context);
-    await installRound(context, round === rounds);
+    context.record(JOINED, (await installOnce(context, LAYERS)).joined);
   }
+  const { joined, all } = await installOnce(context, []);
+  await verifyNodes();
+  context.record(JOINED_AFTER_CILIUM, joined);
+  context.record(ALL_LAYERS, all);
 }

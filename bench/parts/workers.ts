@@ -2,7 +2,7 @@ import { clearMirrorRequests, mirrorRequests } from "../../sandbox/mirror/servic
 import { EXTRA_WORKERS, type SandboxNode } from "../../sandbox/topology";
 import { verifyNodes } from "../../sandbox/verify";
 import { extraWorkers, setExtraWorkers } from "../../sandbox/workers/lifecycle";
-import { addToStackFile, nodesInStackFile } from "../../sandbox/workers/stack-file";
+import { addToStackFile, nodesInStackFile } from "../../sandbox/stack/edits";
 import type { Context } from "../context";
 import { peaksOf } from "../observe/processes";
 import { countingCheckpoints, requireCluster, stateBytes } from "../observe/state";

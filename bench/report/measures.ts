@@ -16,6 +16,7 @@ function inBaselines(name: string, atMost?: number): Measure {
 }
 
 export const JOINED = inBaselines("five bare hosts to five joined nodes", 1.25);
+export const JOINED_AFTER_CILIUM = inBaselines("the same with all layers on, where workers wait for Cilium");
 export const ALL_LAYERS = inBaselines("five bare hosts to all layers");
 export const ADD_WORKER = inBaselines("adding one worker", 0.3);
 export const DISTURBED: Measure = {

@@ -101,13 +101,8 @@ become_member() {
   end_attempt
 }
 
-kube_vip_runs() {
-  local seen
-  seen=$(kube --namespace kube-system get pod "kube-vip-$NODE_NAME" --output \
-    'jsonpath={.spec.containers[0].image} {.spec.volumes[0].hostPath.path} {.status.containerStatuses[0].ready}') || return 1
-  echo "$seen"
-  [[ $seen == "$KUBE_VIP_IMAGE $ADMIN_CONF true" ]]
-}
+# The API learns of a static pod up to ten seconds later than the runtime.
+kube_vip_runs() { containers_named kube-vip --state running --output json | grep -F "\"$KUBE_VIP_IMAGE\""; }
 
 lease_renewed_since() {
   local renewal

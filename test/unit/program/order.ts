@@ -63,8 +63,9 @@ describe("the order", () => {
     "%s is prepared in parallel with the others: os, runtime, kubelet",
     async (node) => {
       const graph = await firstUp();
-      expect(graph.before(`${node}-os`)).toEqual([]);
-      const first = [...(PLANES.includes(node) ? [`${node}-control-plane`] : []), `${node}-os`];
+      expect(graph.before(`${node}-names`)).toEqual([]);
+      expect(graph.before(`${node}-os`)).toEqual([`${node}-names`]);
+      const first = [...(PLANES.includes(node) ? [`${node}-control-plane`] : []), `${node}-names`, `${node}-os`];
       expect(graph.before(`${node}-runtime`).sort()).toEqual(first);
       expect(graph.before(`${node}-kubelet`).sort()).toEqual([...first, `${node}-runtime`]);
     },
@@ -114,6 +115,12 @@ describe("the order", () => {
     expect((await firstUp()).before(later)).toContain(earlier);
   });
 
+  test("at most 32 workers join at once, so that no ticket expires in a queue", async () => {
+    const graph = await declare(plainSite(1, 34));
+    const joins = graph.steps.filter(({ name }) => name.endsWith("-ticket") && name !== "cp1-ticket");
+    expect(joins.filter(({ id }) => joinedBefore(graph, id).length === 1)).toHaveLength(32);
+  });
+
   test.each([1, 3, 5])("%i control planes join one at a time, and only the first runs init", async (count) => {
     const graph = await declare(plainSite(count, 0));
     const names = Array.from({ length: count }, (_, index) => `cp${index + 1}`);
@@ -130,7 +137,7 @@ describe("the order", () => {
     expect(joinedBefore(graph, "k8s-cp1-ticket")).toEqual(["k8s-cp2", "k8s-cp3"]);
     expect(graph.before("k8s-cp2-membership")).toContain("k8s-cp3-kubelet");
     const onWipedHost = graph.steps.filter((step) => step.input("connection", "host") === "192.168.222.10");
-    expect(onWipedHost.map((step) => graph.groupOf(step))).toEqual(Array(6).fill("k8s-cp1"));
+    expect(onWipedHost.map((step) => graph.groupOf(step))).toEqual(Array(7).fill("k8s-cp1"));
   });
 
   test("a change that restarts containerd reaches one node at a time", async () => {

@@ -5,6 +5,7 @@ import "./secrets";
 import "./runs";
 import "./roll";
 import "./away";
+import "./size";
 import "./entry";
 
 // The lab's addresses are a real site's, and no test may reach them.

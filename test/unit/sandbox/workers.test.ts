@@ -2,7 +2,7 @@ import { parse } from "yaml";
 import { EXTRA_WORKERS, nodeNamed, spareTopology, topology } from "../../../sandbox/topology";
 import { shortages } from "../../../sandbox/workers/capacity";
 import { setExtraWorkers } from "../../../sandbox/workers/lifecycle";
-import { withNodes } from "../../../sandbox/workers/stack-file";
+import { withNodes } from "../../../sandbox/stack/edits";
 
 const ROOMY = { memory: 18_000, disk: 50_000, inotify: 880, threads: 30_000 };
 

@@ -125,6 +125,19 @@ describe("a record, as the survey reads it back", () => {
     ) as HostFacts;
   }
 
+  test("lets a survey skip an untouched program, but not one that was swapped with its size and time kept", async () => {
+    const host = new FakeHost({ "/bin/program": "old" });
+    // In one run, since FakeHost's own chown would move the stamp.
+    const after = async (edit: string) => {
+      const body = `begin_record; track program "$ROOT/bin/program"; write_record; ${edit}
+        observe() { echo read; }; survey_records; fact standing blank`;
+      return parseInstallation(await host.run(body, { sources: ["host/survey"] })).records.test!.items[0]!.now;
+    };
+    expect(await after("true")).toMatch(/^644:/);
+    const swap = 'cd "$ROOT/bin"; echo -n new >other; touch -r program other; mv other program';
+    expect(await after(swap)).toBe("read");
+  });
+
   test("holds the revision and the notes, and shows no drift for the owner's own lines", async () => {
     const host = await recordedHost();
     const facts = await survey(host.write("/etc/hosts", `${host.read("/etc/hosts")}more of theirs\n`));

@@ -70,6 +70,7 @@ describe("a host's answer", () => {
       attempted: false,
       traces: [],
       records: {},
+      attachments: [],
       newerFormats: [],
       owed: [],
       certificates: [],

@@ -31,3 +31,9 @@ export async function addToStackFile(nodes: readonly SandboxNode[]): Promise<voi
   const entries = nodes.map((node) => ({ ...node, hostKey: publicHostKey(node.name) }));
   await writeAtomically(paths.stackFile, withNodes(readFileSync(paths.stackFile, "utf8"), entries));
 }
+
+export async function switchOff(sections: readonly string[]): Promise<void> {
+  const document = parseDocument(readFileSync(paths.stackFile, "utf8"));
+  for (const section of sections) document.setIn(["config", `gpuplane:${section}`, "enabled"], false);
+  await writeAtomically(paths.stackFile, document.toString({ lineWidth: 0 }));
+}
