@@ -15,11 +15,9 @@ import { offlineAccess, rememberHostKeys } from "../hosts/ssh/access";
 import { corefile } from "../manifests/coredns";
 import { coreDnsSettings } from "../manifests/settings";
 import type { GpuClusterArgs } from "./gpu-cluster";
+import { adaptToSize } from "./parts/large-site";
 import { skipBookkeepingTraces } from "./parts/stack-traces";
 import { rethrowForUser } from "./user-error";
-
-/** From about here, the engine's checkpoints cost more than all the rest. */
-const LARGE_SITE = 50;
 
 async function look(site: Site, secrets: Secrets): Promise<Inspection> {
   const stackName = `${pulumi.getOrganization()}/${pulumi.getProject()}/${pulumi.getStack()}`;
@@ -46,11 +44,7 @@ function inPreview(finding: Finding): Finding {
 /** Surveys, checks and plans. Every refusal is thrown from here, before any resource is declared. */
 export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterArgs> {
   const preview = pulumi.runtime.isDryRun();
-  if (!process.env.GPUPLANE_DEBUG) skipBookkeepingTraces();
-  if (preview && site.nodes.length > LARGE_SITE && !/^(1|true)$/i.test(process.env.PULUMI_SKIP_CHECKPOINTS ?? ""))
-    await pulumi.log.warn(
-      "A site of this size previews much faster with PULUMI_SKIP_CHECKPOINTS=true. See docs/performance.md.",
-    );
+  await adaptToSize(site);
   const { facts, findings: found } = await look(site, secrets);
   const findings = preview ? found.map(inPreview) : found;
   const [refusals, warnings] = [findings.filter(isRefusal), findings.filter((finding) => !isRefusal(finding))];
@@ -67,6 +61,7 @@ export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterA
   const dns = coreDnsSettings(site);
   const plan = makePlan(site, facts, { corefile: dns && corefile(dns), nonce: randomBytes(6).toString("hex") });
   if (plan.notices.length > 0) await pulumi.log.warn(["Found, and planned:", ...plan.notices].join("\n  "));
+  if (!process.env.GPUPLANE_DEBUG) skipBookkeepingTraces();
   const deliver = courierFor(site, secrets, preview ? [] : facts.hosts);
   return {
     site,

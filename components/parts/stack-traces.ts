@@ -1,11 +1,13 @@
 /**
  * Pulumi makes an error without a message for each promise and each resource, only to read its stack trace.
- * Mapping those to their sources is most of a large program's time, and the engine keeps a resource's in the state.
+ * That is most of a large program's time, and the engine keeps a resource's trace in the state.
+ * Call this just before declaring: until the event loop turns, no error has a trace.
  */
 export function skipBookkeepingTraces(): void {
+  const { stackTraceLimit } = Error;
   const format = Error.prepareStackTrace as typeof Error.prepareStackTrace | undefined;
-  Error.prepareStackTrace = (error, frames): unknown => {
-    if (error.message === "" && error.name === "Error") return "";
-    return format ? format(error, frames) : [error, ...frames].join("\n    at ");
-  };
+  Error.stackTraceLimit = 0;
+  // For a resource, Pulumi lifts the limit.
+  Error.prepareStackTrace = (error): string => String(error);
+  setImmediate(() => Object.assign(Error, { stackTraceLimit, prepareStackTrace: format }));
 }
