@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
+import { oncePer } from "../config/once";
 import type { Secrets } from "../config/secrets";
 import type { Site } from "../config/site";
 import { applyWaivers, formatFindings, isRefusal } from "../hosts/checks";
@@ -41,6 +42,11 @@ function inPreview(finding: Finding): Finding {
   return { ...finding, severity: "warn", why: "Its drift cannot be shown, and `pulumi up` will refuse." };
 }
 
+/** A failure ends the program with one message. Passed on to the steps that wait, it would be printed for each. */
+const orStop = oncePer(
+  (delivery: Promise<void>) => new Promise<void>((resolve) => void delivery.then(resolve, rethrowForUser)),
+);
+
 /** Surveys, checks and plans. Every refusal is thrown from here, before any resource is declared. */
 export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterArgs> {
   const preview = pulumi.runtime.isDryRun();
@@ -68,6 +74,6 @@ export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterA
     plan,
     secrets,
     accessTo: (node) => hostOf(facts, node.name)?.access ?? offlineAccess(site, node),
-    courier: (host, attachments) => deliver(host, attachments).catch(rethrowForUser),
+    courier: (host, attachments) => orStop(deliver(host, attachments)),
   };
 }

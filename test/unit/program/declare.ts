@@ -1,6 +1,7 @@
 import { GpuCluster } from "../../../components/gpu-cluster";
 import type { Secrets } from "../../../config/secrets";
 import type { Site, SiteNode } from "../../../config/site";
+import type { Courier } from "../../../hosts/courier";
 import { hostOf } from "../../../hosts/plan/members";
 import type { Facts } from "../../../hosts/survey/facts";
 import { bare, planOf, THEN } from "../../support/facts";
@@ -18,13 +19,19 @@ interface Circumstances {
   stdout?: Record<string, string>;
 }
 
+const delivered = new Map<string, string>();
+
+/** A resource's inputs as text, with the attachments that they name. */
+export const withAttachments = (inputs: unknown) =>
+  JSON.stringify(inputs).replace(/[0-9a-f]{64}/g, (digest) => delivered.get(digest) ?? digest);
+
 /** The resources of an `up`; a first one, unless facts are given. */
 export async function declare(
   site: Site,
   { facts = bare(site), secrets = {}, nonce = THEN, stdout }: Circumstances = {},
 ) {
   const accessTo = (node: SiteNode) => hostOf(facts, node.name)?.access ?? { target: node.ssh };
-  const courier = async () => {};
+  const courier: Courier = async (_, parts) => parts.forEach(({ digest, text }) => delivered.set(digest, text));
   const plan = planOf(site, facts, nonce);
   return (await runProgram(() => new GpuCluster("cluster", { site, plan, secrets, accessTo, courier }), { stdout }))
     .graph;

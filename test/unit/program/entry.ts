@@ -2,6 +2,7 @@ import { X509Certificate } from "node:crypto";
 import { Socket } from "node:net";
 import * as pulumi from "@pulumi/pulumi";
 import type { Finding } from "../../../hosts/checks/finding";
+import { courierFor } from "../../../hosts/courier";
 import { inspect, recall } from "../../../hosts/inspect";
 import main from "../../../index";
 import { cacheCharts } from "../../../mirror/charts";
@@ -37,6 +38,7 @@ describe("the program", () => {
     jest.mocked(inspect).mockReset();
     jest.mocked(recall).mockResolvedValue({ findings: [] });
     jest.mocked(cacheCharts).mockReset();
+    jest.mocked(courierFor).mockReturnValue(async () => {});
     jest.replaceProperty(process, "env", { ...process.env, GPUPLANE_OFFLINE: undefined });
     jest.spyOn(pulumi.log, "warn").mockImplementation(async (message) => void warnings.push(message));
     jest.spyOn(Socket.prototype, "connect").mockImplementation(() => {
@@ -72,6 +74,15 @@ describe("the program", () => {
     const expires = (await run(false, {}, { kubeconfig })).result.kubeconfigExpires as pulumi.Output<string>;
     expect(await pulumi.isSecret(expires)).toBe(false);
     expect(Date.parse(await valueOf(expires))).toBe(Date.parse(new X509Certificate(certificate).validTo));
+  });
+
+  test("copies the steps' code to the hosts in `up`, and to none in a preview", async () => {
+    const facts = bare(LAB);
+    jest.mocked(inspect).mockResolvedValue({ facts, findings: [] });
+    for (const preview of [true, false]) {
+      await run(preview);
+      expect(jest.mocked(courierFor).mock.lastCall![2]).toEqual(preview ? [] : facts.hosts);
+    }
   });
 
   test("refuses GPUPLANE_OFFLINE in `up`", async () => {

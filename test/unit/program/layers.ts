@@ -4,7 +4,7 @@ import { sweptLayers } from "../../../hosts/checks/cluster/sweeps";
 import { authority } from "../../support/authorities";
 import { plainSite } from "../../support/shapes";
 import { labNodes, siteWith } from "../../support/sites";
-import { declare, firstUp, LAB, once } from "./declare";
+import { declare, firstUp, LAB, once, withAttachments } from "./declare";
 
 const OFF = { enabled: false };
 const partsOf = (graph: Graph) => [...new Set(graph.custom.map((resource) => graph.groupOf(resource)))];
@@ -73,7 +73,7 @@ describe("a changed setting reaches", () => {
       "192.168.222.99",
       "192.168.222.100",
       [
-        "k8s-cp1-os",
+        "k8s-cp1-names",
         "k8s-cp1-kubelet",
         "gpu-h200-kubelet",
         "k8s-cp2-membership",
@@ -84,13 +84,13 @@ describe("a changed setting reaches", () => {
     ["10.200.0.0/16", "10.244.0.0/16", ["k8s-cp1-control-plane", "gpu-h200-membership", "Release/cilium"]],
     ["k8s.example", undefined, ["k8s-cp1-control-plane", "ConfigMapPatch/coredns"]],
     ["192.168.222.53", undefined, ["gpu-h200-os", "ConfigMapPatch/coredns"]],
-    ["git.example", undefined, ["gpu-h200-os", "ConfigMapPatch/coredns"]],
+    ["git.example", undefined, ["gpu-h200-names", "ConfigMapPatch/coredns"]],
     [
       "nexus.example",
       "gcoreinc",
-      ["gpu-h200-os", "gpu-h200-runtime", "gpu-h200-kubelet", "gateway-api", "ConfigMapPatch/coredns"],
+      ["gpu-h200-names", "gpu-h200-runtime", "gpu-h200-kubelet", "gateway-api", "ConfigMapPatch/coredns"],
     ],
-    ["192.168.222.51", "192.168.222.50", ["gpu-h200-os", "ConfigMapPatch/coredns"]],
+    ["192.168.222.51", "192.168.222.50", ["gpu-h200-names", "ConfigMapPatch/coredns"]],
     [
       "192.168.222.199",
       "192.168.222.200",
@@ -112,7 +112,7 @@ describe("a changed setting reaches", () => {
   ])("every consumer of %s, and the lab's value is nowhere", async (value, labValue, consumers) => {
     const { custom } = await changed();
     const holding = (text: string) =>
-      custom.filter(({ inputs }) => JSON.stringify(inputs).includes(text)).map(({ id }) => id);
+      custom.filter(({ inputs }) => withAttachments(inputs).includes(text)).map(({ id }) => id);
     expect(holding(value)).toEqual(expect.arrayContaining(consumers));
     if (labValue) expect(holding(labValue)).toEqual([]);
   });

@@ -20,14 +20,14 @@ describe("an upgrade", () => {
 
   test("is staged on every host side by side, and only then is etcd saved", async () => {
     const graph = await upgrade();
-    for (const node of NODES) expect(graph.before(`${node}-stage`)).toEqual([`${node}-os`]);
+    for (const node of NODES) expect(graph.before(`${node}-stage`)).toEqual([`${node}-names`, `${node}-os`]);
     expect(await doneBefore("etcd-snapshot", "stage")).toEqual(new Set(NODES));
   });
 
   test("touches nothing but the hosts' OS before the snapshot", async () => {
     const graph = await upgrade();
     const early = graph.steps.filter(({ id }) => !graph.before(id).includes("etcd-snapshot")).map(({ id }) => id);
-    expect(early.filter((id) => !/-(os|stage)$/.test(id))).toEqual(["etcd-snapshot"]);
+    expect(early.filter((id) => !/-(names|os|stage)$/.test(id))).toEqual(["etcd-snapshot"]);
   });
 
   test("takes the control planes one at a time, the holder of the address last", async () => {
