@@ -1,7 +1,7 @@
 import { reinstall, sshOk } from "../../sandbox/api";
 import { kubectl, verifyLayer, verifyNodes } from "../../sandbox/verify";
 import { deletePod, disturbances, expectResolved } from "./support/cluster";
-import { editStack, ensureCluster, expectEmptyPreview, failingPreview, nodeIn, up } from "./support/pulumi";
+import { editStack, ensureCluster, expectEmptyPreview, failingPreview, failingUp, nodeIn, up } from "./support/pulumi";
 import { story } from "./support/story";
 
 const step = story();
@@ -58,10 +58,12 @@ step("the drift alarm names each host and thing, and what mending it will cost",
   }
   expect(messages).not.toMatch(/gpu1: (\/etc\/containerd|will)|will be drained/);
   const hostSteps = [
+    "cp1-names",
     "cp1-os",
     "cp2-runtime",
     "cp3-kubelet",
     "gpu1-os",
+    "gpu2-names",
     "gpu2-os",
     "gpu2-runtime",
     "gpu2-kubelet",
@@ -95,4 +97,15 @@ step("edits that a live cluster cannot take are refused together", async () => {
   expect(messages).toMatch(/cluster\.podCidr is 10\.245\.0\.0\/16, but the host joined with 10\.244\.0\.0\/16/);
   expect(messages).toContain("the cluster has the Node gpu1, which the stack file lacks");
   expect(messages).toContain("versions.containerd is 2.2.1, but the host runs 2.3.5");
+});
+
+step("a host that cannot take the steps' code stops `up` with one message, and nothing is changed or deleted", async () => {
+  const folder = "/var/lib/gpuplane/attachments";
+  await sshOk("gpu1", `rm -r ${folder}; touch ${folder}`);
+  const { messages, changes } = await failingUp();
+  await sshOk("gpu1", `rm ${folder}`);
+  expect(messages.match(/No step has run[^]*?on gpu1/g)).toHaveLength(1);
+  expect(changes).toEqual([]);
+  expect((await up()).changes).toEqual([]);
+  expect(await sshOk("gpu1", `ls ${folder}`)).toMatch(/^[0-9a-f]{64}$/m);
 });

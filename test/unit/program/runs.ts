@@ -48,7 +48,7 @@ describe("a later run", () => {
   });
 
   test("installs, joins and awaits a reinstalled worker, and touches no other host", async () => {
-    const own = ["kubelet", "membership", "os", "runtime", "ticket"].map((step) => `gpu-h200-${step}`);
+    const own = ["kubelet", "membership", "names", "os", "runtime", "ticket"].map((step) => `gpu-h200-${step}`);
     const waits = ["gpu-operator", "hami", "nic-cluster-policy", "rdma-plugin"].map((layer) => `${layer}-ready`);
     const expected = [...own, ...waits, "gpu-plugin", "node-marks", "pod-network"];
     expect(await nextUp(await surveyAgain(wiped("gpu-h200")))).toEqual(expected.sort());
