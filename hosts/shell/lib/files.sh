@@ -18,8 +18,8 @@ replace_file() {
   local temporary=${2%/*}/.${2##*/}.gpuplane
   mkdir -p "${2%/*}"
   rm -f "$temporary"
-  # A program comes from a stage that is about to go, so it need not be written twice.
-  { [[ -x $1 && ! -L $1 ]] && ln "$1" "$temporary" 2>/dev/null; } || (umask 077 && cat "$1" >"$temporary")
+  # A program comes from a stage that is about to go, so it need not be written twice. mv refuses two links to one file.
+  { [[ -x $1 && ! -L $1 && ! $1 -ef $2 ]] && ln "$1" "$temporary" 2>/dev/null; } || (umask 077 && cat "$1" >"$temporary")
   chmod "$3" "$temporary"
   sync "$temporary"
   mv -fT "$temporary" "$2"

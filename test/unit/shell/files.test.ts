@@ -187,3 +187,9 @@ test("a file that has moved to another step stays, and one that no step wants go
   await keeping("kubelet");
   expect(["/moved", "/dropped", "/moved-not"].map((path) => host.read(path))).toEqual(["text", undefined, undefined]);
 });
+
+test("a program is linked into place, and can be put there again by a run that was interrupted", async () => {
+  const host = new FakeHost().write("/stage/tool", "new", 0o755);
+  const place = 'replace_file "$ROOT/stage/tool" "$ROOT/opt/tool" 0755';
+  expect(await host.run(`${place}; stat -c %h "$ROOT/opt/tool"; ${place}; cat "$ROOT/opt/tool"`)).toBe("2\nnew");
+});
