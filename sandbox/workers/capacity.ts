@@ -8,7 +8,7 @@ const MIB = 2 ** 20;
 /** `each` is what a worker takes once it has joined; `kept` is for Pulumi and the control planes, which grow too. */
 const BUDGET = {
   memory: { unit: "MiB of memory", each: 300, kept: 3072 },
-  disk: { unit: "MiB of disk", each: 750, kept: 4096 },
+  disk: { unit: "MiB of disk beyond the 15% that kubelet wants free", each: 750, kept: 4096 },
   inotify: { unit: "inotify instances (fs.inotify.max_user_instances)", each: 18, kept: 32 },
   threads: { unit: "threads (kernel.pid_max)", each: 120, kept: 2000 },
 } as const;
@@ -41,14 +41,17 @@ function inotifyInstancesOf(pid: number): number {
     .filter((target) => target === "anon_inode:inotify").length;
 }
 
+/** All hosts share one disk, and every kubelet evicts its pods when less than this share of it is free. */
+const EVICTION_SHARE = 0.15;
+
 export function freeResources(): Resources {
   const setting = (name: string): number => Number(readFileSync(`/proc/sys/${name}`, "utf8"));
-  const { bavail, bsize } = statfsSync(paths.state);
+  const { bavail, blocks, bsize } = statfsSync(paths.state);
   const instances = allProcesses().reduce((sum, pid) => sum + inotifyInstancesOf(pid), 0);
   const threads = Number(/\/(\d+)/.exec(readFileSync("/proc/loadavg", "utf8"))?.[1]);
   return {
     memory: freemem() / MIB,
-    disk: (bavail * bsize) / MIB,
+    disk: (Math.max(0, bavail - EVICTION_SHARE * blocks) * bsize) / MIB,
     inotify: setting("fs/inotify/max_user_instances") - instances,
     threads: setting("kernel/pid_max") - threads,
   };
