@@ -4,10 +4,12 @@
  * Call this just before declaring: until the event loop turns, no error has a trace.
  */
 export function skipBookkeepingTraces(): void {
-  const { stackTraceLimit } = Error;
-  const format = Error.prepareStackTrace as typeof Error.prepareStackTrace | undefined;
+  const before = {
+    stackTraceLimit: Error.stackTraceLimit,
+    prepareStackTrace: Reflect.get(Error, "prepareStackTrace") as unknown,
+  };
   Error.stackTraceLimit = 0;
   // For a resource, Pulumi lifts the limit.
   Error.prepareStackTrace = (error): string => String(error);
-  setImmediate(() => Object.assign(Error, { stackTraceLimit, prepareStackTrace: format }));
+  setImmediate(() => Object.assign(Error, before));
 }

@@ -99,13 +99,16 @@ step("edits that a live cluster cannot take are refused together", async () => {
   expect(messages).toContain("versions.containerd is 2.2.1, but the host runs 2.3.5");
 });
 
-step("a host that cannot take the steps' code stops `up` with one message, and nothing is changed or deleted", async () => {
-  const folder = "/var/lib/gpuplane/attachments";
-  await sshOk("gpu1", `rm -r ${folder}; touch ${folder}`);
-  const { messages, changes } = await failingUp();
-  await sshOk("gpu1", `rm ${folder}`);
-  expect(messages.match(/No step has run[^]*?on gpu1/g)).toHaveLength(1);
-  expect(changes).toEqual([]);
-  expect((await up()).changes).toEqual([]);
-  expect(await sshOk("gpu1", `ls ${folder}`)).toMatch(/^[0-9a-f]{64}$/m);
-});
+step(
+  "a host that cannot take the steps' code stops `up` with one message, and nothing is changed or deleted",
+  async () => {
+    const folder = "/var/lib/gpuplane/attachments";
+    await sshOk("gpu1", `rm -r ${folder}; touch ${folder}`);
+    const { messages, changes } = await failingUp();
+    await sshOk("gpu1", `rm ${folder}`);
+    expect(messages.match(/No step has run[^]*?on gpu1/g)).toHaveLength(1);
+    expect(changes).toEqual([]);
+    expect((await up()).changes).toEqual([]);
+    expect(await sshOk("gpu1", `ls ${folder}`)).toMatch(/^[0-9a-f]{64}$/m);
+  },
+);

@@ -1,5 +1,4 @@
 // Runs on the sandbox's network, with a kubeconfig on stdin. Prints each write that the API acknowledges.
-const { Buffer } = require("node:buffer");
 const { readFileSync } = require("node:fs");
 const { request } = require("node:https");
 const { setTimeout: pause } = require("node:timers/promises");
