@@ -13,7 +13,7 @@ import { parseInstallation } from "./installation";
 const BUSY_SECONDS = 300;
 const SURVEY_SECONDS = BUSY_SECONDS + 180;
 
-function installationScript(describeCluster: boolean): string {
+export function installationScript(describeCluster: boolean): string {
   return [
     assignments({
       BUSY_SECONDS,

@@ -95,6 +95,7 @@ async function resultsOf({ type, name }: pulumi.runtime.MockResourceArgs, stdout
   if (type.endsWith(":Command"))
     return { stdout: printed(stdout[name] ?? (/ticket$|^kubeconfig$/.test(name) ? `result-of-${name}\n` : "")) };
   if (type.endsWith(":PrivateKey")) return { privateKeyPem: `result-of-${name}` };
+  if (type.endsWith(":RandomPassword")) return { result: `result-of-${name}` };
   if (type.endsWith(":SelfSignedCert")) return { certPem: (await madeRoot).certificate };
   if (type.endsWith(":CertRequest")) return { certRequestPem: "a request" };
   return type.endsWith(":LocallySignedCert") ? { certPem: "a signed intermediate" } : {};

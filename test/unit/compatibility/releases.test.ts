@@ -76,8 +76,13 @@ describe.each(releases())("of release $version", (release) => {
         ...Object.entries(notes).map((note) => ["note", ...note]),
         ...items.map(({ kind, key, left, actions }) => ["item", kind, key, left, actions.join(",") || "-"]),
       ];
-      expect(read.map((row) => row.join("\t"))).toEqual(text.trimEnd().split("\n").slice(1, -1));
-      expect(items.filter(({ kind }) => !installationScript().includes(`observe_${kind}()`))).toEqual([]);
+      // A stamp is for the survey on the host alone.
+      const rows = text
+        .trimEnd()
+        .split("\n")
+        .filter((row) => !row.startsWith("stamp\t"));
+      expect(read.map((row) => row.join("\t"))).toEqual(rows.slice(1, -1));
+      expect(items.filter(({ kind }) => !installationScript(true).includes(`observe_${kind}()`))).toEqual([]);
     }
     expect(records.membership!.notes).toMatchObject(fixedSettings(site, node));
   });
