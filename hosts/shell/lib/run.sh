@@ -30,7 +30,8 @@ wait_for() {
       fail "Gave up after $limit s of waiting for $what."
     fi
     $announced || say "waiting for $what"
-    if ((SECONDS - started < 30)); then sleep 0.5; else sleep 2; fi
+    # The cluster's steps wait side by side, and their questions cost the API more than a host's cost the host.
+    if ! $announced || [[ $LOCK == host && $((SECONDS - started)) -lt 30 ]]; then sleep 0.5; else sleep 2; fi
     announced=true
   done
 }
