@@ -32,6 +32,8 @@ export function kubeVipTemplate(site: Site): HostFile {
       ...Object.entries(settings).map(([name, value]) => ({ name, value })),
       { name: "vip_nodename", valueFrom: { fieldRef: { fieldPath: "spec.nodeName" } } },
     ],
+    // With no request it gets the least of a busy processor, misses a renewal, and the address moves.
+    resources: { requests: { cpu: "50m" } },
     securityContext: { capabilities: { drop: ["ALL"], add: ["NET_ADMIN", "NET_RAW"] } },
     volumeMounts: [{ name: "kubeconfig", mountPath: "/etc/kubernetes/admin.conf", readOnly: true }],
   };
