@@ -56,7 +56,7 @@ function gpuNodeProblems(snapshot: Snapshot, cluster: ClusterState, node: string
     });
   } else if (hami && hostOf(snapshot, node)?.hasLibvgpu === false) {
     const remedy = "Delete the node's hami-device-plugin pod. The new one copies it there.";
-    problems.push({ subject: "libvgpu", node, found: "/usr/local/vgpu/libvgpu.so is missing", remedy });
+    problems.push({ subject: "libvgpu", node, found: "/usr/local/vgpu holds no libvgpu.so", remedy });
   }
   if (offered(cluster, node, GPU_RESOURCE) === 0) {
     const remedy = "Read the log of the node's device plugin pod.";

@@ -70,7 +70,7 @@ const KNOWN: readonly (readonly [RegExp, string])[] = [
   ],
   [
     /libvgpu/i,
-    "Check /usr/local/vgpu/libvgpu.so on the host. To test for a clash with the CUDA version, set CUDA_DISABLE_CONTROL=true in a pod that has the card to itself.",
+    "Check that /usr/local/vgpu on the host holds libvgpu.so.VERSION. To test for a clash with the CUDA version, set CUDA_DISABLE_CONTROL=true in a pod that has the card to itself.",
   ],
   [/HAMi's webhook did not assign/i, "HAMi's webhook is down. Read `kubectl -n hami-system describe pods`."],
   [/no space left on device|database space exceeded/i, "Free space on the node's disk."],

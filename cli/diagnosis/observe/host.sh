@@ -19,7 +19,8 @@ basics() {
   done
   if [[ -c /dev/nvidiactl ]]; then fact device nvidia; fi
   if compgen -G '/dev/infiniband/uverbs*' >/dev/null; then fact device rdma; fi
-  if [[ -f /usr/local/vgpu/libvgpu.so ]]; then fact libvgpu yes; fi
+  # HAMi adds its version to the name.
+  if compgen -G '/usr/local/vgpu/libvgpu.so*' >/dev/null; then fact libvgpu yes; fi
   if [[ -f $POD_RESOLV_CONF ]]; then fact resolver yes; fi
 }
 

@@ -220,7 +220,7 @@ describe("a run against a scripted API", () => {
     };
   }
 
-  test("the GPU checks use inventoried images, stay in their namespace, and pin the second pod to the first's card", async () => {
+  test("the GPU checks use an inventoried image with a whole glibc, stay in their namespace, and pin the second pod to the first's card", async () => {
     const { results, created, removed } = await run([
       "gpu-pod",
       "nvidia-smi",
@@ -235,9 +235,9 @@ describe("a run against a scripted API", () => {
       "PriorityClass",
     ]);
     const pods = created.filter(({ kind }) => kind === "Pod");
-    expect(new Set(pods.map(({ spec }) => spec.containers[0].image))).toEqual(
-      new Set(verifyImages(labSite()).map(({ reference }) => reference)),
-    );
+    const images = [...new Set(pods.map(({ spec }) => spec.containers[0].image))];
+    expect(images).toEqual(["docker.io/library/python:3.13-slim-trixie"]);
+    expect(verifyImages(labSite()).map(({ reference }) => reference)).toContain(images[0]);
     expect(c.find(pods, "sharer").metadata.annotations).toEqual({ "nvidia.com/use-gpuuuid": "GPU-1" });
     expect(removed).toEqual([expect.stringContaining(`'namespace/${name}' 'priorityclass/${name}'`)]);
   });

@@ -46,7 +46,8 @@ function gpuPod(context: Context, node: string): Promise<Outcome> {
   const { site } = snapshot;
   return lab.once(`gpu-pod ${node}`, async () => {
     const count = requireOffer(context, node, GPU_RESOURCE);
-    await lab.deletePod(await start(context, "gpu", { node, image: site.verify.images.busybox, limits: oneGpu(site) }));
+    // Not Busybox: HAMi preloads a library into every GPU container, which needs a whole glibc.
+    await lab.deletePod(await start(context, "gpu", { node, image: site.verify.images.gpu, limits: oneGpu(site) }));
     return passed(`a pod was given one of ${count} ${usesHami(site) ? "slices" : "cards"}, and started`);
   });
 }
