@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as tls from "@pulumi/tls";
 import { nameInGeneration, type RootGenerations } from "../config/issuer";
+import { privateKeyAlone } from "../config/pem";
 import type { Secrets } from "../config/secrets";
 import { chainOf, fingerprintOf } from "../hosts/checks/cluster/supplied-ca";
 import { ROOT_CERTIFICATE_RESOURCE } from "../hosts/survey/memory";
@@ -43,11 +44,11 @@ export class RootCa extends pulumi.ComponentResource {
     // In the provider's own spelling, so that supplying the root that the stack made changes nothing.
     this.certificate = pulumi.output(made?.certificate ?? chainOf(rootCaCertificate ?? "")[0] ?? "");
     this.identity = fingerprintOf(rootCaCertificate) ?? `generation ${current}`;
-    const key = made?.key ?? (rootCaKey && `${rootCaKey.replaceAll("\r", "").trim()}\n`);
+    const key = made?.key ?? (rootCaKey && `${privateKeyAlone(rootCaKey).replaceAll("\r", "").trim()}\n`);
     this.key = key ? pulumi.secret(key) : undefined;
     if (intermediateCaCertificate && intermediateCaKey) {
       const certificate = chainOf(intermediateCaCertificate).join("");
-      this.signer = { intermediate: { certificate, key: pulumi.secret(intermediateCaKey) } };
+      this.signer = { intermediate: { certificate, key: pulumi.secret(privateKeyAlone(intermediateCaKey)) } };
     } else if (this.key) {
       this.signer = { rootKey: this.key };
     } else {

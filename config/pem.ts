@@ -19,3 +19,8 @@ export function chainOf(pem: string): string[] {
     (block) => `${block.replaceAll("\r", "")}\n`,
   );
 }
+
+/** Go's parsers read only the first block, and `openssl ecparam -genkey` writes the curve before the key. */
+export function privateKeyAlone(pem: string): string {
+  return pem.replace(/-----BEGIN (?![A-Z ]*PRIVATE KEY)[^]*?-----END [A-Z0-9 ]+-----\s*/g, "");
+}

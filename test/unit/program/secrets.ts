@@ -124,6 +124,17 @@ describe("the certificate authority", () => {
     expect(wildcard(graph)).not.toEqual(wildcard(await firstUp()));
   });
 
+  test("hands on a supplied key without the curve that `openssl ecparam -genkey` puts before it", async () => {
+    const curve = "-----BEGIN EC PARAMETERS-----\nBggqhkjOPQMBBw==\n-----END EC PARAMETERS-----\n";
+    const root = await authority("company root");
+    const { certificate, key } = await authority("company intermediate", { issuer: root });
+    const rootCaCertificate = root.certificate;
+    const signing = await declare(site, { secrets: { rootCaCertificate, rootCaKey: curve + root.key } });
+    expect(signing.get("LocallySignedCert/intermediate-ca").inputs.caPrivateKeyPem).toBe(root.key);
+    const secrets = { rootCaCertificate, intermediateCaCertificate: certificate, intermediateCaKey: curve + key };
+    expect(caData(await declare(site, { secrets }))["tls.key"]).toBe(base64(key));
+  });
+
   test("installs a supplied intermediate as it is, and makes no key", async () => {
     const root = await authority("company root");
     const { certificate, key } = await authority("company intermediate", { issuer: root });

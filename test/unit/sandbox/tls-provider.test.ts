@@ -1,5 +1,6 @@
 import { X509Certificate } from "node:crypto";
 import { isSecret, type Properties } from "../../../sandbox/stand-ins/providers/properties";
+import { generateKey, keyInputs, signerFor } from "../../../sandbox/stand-ins/providers/tls/keys";
 import { tlsResources } from "../../../sandbox/stand-ins/providers/tls/resources";
 
 const step = { name: "", preview: false, cancelled: new AbortController().signal, status() {}, warn() {} };
@@ -35,6 +36,12 @@ test.each([P256, { algorithm: "ECDSA", ecdsaCurve: "P384" }, { algorithm: "RSA" 
 
 test("a key that is not the CA's is refused", async () => {
   await expect(signUnder((await newRoot()).state, await newKey())).rejects.toThrow("doesn't match");
+});
+
+test("a key behind another PEM block is refused", async () => {
+  const { privateKeyPem } = generateKey(keyInputs.parse(P256));
+  const curve = "-----BEGIN EC PARAMETERS-----\nBggqhkjOPQMBBw==\n-----END EC PARAMETERS-----\n";
+  await expect(signerFor(curve + privateKeyPem)).rejects.toThrow("unsupported PEM preamble/type: EC PARAMETERS");
 });
 
 test("the default curve is P224, which signs nothing here", async () => {

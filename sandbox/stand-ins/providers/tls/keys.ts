@@ -38,6 +38,9 @@ export interface Signer {
 }
 
 export async function signerFor(privateKeyPem: string): Promise<Signer> {
+  // The real provider reads the first block, whatever it is.
+  const [, preamble = ""] = /-----BEGIN ([^-]+)-----/.exec(privateKeyPem) ?? [];
+  if (!/^(RSA |EC )?PRIVATE KEY$/.test(preamble)) throw new Error(`unsupported PEM preamble/type: ${preamble}`);
   const key = createPrivateKey(privateKeyPem);
   const kind = key.asymmetricKeyDetails?.namedCurve ?? key.asymmetricKeyType ?? "unknown";
   const algorithm = kind === "rsa" ? RSA : ECDSA[kind];
