@@ -116,6 +116,7 @@ export interface PciDevice {
   readonly driver: string | undefined;
   readonly interfaces: readonly string[];
   readonly rdmaDevices: readonly string[];
+  readonly rdmaOffInFirmware: boolean;
 }
 
 export interface NvidiaDriver {

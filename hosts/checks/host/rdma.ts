@@ -48,9 +48,11 @@ function problemWith(
       "Install the kernel's extra modules (linux-modules-extra, kernel-modules-extra) or the vendor's driver.",
     ];
   }
-  if (hasDevice || (driver && machine.modules[driver] === "available")) return undefined;
+  const isOff = chosen.every((card) => card.rdmaOffInFirmware);
+  if (hasDevice || (!isOff && driver && machine.modules[driver] === "available")) return undefined;
+  const cause = isOff ? ": its firmware offers no RoCE" : driver ? `, although ${driver} is loaded` : "";
   return [
-    `The card at ${chosen.map((card) => card.address).join(", ")} has no RDMA device${driver ? `, although ${driver} is loaded` : ""}.`,
+    `The card at ${chosen.map((card) => card.address).join(", ")} has no RDMA device${cause}.`,
     "Turn RDMA on in the card's firmware and load its driver. If this model has none, remove the node's rdma key.",
   ];
 }

@@ -2,10 +2,11 @@ import type { DeviceFacts, NvidiaDriver, PciDevice } from "../facts";
 import { type Report, words } from "./report";
 
 export function parseDevices(report: Report): DeviceFacts {
-  return { pci: report.rows("pci").map(parsePci), nvidia: parseNvidia(report) };
+  const rdmaOff = report.lines("rdma-off");
+  return { pci: report.rows("pci").map((fields) => parsePci(fields, rdmaOff)), nvidia: parseNvidia(report) };
 }
 
-function parsePci(fields: readonly string[]): PciDevice {
+function parsePci(fields: readonly string[], rdmaOff: readonly string[]): PciDevice {
   const [address = "", vendor = "", device = "", kind = "", driver, interfaces = "", rdma = ""] = fields;
   return {
     address,
@@ -15,6 +16,7 @@ function parsePci(fields: readonly string[]): PciDevice {
     driver: driver || undefined,
     interfaces: words(interfaces),
     rdmaDevices: words(rdma),
+    rdmaOffInFirmware: rdmaOff.includes(address),
   };
 }
 

@@ -11,7 +11,14 @@ survey_pci() {
     driver=$(readlink "$device/driver")
     links=("$device"/net/*) rdma=("$device"/infiniband/*)
     fact pci "${device##*/}" "${vendor#0x}" "${id#0x}" "${class#0x}" "${driver##*/}" "${links[*]##*/}" "${rdma[*]##*/}"
+    if rdma_is_off_in_firmware "$device" "${driver##*/}"; then fact rdma-off "${device##*/}"; fi
   done
+}
+
+# Broadcom's driver makes this auxiliary device only for firmware with RoCE. Kernels without the alias never make one.
+rdma_is_off_in_firmware() {
+  [[ $2 == bnxt_en ]] && ! compgen -G "$1/bnxt_en.rdma.*" >/dev/null &&
+    [[ $(briefly modprobe --resolve-alias auxiliary:bnxt_en.rdma) == *bnxt_re* ]]
 }
 
 # query_gpus KEY FIELDS. Without nvidia-persistenced, each call first wakes every GPU.

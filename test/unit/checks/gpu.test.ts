@@ -86,6 +86,7 @@ describe("RDMA", () => {
   test.each([
     [{ pci: [B300, BROADCOM.replace("14e4", "8086")] }, /^refuse rdma-device .*14e4.*are: 8086/],
     [modules({ bnxt_re: "missing", rdma_ucm: "missing" }), /^refuse rdma-device .*no rdma_ucm, bnxt_re/],
+    [{ "rdma-off": "0000:e1:00.0" }, /^refuse rdma-device .*its firmware offers no RoCE/],
     [modules({ bnxt_re: "loaded" }), /^refuse rdma-device .*although bnxt_re is loaded.*firmware/],
   ])("%j is refused", (lines, finding) => expect(b300(lines)).toEqual(only(finding)));
 

@@ -91,6 +91,21 @@ test("a PCI device is read with the driver that holds it", () => {
   ]);
 });
 
+test.each([
+  ["has its auxiliary device", "bnxt_en.rdma.0", "bnxt_re", false],
+  ["has none", "power", "bnxt_re", true],
+  ["has none on a kernel that makes none", "power", "", false],
+])("RoCE of a Broadcom card that %s", (_, entry, aliasOwner, rdmaOffInFirmware) => {
+  const card = "pci/0000:e1:00.0";
+  Object.entries({ vendor: "14e4", device: "16d7", class: "020000" }).forEach(([file, id]) =>
+    write(`${card}/${file}`, `0x${id}\n`),
+  );
+  write(`${card}/${entry}/uevent`, "");
+  symlinkSync("../../drivers/bnxt_en", join(root, card, "driver"));
+  stub("modprobe", `echo ${aliasOwner}`);
+  expect(probe("survey_pci pci").pci).toMatchObject([{ rdmaOffInFirmware }]);
+});
+
 test("nvidia-smi is run only once the module is loaded, and its failure is kept", () => {
   stub("nvidia-smi", "touch asked; echo 'Failed to initialize NVML: Driver/library version mismatch'; exit 18");
   expect(probe("survey_nvidia version").nvidia).toBeUndefined();
