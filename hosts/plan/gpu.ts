@@ -5,16 +5,19 @@ import type { ClusterFacts, NodeFacts } from "../survey/facts";
 
 type Mode = Site["gpu"]["mode"];
 
-/** The device plugins that a node's labels let in. */
-export function pluginsOf({ labels }: NodeFacts): Mode[] {
+/**
+ * The device plugins that a node's labels let in. NVIDIA's label alone says nothing: the GPU Operator erases ours from a
+ * node on which NFD has yet to find a GPU, and then sets it to true, whether or not its plugin is on.
+ */
+export function pluginsOf({ labels }: NodeFacts, { hasNvidiaPlugin }: ClusterFacts): Mode[] {
   return [
     ...(labels[HAMI_PLUGIN_LABEL.key] === HAMI_PLUGIN_LABEL.value ? (["hami"] as const) : []),
-    ...(labels[NVIDIA_PLUGIN_LABEL.key] === NVIDIA_PLUGIN_LABEL.value ? (["whole"] as const) : []),
+    ...(hasNvidiaPlugin && labels[NVIDIA_PLUGIN_LABEL.key] === NVIDIA_PLUGIN_LABEL.value ? (["whole"] as const) : []),
   ];
 }
 
 /** The GPU nodes whose labels do not hand them to the wanted plugin alone. */
 export function mislabelledGpuNodes(site: Site, cluster: ClusterFacts): NodeFacts[] {
   const names = new Set(gpuNodes(site).map((node) => node.name));
-  return cluster.nodes.filter((node) => names.has(node.name) && pluginsOf(node).join() !== site.gpu.mode);
+  return cluster.nodes.filter((node) => names.has(node.name) && pluginsOf(node, cluster).join() !== site.gpu.mode);
 }

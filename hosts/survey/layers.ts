@@ -12,6 +12,8 @@ interface Shared {
 
 export interface LayerFacts extends Shared {
   readonly gatewayApiVersion?: string;
+  /** Whether the DaemonSet of NVIDIA's device plugin exists. */
+  readonly hasNvidiaPlugin: boolean;
   /** The Secrets that our issuer has filled, as `namespace/name`, with the PEM of the root that each chains to. */
   readonly issued?: readonly { readonly secret: string; readonly root: string }[];
 }
@@ -36,6 +38,7 @@ export function parseLayerFacts(lines: Lines): LayerFacts {
   return {
     chartVersions: Object.fromEntries(lines.all("chart").map(([release = "", version]) => [release, version])),
     gatewayApiVersion: lines.answer("gatewayApi") || undefined,
+    hasNvidiaPlugin: lines.answer("nvidiaPlugin") !== "",
     trustedRoots: fingerprints(lines.answer("roots")),
     issued: secrets
       .filter(([, issuer]) => issuer === CA_ISSUER)

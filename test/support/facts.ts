@@ -69,6 +69,7 @@ function healthyCluster(site: Site): ClusterFacts {
       learner: false,
       healthy: true,
     })),
+    hasNvidiaPlugin: site.gpu.enabled && site.gpu.mode === "whole",
     pods: [],
     helm: chartsInUse(site).map((chart) => ({ ...RELEASES[chart], status: "deployed" })),
     crds: GATEWAY_API_KINDS.map((kind) => `${kind}.gateway.networking.k8s.io`),

@@ -56,7 +56,7 @@ function nodesLosingTheirPlugin(site: Site, facts: Facts, cluster: ClusterFacts)
     return facts.stack?.releases.includes(RELEASES.gpuOperator.name) ? cluster.nodes.map((node) => node.name) : [];
   }
   return mislabelledGpuNodes(site, cluster)
-    .filter((node) => pluginsOf(node).some((mode) => mode !== site.gpu.mode))
+    .filter((node) => pluginsOf(node, cluster).some((mode) => mode !== site.gpu.mode))
     .map((node) => node.name);
 }
 

@@ -2,7 +2,7 @@
 # Hands the GPU nodes to one device plugin. The other's label goes first, and its pods must be gone before the new label comes.
 # A node that is away cannot show that, so it gets the new label from the run in which it returns.
 
-# The operator sets its label only where it is absent, so "false" holds it off.
+# On a node where it has found GPUs, the operator sets its label only if it is absent, so "false" holds it off.
 stop_nvidia_plugin() {
   kube label nodes --overwrite --selector "$NVIDIA_LABEL" "${NVIDIA_LABEL%=*}=false"
   label_gpu_nodes "${NVIDIA_LABEL%=*}=false"

@@ -235,6 +235,17 @@ describe("workloads", () => {
     expect(edited(site, withPod())).toEqual([]);
   });
 
+  test("the label that the GPU Operator gives a new node means nothing while its plugin is off", () => {
+    const plugin = { "nvidia.com/gpu.deploy.device-plugin": "true" };
+    const labelled = (hasNvidiaPlugin: boolean) =>
+      inCluster(({ nodes }) => ({
+        hasNvidiaPlugin,
+        nodes: nodes.map((node) => ({ ...node, labels: { ...node.labels, ...plugin } })),
+      }));
+    expect(after(gpuPod, labelled(false))).toEqual([]);
+    expect(after(gpuPod, labelled(true))).toEqual(only(/^refuse cluster-gpu-pods/));
+  });
+
   test("GPU pods do not matter when the mode stays, or when the site says so", () => {
     expect(after(gpuPod)).toEqual([]);
     expect(edited(siteWith({ gpu: { mode: "whole", switchWithRunningPods: true } }), gpuPod)).toEqual([]);
