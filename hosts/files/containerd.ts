@@ -8,6 +8,7 @@ import { mirrorFiles, REGISTRY_DIR } from "./registries";
 import { tomlFile } from "./toml-file";
 
 export const CRI_SOCKET = "unix:///run/containerd/containerd.sock";
+export const NVIDIA_DROP_IN = "/etc/containerd/conf.d/99-nvidia.toml";
 
 function config(site: Site): HostFile {
   const ours = {

@@ -2,7 +2,7 @@ import type { Site, SiteNode } from "../../config/site";
 import { isControlPlane } from "../../config/topology";
 import { kubeVipImage, pauseImage } from "../../mirror/layout";
 import { kubernetesFiles } from "../files";
-import { runtimeFiles } from "../files/containerd";
+import { NVIDIA_DROP_IN, runtimeFiles } from "../files/containerd";
 import type { Action, HostFile } from "../files/host-file";
 import { addresses } from "./control-plane";
 import { drainParameters } from "./drain";
@@ -56,6 +56,7 @@ export function runtimeStep(site: Site, node: SiteNode): Step {
       NODE_NAME: node.name,
       HOLD: node.hold,
       KUBELET_VERSION: site.versions.kubernetes,
+      NVIDIA_DROP_IN,
       ...drainParameters(site),
       ...runtimeDownloads(site),
     },

@@ -1,6 +1,7 @@
 import { valueAt } from "../../../config/merge";
 import { RELEASES } from "../../../config/namespaces";
 import { CANARY_ANNOTATION } from "../../../config/placement";
+import { NVIDIA_DROP_IN } from "../../../hosts/files/containerd";
 import { gpuPluginStep } from "../../../hosts/steps/layers";
 import { offers, policyReady, type Status } from "../../../hosts/steps/readiness";
 import type { Leftovers } from "../../../hosts/steps/sweep";
@@ -24,7 +25,7 @@ const { namespace } = RELEASES.gpuOperator;
 const LEFTOVERS: Leftovers = {
   namespace,
   nodeKeys: "^(nvidia\\.com/|gpu$)",
-  hostPaths: ["/etc/containerd/conf.d/99-nvidia.toml", "/usr/local/nvidia/toolkit", "/run/nvidia/validations"],
+  hostPaths: [NVIDIA_DROP_IN, "/usr/local/nvidia/toolkit", "/run/nvidia/validations"],
 };
 
 /** The policy's state lags behind a change, so it may still say `ready` for the last mode. */

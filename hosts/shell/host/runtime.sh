@@ -18,6 +18,7 @@ keep_previous() {
   install -d -m 0700 "$PREVIOUS"
   ln "${CONTAINERD_PROGRAMS[@]/#//usr/local/bin/}" "$PREVIOUS/"
   cp "$CONFIG" "$PREVIOUS/"
+  if [[ -f $NVIDIA_DROP_IN ]]; then cp "$NVIDIA_DROP_IN" "$PREVIOUS/nvidia.toml"; fi
 }
 
 put_previous_back() {
@@ -25,6 +26,7 @@ put_previous_back() {
   for program in "${CONTAINERD_PROGRAMS[@]}"; do replace_file "$PREVIOUS/$program" "/usr/local/bin/$program" 0755; done
   replace_file "$PREVIOUS/config.toml" "$CONFIG" 0644
   replace_file "$PREVIOUS/config.toml" "$STATE_DIR/containerd-config.toml" 0600
+  if [[ -f $PREVIOUS/nvidia.toml ]]; then replace_file "$PREVIOUS/nvidia.toml" "$NVIDIA_DROP_IN" 0644; fi
   rm -rf "$PREVIOUS"
   restart_unit containerd && echo "The containerd and the configuration that ran before are back."
 }
@@ -44,6 +46,27 @@ install_programs() {
   unstage containerd runc crictl cni
 }
 
+runtime_table() { own_containerd_settings "$1" | awk '/^ *\[/ { inside = /io\.containerd\.cri\.v1\.runtime/ } inside'; }
+
+# The drop-in is a copy of the old table, and wins over the new one. The toolkit copies the table again when it starts.
+drop_stale_nvidia_runtimes() {
+  [[ -f $NVIDIA_DROP_IN && $(runtime_table "$CONFIG") != "$(runtime_table "$WORK/config.toml")" ]] || return 0
+  owe restart-containerd,restart-nvidia-toolkit
+  rm "$NVIDIA_DROP_IN"
+}
+
+has_nvidia_runtime() { [[ -f $NVIDIA_DROP_IN && $(crictl info) == *'"nvidia"'* ]]; }
+
+restart_nvidia_toolkit() {
+  local toolkit
+  toolkit=$(crictl ps --quiet --name '^nvidia-container-toolkit')
+  [[ -n $toolkit ]] || return 0
+  say "restarting NVIDIA's container toolkit"
+  # On its way out it restarts containerd, which cuts this call off.
+  crictl stop --timeout 30 "$toolkit" 2>/dev/null || true
+  wait_for 360 "NVIDIA's container toolkit to give containerd its runtimes again" has_nvidia_runtime
+}
+
 install_config() {
   track containerd_config "$CONFIG" restart-containerd
   mkdir -p /etc/containerd/conf.d
@@ -51,6 +74,7 @@ install_config() {
   [[ $(observe containerd_config "$CONFIG") != ours ]] || return 0
   say "writing $CONFIG"
   same_containerd_settings "$CONFIG" "$WORK/config.toml" || owe restart-containerd
+  drop_stale_nvidia_runtimes
   replace_file "$WORK/config.toml" "$CONFIG" 0644
 }
 
@@ -99,6 +123,7 @@ main() {
     explain_with journal_of kubelet
     wait_for 120 "kubelet to be healthy" kubelet_healthy
   fi
+  settle restart-nvidia-toolkit restart_nvidia_toolkit
   settle uncordon end_drain
   write_record
 }

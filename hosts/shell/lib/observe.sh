@@ -75,10 +75,15 @@ observe_containerd_config() {
   fi
 }
 
+# Without the drop-ins: NVIDIA's is a copy of the whole runtime table, and would hide any change to that.
+own_containerd_settings() {
+  containerd --config <(sed 's#/etc/containerd/conf.d/#/nonexistent/#g' "$1") config dump | grep -v '^imports'
+}
+
 same_containerd_settings() {
   local first second
   grep -qF /etc/containerd/conf.d/ "$1" &&
-    first=$(containerd --config "$1" config dump | grep -v '^imports') &&
-    second=$(containerd --config "$2" config dump | grep -v '^imports') &&
+    first=$(own_containerd_settings "$1") &&
+    second=$(own_containerd_settings "$2") &&
     [[ $first == "$second" ]]
 }

@@ -170,7 +170,8 @@ describe("containerd's config", () => {
     ["without the import", "a = 1\n", "changed"],
   ])("%s", async (_, config, seen) => {
     const host = new FakeHost({ "/var/lib/gpuplane/containerd-config.toml": OURS, "/etc/config.toml": config });
-    host.stub({ containerd: `grep -v '^#' "$2" | tr -d ' '` });
+    // As with NVIDIA's drop-in, an import wins over every setting of the file.
+    host.stub({ containerd: `grep -v '^#' "$2" | tr -d ' ' | sed -z '/conf\\.d/s/a=./a=1/'` });
     expect(await host.run('observe containerd_config "$ROOT/etc/config.toml"')).toBe(seen);
   });
 });
