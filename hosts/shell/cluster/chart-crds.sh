@@ -33,5 +33,5 @@ main() {
   # All or none: the API refuses a CRD that drops a version in which objects are stored.
   wait_for 60 "the API to accept the chart's CRDs" "${apply[@]}" --dry-run=server
   wait_for 60 "the chart's CRDs to be applied" "${apply[@]}"
-  wait_for 90 "the chart's CRDs to be established" kube wait --for condition=Established --timeout 10s --filename "$WORK/crds"
+  wait_for 90 "the chart's CRDs to be established" crds_established --filename "$WORK/crds"
 }

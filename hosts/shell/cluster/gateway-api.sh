@@ -13,5 +13,5 @@ main() {
     crds+=("crd/$(basename "${path##*_}" .yaml).gateway.networking.k8s.io")
   done
   wait_for 90 "the CRDs to be accepted" kube apply --server-side --force-conflicts --field-manager gpuplane --filename "$WORK/crds"
-  wait_for 90 "the CRDs to be established" kube wait --for condition=Established --timeout 10s "${crds[@]}"
+  wait_for 90 "the CRDs to be established" crds_established "${crds[@]}"
 }

@@ -14,6 +14,14 @@ kube() {
     ${address:+--server "https://$address:6443"} "$@"
 }
 
+# One question for all. `kubectl wait` takes them in turn under one deadline, and on a slow API never reaches the last.
+crds_established() {
+  local states
+  states=$(kube get "$@" --no-headers --output \
+    'custom-columns=NAME:.metadata.name,ESTABLISHED:.status.conditions[?(@.type=="Established")].status') || return 1
+  ! grep -v ' True$' <<<"$states"
+}
+
 api_ready() { KUBE_TIMEOUT=5s kube get --raw /readyz; }
 
 shared_address_ready() { kubectl --kubeconfig "$ADMIN_CONF" --request-timeout 3s get --raw /readyz; }

@@ -22,7 +22,7 @@ fail() {
 
 # wait_for SECONDS WHAT COMMAND...
 wait_for() {
-  local limit=$1 what=$2 started=$SECONDS announced=false
+  local limit=$1 what=$2 started=$SECONDS announced=false tried=$SECONDS
   shift 2
   until "$@" >"$WORK/last-try" 2>&1; do
     if ((SECONDS - started >= limit)); then
@@ -32,7 +32,9 @@ wait_for() {
     $announced || say "waiting for $what"
     # The cluster's steps wait side by side, and their questions cost the API more than a host's cost the host.
     if ! $announced || [[ $LOCK == host && $((SECONDS - started)) -lt 30 ]]; then sleep 0.5; else sleep 2; fi
-    announced=true
+    # Slow answers mean a busy machine, which more questions would only hold up.
+    if [[ $LOCK != host ]] && ((SECONDS - tried > 7)); then sleep 20; fi
+    announced=true tried=$SECONDS
   done
 }
 

@@ -140,3 +140,17 @@ test("an offline GPU node keeps HAMi's label, and a former one loses it", async 
     "label nodes --overwrite a gpu=on",
   ]);
 });
+
+test.each([
+  ["a True\nb True", true],
+  ["a True\nb <none>", false],
+  ["a False\nb True", false],
+])("CRDs with the states %j are established: %s", async (states, established) => {
+  const host = new FakeHost({ "/states": `${states}\n` }).stub({ kubectl: 'cat "$ROOT/states"' });
+  const { status } = await host.step("crds_established crd/a crd/b", {
+    ...gpuPluginStep("hami", [], []),
+    verb: "create",
+  });
+  expect(status === 0).toBe(established);
+  expect(host.calls(/kubectl/)).toHaveLength(1);
+});
