@@ -58,6 +58,7 @@ export interface Site extends LayerSettings {
     readonly maxUnavailable: number;
     readonly drainTimeoutSeconds: number;
     readonly drainGpuJobs: boolean;
+    readonly apiLeaseSeconds: number;
     readonly layerTimeoutSeconds: number;
     readonly allowDestroy: boolean;
     readonly ignorePreflightErrors: readonly string[];

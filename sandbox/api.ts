@@ -11,6 +11,6 @@ export { type Fault, LICENCE_FAULT } from "./stand-ins/nexus/faults";
 export type { LoggedRequest } from "./stand-ins/nexus/server";
 export type { RunOptions, RunResult } from "./support/process";
 export { eventually, holdsWithin } from "./support/wait";
-export { type NodeName, nodeNamed, type SandboxNode, topology } from "./topology";
+export { guestTopology, type NodeName, nodeNamed, type SandboxNode, topology } from "./topology";
 export { extraWorkers, setExtraWorkers } from "./workers/lifecycle";
 export { addToStackFile, nodesInStackFile } from "./stack/edits";

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn as spawnProcess, type SpawnOptions } from "node:child_process";
-import { boot, cutPower, isRunning, onHost, restart, wipe } from "./hosts/host";
 import { mountsUnder } from "./hosts/leftovers";
+import { machineOf } from "./hosts/machines";
 import { inNetwork } from "./hosts/network";
 import { installation } from "./installation";
 import { paths } from "./paths";
@@ -19,7 +19,9 @@ export function requireSandbox(): void {
 export function start(command: readonly string[], options: SpawnOptions = {}): ChildProcess {
   requireSandbox();
   const [program, ...args] = inNetwork(paths.network, command);
-  const env = { ...stackEnvironment(), ...options.env };
+  // An emulated API server takes longer than the provider's 32 s to put its schema together.
+  const patience = installation().guest && { PULUMI_K8S_CLIENT_TIMEOUT: "300" };
+  const env = { ...stackEnvironment(), ...patience, ...options.env };
   return spawnProcess(program, args, { ...options, cwd: options.cwd ?? paths.project, env });
 }
 
@@ -61,14 +63,15 @@ export async function execOk(command: readonly string[], options: RunOptions = {
 export async function hostCommand(name: string, command: readonly string[], terminal = false): Promise<CommandLine> {
   const node = nodeNamed(name);
   requireSandbox();
-  if (!(await isRunning(node))) throw new Error(`${name} is off. Start it with \`npm run sandbox -- reboot ${name}\`.`);
-  return onHost(node, command, terminal);
+  if (!(await machineOf(node).isRunning(node)))
+    throw new Error(`${name} is off. Start it with \`npm run sandbox -- reboot ${name}\`.`);
+  return machineOf(node).onHost(node, command, terminal);
 }
 
 type HostCommand = string | readonly string[];
 type HostOptions = Pick<RunOptions, "stdin">;
 
-/** Runs a Bash script, or a program with arguments, as root on a host, without its sshd. A failure is a result. */
+/** Runs a Bash script, or a program with arguments, as root on a host. A failure is a result. */
 export async function ssh(node: string, command: HostCommand, options: HostOptions = {}): Promise<RunResult> {
   return attempt(await hostCommand(node, [command].flat()), options);
 }
@@ -86,18 +89,18 @@ async function onEach(names: readonly string[], action: (node: SandboxNode) => P
 
 /** A power cut. */
 export function poweroff(...nodes: string[]): Promise<void> {
-  return onEach(nodes, cutPower);
+  return onEach(nodes, (node) => machineOf(node).cutPower(node));
 }
 
 /** Restarts hosts, or boots them if they are off, and waits for systemd. */
 export function reboot(...nodes: string[]): Promise<void> {
-  return onEach(nodes, restart);
+  return onEach(nodes, (node) => machineOf(node).restart(node));
 }
 
 /** A fresh disk, with the same address and host key. */
 export function reinstall(...nodes: string[]): Promise<void> {
   return onEach(nodes, async (node) => {
-    await wipe(node);
-    await boot(node);
+    await machineOf(node).wipe(node);
+    await machineOf(node).boot(node);
   });
 }

@@ -1,7 +1,10 @@
+import { parseArgs } from "node:util";
 import { start } from "./commands";
 import { up } from "./lifecycle";
 import { foreground, runMain } from "./support/entry";
+import { guestTopology } from "./topology";
 import { LAYER_NAMES, verifyEtcd, verifyGateway, verifyLayer, verifyNodes } from "./verify";
+import { verifyCilium, verifyServices } from "./verify/real-cilium";
 
 function heading(text: string): void {
   console.log(`\n== ${text}`);
@@ -18,7 +21,7 @@ async function showCluster(): Promise<void> {
   heading("etcd members");
   for (const { name = "", peerURLs } of await verifyEtcd()) row(name, `voting and healthy, ${peerURLs.join(", ")}`);
 
-  heading("Layers (docs/stand-ins.md says which are stand-ins)");
+  heading("Layers (docs/testing.md says which are stand-ins)");
   for (const layer of LAYER_NAMES) row(layer, `ready: ${(await verifyLayer(layer)).join(", ")}`);
 
   heading("HTTPS through the Gateway");
@@ -27,15 +30,28 @@ async function showCluster(): Promise<void> {
   row("answer", body);
 }
 
+async function showGuest(): Promise<void> {
+  heading("Nodes");
+  for (const { name, version } of await verifyNodes([guestTopology.node.name])) row(name, `Ready, ${version}`);
+
+  heading("The real Cilium");
+  const { version, kernel } = await verifyCilium();
+  row("agent", `${version} on Linux ${kernel}, in place of kube-proxy`);
+  const { name, fromPod, address, fromOutside } = await verifyServices();
+  row("from a pod", `${name}: ${fromPod}`);
+  row("from outside", `${address}: ${fromOutside}`);
+}
+
 runMain(async () => {
+  const { vm } = parseArgs({ options: { vm: { type: "boolean" } } }).values;
   heading("The sandbox");
-  await up();
+  await up(vm ? "apparmor" : undefined);
 
   heading("pulumi up");
   if ((await foreground(start(["pulumi", "up", "--yes"], { stdio: "inherit" }))) !== 0) {
-    throw new Error("`pulumi up` failed. The sandbox is still up: mend the cause above and run `npm run demo` again.");
+    throw new Error("`pulumi up` failed. The sandbox is still up: mend the cause above and run the demo again.");
   }
-  await showCluster();
+  await (vm ? showGuest() : showCluster());
 
   heading("Next");
   console.log("  A shell with kubectl and pulumi on this cluster:  npm run sandbox -- exec bash");

@@ -2,12 +2,16 @@ import { existsSync, lstatSync, readFileSync } from "node:fs";
 import { paths } from "./paths";
 import type { Versions } from "./programs/programs";
 import { writeAtomically } from "./support/cache";
+import { guestTopology, type SandboxNode, topology } from "./topology";
+import type { SecurityModule } from "./vm/debian";
 
 /** What `up` chose, so that later commands need neither its environment nor its builds. */
 export interface Installation {
   readonly runc: string;
   readonly rootfs: string;
   readonly versions: Versions;
+  /** Set where the guest takes the place of the five hosts. */
+  readonly guest?: { readonly security: SecurityModule; readonly rootfs: string };
 }
 
 export function saveInstallation(installation: Installation): Promise<void> {
@@ -23,4 +27,9 @@ export function installation(): Installation {
     throw new Error(`${paths.state} is not root's, so the programs that it names cannot be trusted. Run "down".`);
   }
   return JSON.parse(readFileSync(paths.installation, "utf8")) as Installation;
+}
+
+/** The hosts that `up` booted. */
+export function siteNodes(): readonly SandboxNode[] {
+  return installation().guest ? [guestTopology.node] : topology.nodes;
 }

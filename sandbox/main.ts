@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import { isatty } from "node:tty";
 import { Command } from "commander";
 import { hostCommand, poweroff, reboot, reinstall, requireSandbox, start } from "./commands";
+import { siteNodes } from "./installation";
 import { foreground, runMain } from "./support/entry";
 import { say } from "./support/progress";
-import { topology } from "./topology";
 
 // Loaded on demand: `exec` and `ssh` should not wait for the code that builds things.
 const lifecycle = (): Promise<typeof import("./lifecycle")> => import("./lifecycle");
@@ -17,9 +17,15 @@ const program = new Command("npm run sandbox --")
 program
   .command("up")
   .description("build what is missing, boot bare hosts and the mirror, and make an empty stack")
-  .action(async () => {
-    await (await lifecycle()).up();
-    say(`The sandbox is up: ${topology.nodes.map(({ name, address }) => `${name} ${address}`).join(", ")}.`);
+  .option("--vm", "in place of the five hosts, one emulated machine that runs the real Cilium")
+  .option("--selinux", "the same, booted with SELinux enforcing in place of AppArmor")
+  .action(async ({ vm, selinux }: { vm?: boolean; selinux?: boolean }) => {
+    await (await lifecycle()).up(selinux ? "selinux" : vm ? "apparmor" : undefined);
+    say(
+      `The sandbox is up: ${siteNodes()
+        .map(({ name, address }) => `${name} ${address}`)
+        .join(", ")}.`,
+    );
     say("Build the cluster with: npm run sandbox -- exec pulumi up");
   });
 
@@ -36,8 +42,8 @@ program
   .description("run a command, or a shell, as root on a host")
   .passThroughOptions()
   .action(async (node: string, command: string[]) => {
-    const [runc, ...args] = await hostCommand(node, command, command.length === 0 && isatty(0));
-    await foreground(spawn(runc, args, { stdio: "inherit" }));
+    const [client, ...args] = await hostCommand(node, command, command.length === 0 && isatty(0));
+    await foreground(spawn(client, args, { stdio: "inherit" }));
   });
 
 for (const [name, description, action] of [
@@ -69,7 +75,7 @@ program
 
 program
   .command("reset")
-  .description("go back to five bare hosts, a healthy mirror and an empty stack")
+  .description("go back to bare hosts, a healthy mirror and an empty stack")
   .action(async () => {
     requireSandbox();
     await (await lifecycle()).reset();

@@ -1,4 +1,4 @@
-export type NodeName = "cp1" | "cp2" | "cp3" | "gpu1" | "gpu2" | "spare" | `w${string}`;
+export type NodeName = "cp1" | "cp2" | "cp3" | "gpu1" | "gpu2" | "spare" | "vm" | `w${string}`;
 
 export interface SandboxNode {
   readonly name: NodeName;
@@ -53,6 +53,11 @@ export const spareTopology = {
   publishers: { address: "192.0.2.90", proxyPort: 3128 },
 } as const;
 
+const guest: SandboxNode = { name: "vm", address: "192.0.2.20", role: "control-plane" };
+
+/** In place of the five hosts: one emulated machine with a kernel of its own. */
+export const guestTopology = { node: guest, timeServer: "192.0.2.51" } as const;
+
 /** Plain workers, which run only on request: w01 at .101 to w60 at .160. */
 export const EXTRA_WORKERS: readonly SandboxNode[] = Array.from({ length: 60 }, (_, index) => ({
   name: `w${String(index + 1).padStart(2, "0")}`,
@@ -61,8 +66,8 @@ export const EXTRA_WORKERS: readonly SandboxNode[] = Array.from({ length: 60 }, 
 }));
 
 export function nodeNamed(name: string): SandboxNode {
-  const node = [...nodes, spare, ...EXTRA_WORKERS].find((candidate) => candidate.name === name);
+  const node = [...nodes, spare, guest, ...EXTRA_WORKERS].find((candidate) => candidate.name === name);
   if (node) return node;
-  const known = [...nodes, spare].map((each) => each.name).join(", ");
+  const known = [...nodes, spare, guest].map((each) => each.name).join(", ");
   throw new Error(`The sandbox has no host "${name}". Use one of ${known}, or an extra worker such as w01.`);
 }

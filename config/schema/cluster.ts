@@ -24,6 +24,12 @@ export const cluster = is
     apiName: is.hostname
       .default("k8s-api")
       .describe("A name for `apiAddress`, on hosts, in pods and in the API's certificate."),
+    apiLeaseSeconds: is
+      .integer(5, 120)
+      .default(5)
+      .describe(
+        "How long `apiAddress` stays with a control plane that has fallen silent. Raise it where slow machines drop the address.",
+      ),
     podCidr: is.cidr.default("10.244.0.0/16").describe("The pods' addresses. Each node takes a /24 of them."),
     serviceCidr: is.cidr.default("10.96.0.0/12").describe("The Services' addresses, from /12 to /28."),
     dnsDomain: is.hostname.default("cluster.local").describe("The domain of Service and pod names."),

@@ -6,6 +6,7 @@ import { yamlFile } from "./yaml-file";
 
 /** The membership step copies this to the static pods, with the host's interface and kubeconfig filled in. */
 export function kubeVipTemplate(site: Site): HostFile {
+  const lease = site.cluster.apiLeaseSeconds;
   const settings = {
     address: site.cluster.apiAddress,
     port: String(API_PORT),
@@ -18,10 +19,9 @@ export function kubeVipTemplate(site: Site): HostFile {
     svc_enable: "false",
     vip_leaderelection: "true",
     vip_leasename: "plndr-cp-lock",
-    // With the default lease of 15 s, a dead holder costs more than 15 s.
-    vip_leaseduration: "5",
-    vip_renewdeadline: "3",
-    vip_retryperiod: "1",
+    vip_leaseduration: String(lease),
+    vip_renewdeadline: String(Math.round(lease * 0.6)),
+    vip_retryperiod: String(Math.ceil(lease / 12)),
     prometheus_server: ":2112",
   };
   const container = {

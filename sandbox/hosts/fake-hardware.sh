@@ -4,6 +4,7 @@
 #
 # A test breaks the hardware by editing these, and a reboot mends it:
 #   /sys/bus/pci/devices/*/driver       the driver that holds a device
+#   /sys/bus/pci/devices/*/bnxt_en.*    there if the firmware has RoCE
 #   /proc/driver/nvidia/version         the loaded NVIDIA module
 #   /etc/fake-hardware/library-version  the version of NVIDIA's libraries
 #   /etc/fake-hardware/modules          the modules that modprobe finds
@@ -55,8 +56,8 @@ cover_modules() {
 # add_device ADDRESS VENDOR DEVICE CLASS DRIVER
 add_device() {
   mkdir "$pci/$1"
-  echo "0x$2" >"$pci/$1/vendor"
-  echo "0x$3" >"$pci/$1/device"
+  echo "0x$2" | tee "$pci/$1/vendor" >"$pci/$1/subsystem_vendor"
+  echo "0x$3" | tee "$pci/$1/device" >"$pci/$1/subsystem_device"
   echo "0x$4" >"$pci/$1/class"
   ln -s "../../../bus/pci/drivers/$5" "$pci/$1/driver"
 }
@@ -72,6 +73,7 @@ action=load all=false names=()
 for word; do
   case $word in
     --dry-run) action=find ;;
+    auxiliary:bnxt_en.rdma) exec grep -xF bnxt_re /etc/fake-hardware/modules ;;
     --remove) action=remove ;;
     --all) all=true ;;
     --*) ;;
@@ -100,6 +102,7 @@ for name in "${names[@]}"; do
     mkdir "/sys/module/$name" || status=1
     for device in /sys/bus/pci/devices/*; do
       [[ $(<"$device/vendor") == "$vendor" ]] || continue
+      [[ $name != bnxt_re || -d $device/bnxt_en.rdma.0 ]] || continue
       mkdir -p "$device/infiniband/${prefix}0" "/sys/class/infiniband/${prefix}0"
       ln -sfn "$device" "/sys/class/infiniband/${prefix}0/device"
     done
@@ -220,7 +223,7 @@ add_gpus() {
 add_rdma_nic() {
   local address=0000:e1:00.0 link
   case $rdma in
-    14e4) add_device "$address" 14e4 16d7 020000 bnxt_en ;;
+    14e4) add_device "$address" 14e4 16d7 020000 bnxt_en && mkdir "$pci/$address/bnxt_en.rdma.0" ;;
     15b3) add_device "$address" 15b3 1021 020000 mlx5_core ;;
     *) add_device "$address" "$rdma" 0001 020000 unknown ;;
   esac

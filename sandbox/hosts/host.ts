@@ -58,6 +58,11 @@ async function loadFirmware(node: SandboxNode): Promise<void> {
 
 /** Boots a host that is off, and waits until systemd has started everything. */
 export async function boot(node: SandboxNode): Promise<void> {
+  if (installation().guest) {
+    throw new Error(
+      `${node.name} cannot boot beside the guest: the real Cilium would load eBPF into this machine's kernel.`,
+    );
+  }
   const host = hostLayout(node);
   await mountDisk(node);
   await loadFirmware(node);

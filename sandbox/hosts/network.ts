@@ -10,7 +10,7 @@ export function inNetwork(namespace: string, command: readonly string[]): Comman
   return ["nsenter", `--net=${namespace}`, "--", ...command];
 }
 
-function cidr(address: string): string {
+export function cidr(address: string): string {
   return `${address}/${String(topology.prefixLength)}`;
 }
 
@@ -45,7 +45,7 @@ export function addBridgeAddresses(addresses: readonly string[]): Promise<void> 
   );
 }
 
-function macAddress(address: string): string {
+export function macAddress(address: string): string {
   const octets = address.split(".").map((octet) => Number(octet).toString(16).padStart(2, "0"));
   return ["02", "00", ...octets].join(":");
 }
@@ -65,8 +65,17 @@ export async function plugIn(node: SandboxNode, namespace: string): Promise<void
   ]);
 }
 
-export async function unplug(node: SandboxNode, namespace: string): Promise<void> {
+/** The port that a guest's network card is attached to. */
+export function plugInTap(node: SandboxNode): Promise<void> {
+  return configure(paths.network, [`tuntap add ${node.name} mode tap`, `link set ${node.name} master ${BRIDGE} up`]);
+}
+
+export async function removeLink(node: SandboxNode): Promise<void> {
   const link = await attempt(inNetwork(paths.network, ["ip", "link", "show", node.name]));
   if (link.status === 0) await configure(paths.network, [`link delete ${node.name}`]);
+}
+
+export async function unplug(node: SandboxNode, namespace: string): Promise<void> {
+  await removeLink(node);
   await unmountUnder(namespace);
 }

@@ -1,3 +1,5 @@
+import type { UpstreamSources } from "../programs/go";
+
 /** An image that the sandbox's mirror serves. */
 export interface ImageSpec {
   /** Full names, such as `ghcr.io/kube-vip/kube-vip:v1.2.3`. */
@@ -6,6 +8,7 @@ export interface ImageSpec {
   readonly layers: readonly string[];
   readonly entrypoint: readonly string[];
   readonly env?: readonly string[];
+  readonly user?: string;
 }
 
 /** What the in-cluster stand-ins are built from. */
@@ -18,6 +21,7 @@ export interface StandInInputs {
   readonly program: (name: string) => string;
   /** The real kube-vip, when `SANDBOX_PROGRAMS` holds one. */
   readonly realKubeVip: string | undefined;
+  readonly sources: UpstreamSources;
   /** Real CRDs to install in place of open schemas. */
   readonly upstreamDir: string | undefined;
   /** With a leading `v`. */

@@ -5,6 +5,7 @@ import { kubernetesImages } from "../images/kubernetes";
 import { layerOf, tarball } from "../images/layers";
 import type { ImageSpec, StandInArtifacts } from "../images/spec";
 import { paths } from "../paths";
+import { type UpstreamSources, upstreamSources } from "../programs/go";
 import { olderKubernetes, olderKubeVip, olderRunc, withKubernetes, withOlderRunc } from "../programs/older";
 import type { Programs, Versions } from "../programs/programs";
 import { CONTAINERD_PROGRAMS, NODE_PROGRAMS } from "../programs/sources";
@@ -13,7 +14,10 @@ import { addImage, type Catalog, emptyCatalog } from "../stand-ins/nexus/catalog
 import { cached, cacheFolder, fileDigest } from "../support/cache";
 import { place, stage } from "../support/files";
 import { architecture } from "../support/machine";
+import { say } from "../support/progress";
 import { allFinished } from "../support/wait";
+import { realCilium } from "../vm/cilium";
+import { addReplacementImages, replacementCharts } from "./replacements";
 
 const IMAGE_PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
@@ -69,26 +73,33 @@ async function addRelease(catalog: Catalog, programs: Programs, version: string)
 async function addImages(catalog: Catalog, images: readonly ImageSpec[]): Promise<void> {
   const folders = [...new Set(images.flatMap((image) => image.layers))];
   const packed = new Map(await allFinished(folders.map(async (folder) => [folder, await layerOf(folder)] as const)));
-  for (const { references, layers, entrypoint, env = [] } of images) {
+  for (const { references, layers, entrypoint, env = [], user } of images) {
     addImage(catalog, {
       references,
       architectures: [architecture],
       layers: layers.flatMap((folder) => packed.get(folder) ?? []),
       config: {
         ...(entrypoint.length > 0 ? { Entrypoint: entrypoint } : { Cmd: ["sh"] }),
+        User: user,
         Env: env.some((variable) => variable.startsWith("PATH=")) ? env : [IMAGE_PATH, ...env],
       },
     });
   }
 }
 
-async function clusterStandIns(programs: Programs, versions: Versions, workDir: string): Promise<StandInArtifacts> {
+async function clusterStandIns(
+  programs: Programs,
+  versions: Versions,
+  sources: UpstreamSources,
+  workDir: string,
+): Promise<StandInArtifacts> {
   await mkdir(workDir);
   return buildClusterStandIns({
     workDir,
     rootfs: programs.rootfs,
     program: programs.path,
     realKubeVip: programs.has("kube-vip") ? programs.path("kube-vip") : undefined,
+    sources,
     upstreamDir: process.env.UPSTREAM_DIR ? resolve(process.env.UPSTREAM_DIR) : undefined,
     kubernetesVersion: versions.kubernetes,
   });
@@ -105,24 +116,35 @@ async function addKubernetes(catalog: Catalog, programs: Programs, version: stri
   await addRelease(catalog, programs, version);
 }
 
-/** Everything that a site's mirror must hold, made from the sandbox's programs and stand-ins. */
-export async function buildCatalog(programs: Programs, versions: Versions): Promise<Catalog> {
+/** Everything that a site's mirror must hold, made from the sandbox's programs and stand-ins. Only a guest gets Cilium's agent. */
+export async function buildCatalog(programs: Programs, versions: Versions, forGuest = false): Promise<Catalog> {
   const workDir = await mkdtemp(join(paths.cache, "mirror.draft-"));
   try {
     const catalog = emptyCatalog();
-    const standIns = await clusterStandIns(programs, versions, join(workDir, "stand-ins"));
+    const charts = replacementCharts();
+    const sources = await upstreamSources();
+    const standIns = await clusterStandIns(programs, versions, sources, join(workDir, "stand-ins"));
+    const cilium = forGuest ? await realCilium(sources.cilium, join(workDir, "cilium")) : undefined;
     const [runtime] = await Promise.all([
       runtimeFiles(programs, versions, workDir),
-      addImages(catalog, standIns.images.map(withOlderKubeVipTag)),
+      addImages(catalog, [...standIns.images.map(withOlderKubeVipTag), ...(cilium?.images ?? [])]),
       addKubernetes(catalog, programs, versions.kubernetes, workDir),
     ]);
     const runc = (await withOlderRunc(programs)).path("runc");
-    const files = { ...runtime, ...standIns.bundleFiles, [`bin/runc-${olderRunc.version}.${architecture}`]: runc };
+    const files = {
+      ...runtime,
+      ...standIns.bundleFiles,
+      ...cilium?.bundleFiles,
+      ...charts,
+      [`bin/runc-${olderRunc.version}.${architecture}`]: runc,
+    };
     await addBundle(catalog, versions.kubernetes, files);
     if (olderKubernetes) {
       await addKubernetes(catalog, await withKubernetes(programs, olderKubernetes), olderKubernetes, workDir);
       await addBundle(catalog, olderKubernetes, files);
     }
+    const replaced = [...Object.keys(charts), ...addReplacementImages(catalog)];
+    if (replaced.length > 0) say(`SANDBOX_CHARTS and SANDBOX_IMAGES: ${replaced.join(", ")}`);
     return catalog;
   } finally {
     await rm(workDir, { recursive: true, force: true });

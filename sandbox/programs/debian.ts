@@ -19,17 +19,23 @@ async function debianArchive(): Promise<string> {
   return sources.split("\n").find((uri) => uri.startsWith("http")) ?? "http://deb.debian.org/debian";
 }
 
-export function debianFolder(): string {
-  return cacheFolder("debian", [readFileSync(SCRIPT, "utf8")]);
+/** Runs `script FOLDER DEBIAN_URL ARGS…` once, and returns the folder. */
+export function buildWithDebian(
+  name: string,
+  label: string,
+  script: string,
+  args: readonly string[] = [],
+): Promise<string> {
+  return cached(cacheFolder(name, [readFileSync(script, "utf8"), ...args]), (draft) =>
+    withProgress(label, async () =>
+      // In a mount namespace of its own, so that an interrupted build leaves nothing mounted.
+      run(["unshare", "--mount", "bash", script, draft, await debianArchive(), ...args]),
+    ),
+  );
 }
 
 export async function buildDebian(): Promise<Debian> {
-  const folder = await cached(debianFolder(), (draft) =>
-    withProgress("build the hosts' Debian 13 disk", async () =>
-      // In a mount namespace of its own, so that an interrupted build leaves nothing mounted.
-      run(["unshare", "--mount", "bash", SCRIPT, draft, await debianArchive()]),
-    ),
-  );
+  const folder = await buildWithDebian("debian", "build the hosts' Debian 13 disk", SCRIPT);
   return { rootfs: join(folder, "rootfs"), tools: join(folder, "tools") };
 }
 

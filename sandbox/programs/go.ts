@@ -5,12 +5,20 @@ import { run } from "../support/process";
 import { withProgress } from "../support/progress";
 
 export const GO_KUBERNETES_VERSION = "1.36.3";
+export const CILIUM_VERSION = "1.20.2";
+export const NFD_VERSION = "0.19.0";
+
+const CILIUM = "github.com/cilium/cilium";
+const NFD = "sigs.k8s.io/node-feature-discovery";
 
 interface GoBuild {
   /** The folder under `sandbox/go` that pins the versions. */
   readonly module: string;
+  /** Separated by spaces. */
   readonly packages: string;
   readonly variables?: Readonly<Record<string, string>>;
+  readonly tags?: string;
+  readonly needsC?: boolean;
 }
 
 const kubernetesVariables = {
@@ -19,7 +27,30 @@ const kubernetesVariables = {
   "k8s.io/component-base/version.gitMinor": "36",
 };
 
+const controllers = {
+  module: "controllers",
+  tags: "ipam_provider_operator",
+  variables: {
+    [`${CILIUM}/pkg/version.ciliumVersion`]: CILIUM_VERSION,
+    [`${NFD}/pkg/version.version`]: `v${NFD_VERSION}`,
+    [`${NFD}/pkg/utils/hostpath.pathPrefix`]: "/host-",
+  },
+};
+
 const BUILDS = {
+  // Everything of Cilium that needs eBPF, and so runs only in the guest.
+  "cilium-agent": {
+    ...controllers,
+    packages:
+      "daemon cilium-dbg cilium-health cilium-health/responder hubble-relay plugins/cilium-cni tools/mount tools/sysctlfix".replace(
+        /\S+/g,
+        `${CILIUM}/$&`,
+      ),
+  },
+  controllers: {
+    ...controllers,
+    packages: `${CILIUM}/operator ${NFD}/cmd/nfd-gc ${NFD}/cmd/nfd-master ${NFD}/cmd/nfd-worker`,
+  },
   containerd: {
     module: "containerd",
     packages: "tool",
@@ -30,6 +61,7 @@ const BUILDS = {
   etcd: { module: "etcd", packages: "tool" },
   kubeadm: { module: "kubernetes", packages: "k8s.io/kubernetes/cmd/kubeadm", variables: kubernetesVariables },
   kubernetes: { module: "kubernetes", packages: "tool", variables: kubernetesVariables },
+  "nvidia-toolkit": { module: "nvidia-toolkit", packages: "tool", needsC: true },
   pulumi: {
     module: "pulumi",
     packages: "tool",
@@ -48,7 +80,8 @@ function moduleFolder(name: GoBuildName): string {
 function flags(name: GoBuildName): string[] {
   const build: GoBuild = BUILDS[name];
   const variables = Object.entries(build.variables ?? {}).map(([variable, value]) => `-X ${variable}=${value}`);
-  return ["-trimpath", "-gcflags=all=-dwarf=false", "-ldflags", ["-s -w", ...variables].join(" ")];
+  const tags = build.tags ? ["-tags", build.tags] : [];
+  return ["-trimpath", "-gcflags=all=-dwarf=false", ...tags, "-ldflags", ["-s -w", ...variables].join(" ")];
 }
 
 export function goBuildFolder(name: GoBuildName): string {
@@ -61,12 +94,32 @@ export function goBuildFolder(name: GoBuildName): string {
 
 /** The folder that holds the build's programs. */
 export function goBuild(name: GoBuildName): Promise<string> {
+  const { packages, needsC }: GoBuild = BUILDS[name];
   return cached(goBuildFolder(name), (draft) =>
     withProgress(`build ${name} with Go`, () =>
-      run(["go", "build", ...flags(name), "-o", `${draft}/`, BUILDS[name].packages], {
+      run(["go", "build", ...flags(name), "-o", `${draft}/`, ...packages.split(" ")], {
         cwd: moduleFolder(name),
-        env: { ...process.env, CGO_ENABLED: "0", GOGC: "400" },
+        env: { ...process.env, CGO_ENABLED: needsC ? "1" : "0", GOGC: "400" },
       }),
     ),
   );
+}
+
+/** The read-only sources of the modules whose charts and CRDs the mirror serves. */
+export interface UpstreamSources {
+  readonly cilium: string;
+  readonly nfd: string;
+  readonly gatewayApi: string;
+}
+
+export async function upstreamSources(): Promise<UpstreamSources> {
+  const sourceOf = async (module: string): Promise<string> => {
+    const answer = await run(["go", "mod", "download", "-json", module], { cwd: moduleFolder("controllers") });
+    return (JSON.parse(answer) as { Dir: string }).Dir;
+  };
+  return {
+    cilium: await sourceOf(CILIUM),
+    nfd: await sourceOf(NFD),
+    gatewayApi: await sourceOf("sigs.k8s.io/gateway-api"),
+  };
 }

@@ -17,6 +17,7 @@ export const PLUGINS = ["command", "kubernetes", "random", "tls"] as const;
 export const CONTROL_PLANE_PROGRAMS = ["kube-apiserver", "kube-controller-manager", "kube-scheduler"] as const;
 export const NODE_PROGRAMS = ["kubeadm", "kubelet", "kubectl"] as const;
 export const KUBERNETES_PROGRAMS = [...NODE_PROGRAMS, ...CONTROL_PLANE_PROGRAMS, "kube-proxy"] as const;
+export const NFD_PROGRAMS = ["nfd-master", "nfd-worker", "nfd-gc"] as const;
 export const CONTAINERD_PROGRAMS = ["containerd", "containerd-shim-runc-v2", "ctr"] as const;
 
 /** Without a leading `v`. */
@@ -105,6 +106,9 @@ export function programSources(): [name: string, source: Source][] {
     ...pulumiSources(),
     ...Object.fromEntries(KUBERNETES_PROGRAMS.map((name) => [name, kubernetesSource(name)])),
     ...Object.fromEntries(CONTAINERD_PROGRAMS.map((name) => [name, fromGo("containerd", name)])),
+    "cilium-operator-generic": fromGo("controllers", "operator"),
+    ...Object.fromEntries(NFD_PROGRAMS.map((name) => [name, fromGo("controllers", name)])),
+    "nvidia-ctk-installer": fromGo("nvidia-toolkit", "nvidia-ctk-installer"),
     crictl: fromGo("crictl"),
     coredns: fromGo("coredns"),
     etcd: fromGo("etcd", "server"),

@@ -1,5 +1,5 @@
 import type { Versions } from "../programs/programs";
-import { type NodeName, topology } from "../topology";
+import { type NodeName, type SandboxNode, topology } from "../topology";
 
 export interface StackSettings {
   readonly versions: Versions;
@@ -10,30 +10,41 @@ export interface StackSettings {
 
 export type StackConfig = Readonly<Record<string, object>>;
 
-/** The stack file's `config`, without its secrets. What the sandbox needs is an ordinary setting here. */
-export function stackConfig({ versions, cgroupV2, mirrorCaCertificate, hostKey }: StackSettings): StackConfig {
+/** What the stack file of any sandbox says. */
+export function siteConfig(
+  { versions, mirrorCaCertificate, hostKey }: StackSettings,
+  nodes: readonly SandboxNode[],
+): StackConfig {
   return {
-    "gpuplane:cluster": {
-      name: "sandbox",
-      apiAddress: topology.apiAddress,
-      // It reads the kernel's build configuration, which a container lacks, and refuses cgroup v1.
-      ignorePreflightErrors: ["SystemVerification"],
-      ...(cgroupV2 ? {} : { kubelet: { failCgroupV1: false } }),
-    },
+    "gpuplane:cluster": { name: "sandbox", apiAddress: topology.apiAddress },
     "gpuplane:network": { subnet: topology.subnet },
     "gpuplane:ssh": { user: "root" },
-    "gpuplane:nodes": topology.nodes.map((node) => ({ ...node, hostKey: hostKey(node.name) })),
+    "gpuplane:nodes": nodes.map((node) => ({ ...node, hostKey: hostKey(node.name) })),
     "gpuplane:mirror": {
       url: topology.mirror.url,
       address: topology.mirror.address,
       caCertificate: mirrorCaCertificate,
     },
     "gpuplane:versions": versions,
+    "gpuplane:loadBalancer": topology.loadBalancer,
+  };
+}
+
+/** The five hosts' `config`, without its secrets. What the sandbox needs is an ordinary setting here. */
+export function stackConfig(settings: StackSettings): StackConfig {
+  const site = siteConfig(settings, topology.nodes);
+  return {
+    ...site,
+    "gpuplane:cluster": {
+      ...site["gpuplane:cluster"],
+      // It reads the kernel's build configuration, which a container lacks, and refuses cgroup v1.
+      ignorePreflightErrors: ["SystemVerification"],
+      ...(settings.cgroupV2 ? {} : { kubelet: { failCgroupV1: false } }),
+    },
     // Lowering an OOM score takes CAP_SYS_RESOURCE, which the machine may not have to give.
     "gpuplane:containerd": {
       config: { plugins: { "io.containerd.cri.v1.runtime": { restrict_oom_score_adj: true } } },
     },
-    "gpuplane:loadBalancer": topology.loadBalancer,
     "gpuplane:gateway": topology.gateway,
     "gpuplane:gpu": { mode: "hami" },
     // No host has a GPU, so these cannot run.

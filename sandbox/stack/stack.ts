@@ -8,14 +8,16 @@ import { installation } from "../installation";
 import { mainStack, paths, stackFileIn, type StackPlace } from "../paths";
 import { hasCgroupV2 } from "../support/machine";
 import { run } from "../support/process";
+import { guestStackConfig } from "../vm/stack-config";
 import { type StackConfig, stackConfig } from "./config";
 import { stackEnvironment } from "./environment";
 
 const original = stackFileIn(mainStack.workshop, mainStack.name);
 
 export function sandboxConfig(): StackConfig {
-  return stackConfig({
-    versions: installation().versions,
+  const { guest, versions } = installation();
+  return (guest ? guestStackConfig : stackConfig)({
+    versions,
     cgroupV2: hasCgroupV2(),
     mirrorCaCertificate: readFileSync(paths.mirrorCaCertificate, "utf8"),
     hostKey: publicHostKey,

@@ -1,4 +1,4 @@
-import { eventually, exec, spawn } from "../../sandbox/api";
+import { eventually, exec, execOk, spawn } from "../../sandbox/api";
 import { kubectl } from "../../sandbox/verify";
 import { apply, deletePod, get, names, onEach, pod, runPod } from "./support/cluster";
 import { editStack, ensureCluster, expectEmptyPreview, failingPreview, up } from "./support/pulumi";
@@ -44,6 +44,30 @@ async function switchTo(mode) {
   expect([...seen].sort()).toEqual(["hami on gpu1", "hami on gpu2", "nvidia on gpu1", "nvidia on gpu2"]);
 }
 
+step("`verify` and `status` find nothing wrong with a healthy cluster", async () => {
+  expect(await onEach("cd /usr/local/vgpu && ls libvgpu*", ["gpu1"])).toEqual({ gpu1: "libvgpu.so.v2.10.0" });
+  expect(await execOk(["gpuplane", "verify", "--stack", "sandbox"])).toMatch(/passed +gpu-pod/);
+  expect(await execOk(["gpuplane", "status", "--stack", "sandbox"])).toContain("No problem found.");
+});
+
+step("a runtime setting reaches the GPU nodes, though NVIDIA's drop-in held the old one", async () => {
+  const setting = "device_ownership_from_security_context";
+  const inForce = () =>
+    onEach(`grep -h ${setting} /etc/containerd/conf.d/99-nvidia.toml <(containerd config dump) | awk '{ print $3 }'`, [
+      "gpu1",
+      "gpu2",
+    ]);
+  expect(await inForce()).toEqual({ gpu1: "false\nfalse", gpu2: "false\nfalse" });
+  const undo = editStack(
+    (config) => (config.containerd.config.plugins["io.containerd.cri.v1.runtime"][setting] = true),
+  );
+  await up();
+  expect(await inForce()).toEqual({ gpu1: "true\ntrue", gpu2: "true\ntrue" });
+  undo();
+  await up();
+  expect(await inForce()).toEqual({ gpu1: "false\nfalse", gpu2: "false\nfalse" });
+});
+
 step("while HAMi is down, only GPU pods are turned away", async () => {
   const scale = (replicas) =>
     kubectl(["scale", "deployment/hami-scheduler", "--namespace=hami-system", `--replicas=${replicas}`]);
@@ -71,8 +95,11 @@ step("while HAMi is down, only GPU pods are turned away", async () => {
   }
 });
 
-step("the switch is refused while a GPU pod runs", async () => {
+step("a running GPU pod stops a switch, and no other run", async () => {
   await runPod(gpuPod());
+  // As the GPU Operator leaves a node that NFD found late. Its plugin is off, so that is no switch.
+  await kubectl(["label", "node/gpu1", "node/gpu2", "--overwrite", "nvidia.com/gpu.deploy.device-plugin=true"]);
+  await expectEmptyPreview();
   editStack((config) => (config.gpu.mode = "whole"));
   expect((await failingPreview()).messages).toMatch(/cluster-gpu-pods[^]*default\/trainer/);
   await deletePod("trainer");

@@ -51,7 +51,7 @@ export function digestOf(text: string): string {
   return `sha256:${createHash("sha256").update(text).digest("hex")}`;
 }
 
-function locate(reference: string): { key: string; tag: string } {
+export function locate(reference: string): { key: string; tag: string } {
   const [, registry = "", name, tag] = /^([^/]+)\/([^:@]+):([^:@]+)$/.exec(reference) ?? [];
   const repository = REGISTRIES[registry];
   if (repository && name && tag) return { key: `${repository}/${name}`, tag };

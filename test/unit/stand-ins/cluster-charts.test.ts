@@ -2,13 +2,19 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { packCharts } from "../../../sandbox/stand-ins/cluster/packaging/charts";
+import { writeInto } from "../../../sandbox/stand-ins/cluster/packaging/files";
 
 test("the charts have the real names and the same bytes at every build", () => {
   const folder = mkdtempSync(join(tmpdir(), "charts-"));
+  for (const template of ["cilium-agent/daemonset.yaml", "cilium-envoy/service.yaml", "hubble-relay/deployment.yaml"]) {
+    writeInto(folder, `install/kubernetes/cilium/templates/${template}`, "");
+  }
+  writeInto(folder, "deployment/helm/node-feature-discovery/Chart.yaml", "name: node-feature-discovery");
+  const sources = { cilium: folder, nfd: folder, gatewayApi: folder };
   const pack = (name: string, umask: number) => {
     const previous = process.umask(umask);
     try {
-      const files = Object.entries(packCharts(join(folder, name), undefined));
+      const files = Object.entries(packCharts(join(folder, name), sources, undefined));
       return Object.fromEntries(files.map(([path, file]) => [path, readFileSync(file, "base64")]));
     } finally {
       process.umask(previous);

@@ -1,33 +1,17 @@
-import { parse } from "smol-toml";
-import { toolkitFiles } from "../../../sandbox/stand-ins/cluster/gpu-operator/containerd-config";
 import { labelChanges } from "../../../sandbox/stand-ins/cluster/gpu-operator/operands";
 import { Pod, mutate } from "../../../sandbox/stand-ins/cluster/hami/mutation";
 import { states } from "../../../sandbox/stand-ins/cluster/network-operator/operands";
 import { offers, parseResources } from "../../../sandbox/stand-ins/cluster/network-operator/rdma-resources";
 
 describe("GPU Operator", () => {
-  test("labels only GPU nodes, and leaves a deploy label that is there", () => {
+  test("keeps a deploy label only on a node where NFD has found a GPU", () => {
     const changes = (labels: Record<string, string>) => labelChanges({ metadata: { name: "node", labels }, spec: {} });
     const plugin = "nvidia.com/gpu.deploy.device-plugin";
     const gpu = { "feature.node.kubernetes.io/pci-10de.present": "true" };
     expect(changes({})).toEqual({});
+    expect(changes({ [plugin]: "false" })).toEqual({ [plugin]: null });
     expect(changes(gpu)[plugin]).toBe("true");
     expect(changes({ ...gpu, [plugin]: "false" })[plugin]).toBeUndefined();
-  });
-
-  test("the toolkit changes config.toml's text but not its meaning, and is the default only without CDI", () => {
-    const text = `# Managed.
-version = 4
-imports = ['/etc/containerd/conf.d/*.toml']
-[plugins.'io.containerd.cri.v1.runtime'.containerd.runtimes.runc.options]
-SystemdCgroup = true
-`;
-    const { root, dropIn } = toolkitFiles(text, true);
-    expect(root).not.toContain("#");
-    expect(parse(root)).toEqual(parse(text));
-    expect(dropIn).toContain("SystemdCgroup = true");
-    expect(dropIn).not.toContain("default_runtime_name");
-    expect(toolkitFiles(text, false).dropIn).toContain('default_runtime_name = "nvidia"');
   });
 });
 

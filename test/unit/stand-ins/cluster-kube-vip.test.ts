@@ -1,7 +1,10 @@
+import { parse } from "yaml";
+import { kubeVipTemplate } from "../../../hosts/files/kube-vip";
 import { readSettings } from "../../../sandbox/stand-ins/cluster/kube-vip/settings";
 import { ApiError, Client } from "../../../sandbox/stand-ins/cluster/kube/client";
 import { Election } from "../../../sandbox/stand-ins/cluster/kube/lease";
 import { Manifest } from "../../../sandbox/stand-ins/cluster/kube/objects";
+import { siteWith } from "../../support/sites";
 
 const env = {
   cp_enable: "true",
@@ -59,4 +62,17 @@ test("a holder that is cut off lets go before the next one takes over", async ()
 
   expect(events).toEqual(["first let go", "second took over"]);
   expect(lease?.spec).toMatchObject({ holderIdentity: "second", leaseTransitions: 1 });
+});
+
+test.each([
+  [5, 3, 1],
+  [120, 72, 10],
+])("an apiLeaseSeconds of %i gives timings that client-go accepts", (apiLeaseSeconds, renewSeconds, retrySeconds) => {
+  const manifest = parse(kubeVipTemplate(siteWith({ cluster: { apiLeaseSeconds } })).content);
+  const settings = Object.fromEntries(manifest.spec.containers[0].env.map(({ name, value }) => [name, value]));
+  expect(readSettings(settings, "cp1").election).toMatchObject({
+    leaseSeconds: apiLeaseSeconds,
+    renewSeconds,
+    retrySeconds,
+  });
 });

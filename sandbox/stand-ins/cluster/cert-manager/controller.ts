@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { reportReady, requiredEnv, retry, start } from "../host/program";
 import { Client } from "../kube/client";
 import { Cache, Controller } from "../kube/controller";
-import { GATEWAY, Gateway, LISTENER_SET, ListenerSet, missingGatewayCrds } from "../kube/gateway-api";
+import { GATEWAY, LISTENER_SET, ListenerOwner, missingGatewayCrds } from "./gateway-api";
 import { SECRET } from "../kube/kinds";
 import { Kind, find } from "../kube/objects";
 import { caInjector } from "./ca-injector";
@@ -18,7 +18,7 @@ interface Config {
   readonly featureGates?: { readonly ListenerSets?: boolean };
 }
 
-function shimmedKinds({ enableGatewayAPI, gatewayAPI, featureGates }: Config): Kind<Gateway | ListenerSet>[] {
+function shimmedKinds({ enableGatewayAPI, gatewayAPI, featureGates }: Config): Kind<ListenerOwner>[] {
   if (!gatewayAPI?.enabled && !enableGatewayAPI) return [];
   return gatewayAPI?.enableListenerSet && featureGates?.ListenerSets ? [GATEWAY, LISTENER_SET] : [GATEWAY];
 }
@@ -38,7 +38,7 @@ start(async () => {
   const issuers = controller.watch(ISSUER);
   const clusterIssuers = controller.watch(CLUSTER_ISSUER);
   const shimmed = controller.watch(CERTIFICATE, { labelSelector: SHIM_LABEL });
-  const annotated: Cache<Gateway | ListenerSet>[] = kinds.map((kind) => controller.watch(kind));
+  const annotated: Cache<ListenerOwner>[] = kinds.map((kind) => controller.watch(kind));
   const injectAuthorities = caInjector(controller, certificates, secrets);
   setInterval(() => controller.trigger(), RENEWAL_CHECK_MS);
   reportReady();

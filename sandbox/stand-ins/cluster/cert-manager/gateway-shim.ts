@@ -1,10 +1,10 @@
-import { Gateway, ListenerSet } from "../kube/gateway-api";
+import { ListenerOwner } from "./gateway-api";
 import { Kind, Manifest, ownedBy } from "../kube/objects";
 
 export const SHIM_LABEL = "stand-in.test/gateway-shim";
 
 /** One Certificate per Secret that the listeners of an annotated Gateway or ListenerSet name. */
-export function shimCertificates(kind: Kind, owner: Gateway | ListenerSet): Manifest[] {
+export function shimCertificates(kind: Kind, owner: ListenerOwner): Manifest[] {
   const { namespace, annotations = {}, deletionTimestamp } = owner.metadata;
   const clusterIssuer = annotations["cert-manager.io/cluster-issuer"];
   const issuer = clusterIssuer ?? annotations["cert-manager.io/issuer"];

@@ -2,13 +2,12 @@ import { onStop, reportReady, requiredEnv, retry, run, start } from "../host/pro
 import { Client } from "../kube/client";
 import { Controller } from "../kube/controller";
 import { seconds } from "../kube/duration";
-import { NODE, SERVICE } from "../kube/kinds";
+import { NODE, SECRET, SERVICE } from "../kube/kinds";
 import { KubeObject, find, kind } from "../kube/objects";
 import { Announcer, announcements } from "./announcer";
 import { enabled, setting } from "./config";
-import { attach } from "./gateway/attachment";
+import { ENVOY_CONFIG, frontends } from "./gateway/envoy-config";
 import { PROXY_ADDRESS, Proxy } from "./gateway/proxy";
-import { watchGatewayApi } from "./gateway/world";
 import { L2_POLICY } from "./kinds";
 import { kubeProxyIsHealthy, startKubeProxy } from "./kube-proxy";
 import { deviceWith, internalAddress, masquerade, routePods, routeServices, writeCniConfig } from "./pod-network";
@@ -28,7 +27,7 @@ function checkSettings(): void {
 
 start(async () => {
   checkSettings();
-  const name = requiredEnv("K8S_NODE_NAME");
+  const name = requiredEnv("NODE_NAME");
   const client = Client.inCluster();
   const { podCidr, address } = await retry(async () => {
     const node = await client.get(NODE, { name });
@@ -55,11 +54,11 @@ start(async () => {
 
   // Floors under the timings: on a crowded machine shorter ones lose the Lease for no reason.
   const announcer = new Announcer(client, {
-    namespace: requiredEnv("CILIUM_K8S_NAMESPACE"),
+    namespace: requiredEnv("POD_NAMESPACE"),
     identity: name,
-    leaseSeconds: Math.max(8, Math.ceil(seconds(setting("l2-announcements-lease-duration")))),
-    renewSeconds: Math.max(5, seconds(setting("l2-announcements-renew-deadline"))),
-    retrySeconds: Math.max(2, seconds(setting("l2-announcements-retry-period"))),
+    leaseSeconds: Math.max(8, Math.ceil(seconds(setting("l2-announcements-lease-duration") || "15s"))),
+    renewSeconds: Math.max(5, seconds(setting("l2-announcements-renew-deadline") || "5s")),
+    retrySeconds: Math.max(2, seconds(setting("l2-announcements-retry-period") || "2s")),
   });
   onStop(() => announcer.update([], device));
 
@@ -67,7 +66,8 @@ start(async () => {
   const nodes = controller.watch(NODE);
   const services = controller.watch(SERVICE);
   const policies = controller.watch(L2_POLICY);
-  const world = enabled("enable-gateway-api") ? watchGatewayApi(controller, services) : undefined;
+  const envoyConfigs = controller.watch(ENVOY_CONFIG);
+  const secrets = controller.watch(SECRET, { fieldSelector: "type=kubernetes.io/tls" });
   const proxy = new Proxy();
   let routed = "";
 
@@ -83,7 +83,7 @@ start(async () => {
     }
     reportReady(HEALTH_PORT, "127.0.0.1");
 
-    if (world) proxy.update(attach(world()).gateways);
+    await proxy.update(frontends(envoyConfigs.items, services.items, secrets.items));
     const self = find(nodes.items, undefined, name);
     await announcer.update(
       self && announces ? announcements(self, device, services.items, policies.items) : [],

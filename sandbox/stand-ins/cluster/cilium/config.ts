@@ -1,8 +1,9 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 
-/** A key of the ConfigMap `cilium-config`. As in Cilium, callers read it only at start. */
+/** A key of the ConfigMap `cilium-config`, or "" where the chart leaves it out. As in Cilium, callers read it only at start. */
 export function setting(key: string): string {
-  return readFileSync(`/etc/cilium/${key}`, "utf8").trim();
+  const file = `/etc/cilium/${key}`;
+  return existsSync(file) ? readFileSync(file, "utf8").trim() : "";
 }
 
 export function enabled(key: string): boolean {

@@ -1,16 +1,6 @@
 import { Service } from "../kube/kinds";
-import { Conditions, KubeObject, Labels, kind } from "../kube/objects";
+import { KubeObject, Labels, kind } from "../kube/objects";
 import { Selector } from "../kube/selectors";
-
-export interface Pool extends KubeObject {
-  readonly spec: {
-    readonly blocks?: readonly { readonly cidr?: string; readonly start?: string; readonly stop?: string }[];
-    readonly serviceSelector?: Selector;
-    readonly disabled?: boolean;
-    readonly allowFirstLastIPs?: string;
-  };
-  readonly status?: Conditions;
-}
 
 export interface L2Policy extends KubeObject {
   readonly spec: {
@@ -21,7 +11,6 @@ export interface L2Policy extends KubeObject {
   };
 }
 
-export const POOL = kind<Pool>("cilium.io/v2", "CiliumLoadBalancerIPPool");
 export const L2_POLICY = kind<L2Policy>(
   "cilium.io/v2alpha1",
   "CiliumL2AnnouncementPolicy",

@@ -17,6 +17,7 @@ export interface Plugin {
   readonly deviceIds: readonly string[];
   /** The environment of a container that was given these devices. */
   readonly environment: (deviceIds: readonly string[]) => Labels;
+  readonly onAllocated?: () => void;
 }
 
 async function register({ socket, resourceName }: Plugin): Promise<void> {
@@ -46,6 +47,7 @@ async function serveOnce(plugin: Plugin, onRegistered: () => void): Promise<void
     ) => {
       const containerResponses = request.containerRequests.map((one) => ({ envs: plugin.environment(one.deviceIds) }));
       reply(null, { containerResponses });
+      plugin.onAllocated?.();
     },
   });
   try {

@@ -28,7 +28,6 @@ export interface ClusterPolicy extends KubeObject {
 
 export const CLUSTER_POLICY = kind<ClusterPolicy>("nvidia.com/v1", "ClusterPolicy", "clusterpolicies");
 export const MANAGED = { "app.kubernetes.io/managed-by": "gpu-operator" };
-export const TOOLKIT = "nvidia-container-toolkit-daemonset";
 
 const VALIDATIONS = "/run/nvidia/validations";
 const DEPLOY = "nvidia.com/gpu.deploy.";
@@ -41,17 +40,19 @@ const DEPLOY_LABELS: Readonly<Record<ComponentName, string>> = {
   dcgmExporter: `${DEPLOY}dcgm-exporter`,
 };
 
-/** The labels to set on a node, or with null to remove. A deploy label that is there keeps its value. */
+/** The labels to set on a node, or with null to remove. A deploy label keeps its value only once NFD has found a GPU. */
 export function labelChanges({ metadata: { labels = {} } }: Node): Record<string, string | null> {
   const present = "nvidia.com/gpu.present";
   const deployLabels = Object.values(DEPLOY_LABELS);
   if (labels["feature.node.kubernetes.io/pci-10de.present"] !== "true") {
-    if (labels[present] !== "true") return {};
-    return { [present]: "false", ...Object.fromEntries(deployLabels.map((label) => [label, null])) };
+    return {
+      ...(labels[present] === "true" && { [present]: "false" }),
+      ...Object.fromEntries(deployLabels.filter((label) => label in labels).map((label) => [label, null])),
+    };
   }
   return {
     ...(labels[present] !== "true" && { [present]: "true" }),
-    ...Object.fromEntries(deployLabels.filter((label) => !(label in labels)).map((label) => [label, "true"])),
+    ...Object.fromEntries(deployLabels.filter((label) => !labels[label]).map((label) => [label, "true"])),
   };
 }
 
@@ -100,12 +101,24 @@ export function daemonSets(policy: ClusterPolicy, namespace: string): Manifest[]
   return [
     // No mirror of the sandbox holds the driver's image, so this one never runs.
     ...daemonSet("driver", "nvidia-driver-daemonset", { command: ["idle"], pod: {} }),
-    ...daemonSet("toolkit", TOOLKIT, {
+    ...daemonSet("toolkit", "nvidia-container-toolkit-daemonset", {
       init: ["wait-for", "test", "-d", `${HOST_SYS}/module/nvidia`],
-      command: ["stand-in", "nvidia-toolkit"],
-      probed: true,
-      env: [{ name: "CDI_ENABLED", value: String(spec.cdi?.enabled ?? false) }],
-      hostPaths: { ...hardware, "/etc/containerd": "/etc/containerd", "/usr/local/nvidia": "/usr/local/nvidia" },
+      command: ["nvidia-toolkit"],
+      privileged: true,
+      env: Object.entries({
+        RUNTIME: "containerd",
+        RUNTIME_CONFIG: "/runtime/config-dir/config.toml",
+        RUNTIME_DROP_IN_CONFIG: "/runtime/config-dir/conf.d/99-nvidia.toml",
+        RUNTIME_DROP_IN_CONFIG_HOST_PATH: "/etc/containerd/conf.d/99-nvidia.toml",
+        RUNTIME_SOCKET: "/host/run/containerd/containerd.sock",
+        NVIDIA_RUNTIME_SET_AS_DEFAULT: String(!spec.cdi?.enabled),
+      }).map(([name, value]) => ({ name, value })),
+      hostPaths: {
+        ...hardware,
+        "/host": "/",
+        "/runtime/config-dir": "/etc/containerd",
+        "/usr/local/nvidia": "/usr/local/nvidia",
+      },
       pod: { hostPID: true },
     }),
     ...daemonSet("validator", "nvidia-operator-validator", {
@@ -121,7 +134,7 @@ export function daemonSets(policy: ClusterPolicy, namespace: string): Manifest[]
       pod: runtime,
     }),
     ...daemonSet("gfd", "gpu-feature-discovery", {
-      init: ["stand-in", "feature-discovery", "gpus"],
+      init: ["stand-in", "gpu-feature-discovery"],
       command: ["idle"],
       hostPaths: hardware,
       pod: { ...runtime, serviceAccountName: "gpu-operator" },

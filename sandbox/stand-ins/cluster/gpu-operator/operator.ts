@@ -4,7 +4,7 @@ import { Controller } from "../kube/controller";
 import { DAEMON_SET, NODE } from "../kube/kinds";
 import { conditionsFor, find, kind, ownedBy } from "../kube/objects";
 import { isRolledOut } from "../kube/operands";
-import { CLUSTER_POLICY, MANAGED, TOOLKIT, daemonSets, labelChanges, runtimeClassNames } from "./operands";
+import { CLUSTER_POLICY, MANAGED, daemonSets, labelChanges, runtimeClassNames } from "./operands";
 
 const RUNTIME_CLASS = kind("node.k8s.io/v1", "RuntimeClass", "runtimeclasses");
 /** After a node is labelled, the DaemonSets' statuses are stale for a moment. */
@@ -47,12 +47,7 @@ start(async () => {
     const all = daemonSets(policy, namespace);
     const isUp = (name: string): boolean =>
       Date.now() >= staleUntil && isRolledOut(find(operands.items, namespace, name));
-    // Pods made before their runtime exists would only wait out kubelet's back-off.
-    const hasRuntime = !find(all, namespace, TOOLKIT) || isUp(TOOLKIT);
-    const wanted = all.filter(
-      ({ metadata: { name } }) => hasRuntime || name === TOOLKIT || find(operands.items, namespace, name),
-    );
-    const changed = await controller.sync(operands, wanted);
+    const changed = await controller.sync(operands, all);
 
     const waiting = all.map(({ metadata }) => metadata.name).filter((name) => !isUp(name));
     const ready = !changed && waiting.length === 0;

@@ -28,7 +28,8 @@ start(async () => {
   const count = splitCount(name);
 
   for (const folder of [`${LIBRARIES}/containers`, "/tmp/vgpulock"]) mkdirSync(folder, { recursive: true });
-  writeFileSync(`${LIBRARIES}/libvgpu.so`, "");
+  // The plain name exists only inside a pod.
+  writeFileSync(`${LIBRARIES}/libvgpu.so.v2.10.0`, "");
   writeFileSync(`${LIBRARIES}/ld.so.preload`, `${LIBRARIES}/libvgpu.so\n`);
 
   const devices = cards.map(({ uuid, product, memoryMiB }, index) => ({
@@ -55,6 +56,9 @@ start(async () => {
     environment: (ids: readonly string[]) => ({
       NVIDIA_VISIBLE_DEVICES: [...new Set(ids.map((id) => id.split("::")[0]))].join(","),
     }),
+    // The real scheduler locks the node for each pod that it binds, and only the plugin unlocks it.
+    onAllocated: () =>
+      void retry(() => client.patch(NODE, { name }, { metadata: { annotations: { "hami.io/mutex.lock": null } } })),
   };
   await serveDevices([plugin], reportReady);
 });

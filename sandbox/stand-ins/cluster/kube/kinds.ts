@@ -1,4 +1,4 @@
-import { Conditions, KubeObject, Labels, kind } from "./objects";
+import { KubeObject, Labels, kind } from "./objects";
 
 export interface Node extends KubeObject {
   readonly spec: { readonly podCIDR?: string };
@@ -6,14 +6,8 @@ export interface Node extends KubeObject {
 }
 
 export interface Service extends KubeObject {
-  readonly spec: {
-    readonly type?: string;
-    readonly clusterIP?: string;
-    readonly loadBalancerIP?: string;
-    readonly loadBalancerClass?: string;
-    readonly ports?: readonly { readonly name?: string; readonly port: number; readonly nodePort?: number }[];
-  };
-  readonly status?: Conditions & { readonly loadBalancer?: { readonly ingress?: readonly { readonly ip?: string }[] } };
+  readonly spec: { readonly clusterIP?: string };
+  readonly status?: { readonly loadBalancer?: { readonly ingress?: readonly { readonly ip?: string }[] } };
 }
 
 export interface Secret extends KubeObject {

@@ -13,7 +13,7 @@ function inRootfs(rootfs: string, ...command: string[]): string {
 }
 
 /** Copies a program of the hosts' root file system, with its libraries. */
-function addHostProgram(layer: string, rootfs: string, name: string, target: string = `usr/bin/${name}`): void {
+export function addHostProgram(layer: string, rootfs: string, name: string, target: string = `usr/bin/${name}`): void {
   const path = inRootfs(rootfs, "sh", "-c", 'command -v "$0"', name).trim();
   const onDisk = (file: string): string => join(rootfs, inRootfs(rootfs, "readlink", "-f", file).trim());
   copyInto(layer, target, onDisk(path));
@@ -37,7 +37,7 @@ function addMachineProgram(layer: string, name: string, path: string): void {
   writeInto(layer, `usr/bin/${name}`, launcher, 0o755);
 }
 
-function addFolders(layer: string): void {
+export function addFolders(layer: string): void {
   for (const folder of ["usr/bin", "usr/lib", "usr/lib64", "tmp", "run", "var"]) {
     mkdirSync(join(layer, folder), { recursive: true });
   }
@@ -47,7 +47,7 @@ function addFolders(layer: string): void {
 }
 
 /** Comes last: an applet takes only a name that no real program has. */
-function addBusybox(layer: string, rootfs: string): void {
+export function addBusybox(layer: string, rootfs: string): void {
   addHostProgram(layer, rootfs, "busybox");
   for (const applet of inRootfs(rootfs, "busybox", "--list").trim().split("\n")) {
     const link = join(layer, "usr/bin", applet);
@@ -91,7 +91,27 @@ export function buildKubeProxyLayer(layer: string, rootfs: string, kubeProxy: st
   return layer;
 }
 
-export function buildKubeVipLayer(layer: string, kubeVip: string): string {
-  addMachineProgram(layer, "kube-vip", kubeVip);
+/** Programs of this machine, each by its name in the image. */
+export function buildProgramLayer(layer: string, programs: Readonly<Record<string, string>>): string {
+  for (const [name, path] of Object.entries(programs)) addMachineProgram(layer, name, path);
+  return layer;
+}
+
+/** The real installer of NVIDIA's toolkit. What it installs needs the driver, so each program is runc and each library empty. */
+export function buildToolkitLayer(layer: string, installer: string): string {
+  addMachineProgram(layer, "nvidia-ctk-installer", installer);
+  const runtimes = ["", ".cdi", ".legacy", "-hook"].map((suffix) => `container-runtime${suffix}`);
+  for (const name of ["ctk", "cdi-hook", "container-cli", ...runtimes]) {
+    writeInto(layer, `artifacts/deb/usr/bin/nvidia-${name}`, '#!/bin/sh\nexec runc "$@"\n', 0o755);
+  }
+  for (const name of ["container", "container-go"])
+    writeInto(layer, `artifacts/deb/usr/lib64/libnvidia-${name}.so.1`, "");
+  // With no folder for it, the installer makes neither a CDI specification nor device files.
+  writeInto(
+    layer,
+    "usr/bin/nvidia-toolkit",
+    "#!/bin/sh\nexec nvidia-ctk-installer --toolkit-source-root=/artifacts/deb --cdi-output-dir=\n",
+    0o755,
+  );
   return layer;
 }

@@ -24,26 +24,10 @@ function crd(
   return { file: `${project}/crds/${file ?? `${group}_${plural}`}.yaml`, group, version, kind, plural, scope };
 }
 
-const gatewayApi = (kind: string, plural: string, scope: CrdSource["scope"] = "Namespaced"): CrdSource =>
-  crd("gateway-api", "gateway.networking.k8s.io/v1", kind, plural, scope);
 const certManager = (kind: string, plural: string, scope: CrdSource["scope"] = "Namespaced"): CrdSource =>
   crd("cert-manager", "cert-manager.io/v1", kind, plural, scope);
-const cilium = (version: string, kind: string, plural: string): CrdSource =>
-  crd("cilium", `cilium.io/${version}`, kind, plural, "Cluster", plural);
 
 export const CRDS = {
-  gatewayApi: [
-    gatewayApi("BackendTLSPolicy", "backendtlspolicies"),
-    gatewayApi("GatewayClass", "gatewayclasses", "Cluster"),
-    gatewayApi("Gateway", "gateways"),
-    gatewayApi("GRPCRoute", "grpcroutes"),
-    gatewayApi("HTTPRoute", "httproutes"),
-    gatewayApi("ListenerSet", "listenersets"),
-    gatewayApi("ReferenceGrant", "referencegrants"),
-    gatewayApi("TCPRoute", "tcproutes"),
-    gatewayApi("TLSRoute", "tlsroutes"),
-    gatewayApi("UDPRoute", "udproutes"),
-  ],
   certManager: [
     certManager("Certificate", "certificates"),
     certManager("CertificateRequest", "certificaterequests"),
@@ -63,12 +47,8 @@ export const CRDS = {
       "k8s.cni.cncf.io_networkattachmentdefinitions_crd",
     ),
   ],
-  /** Operators create these at run time. */
-  late: [
-    cilium("v2", "CiliumLoadBalancerIPPool", "ciliumloadbalancerippools"),
-    cilium("v2alpha1", "CiliumL2AnnouncementPolicy", "ciliuml2announcementpolicies"),
-    crd("network-operator", "nv-ipam.nvidia.com/v1alpha1", "IPPool", "ippools", "Namespaced"),
-  ],
+  /** The Network Operator creates these at run time. */
+  late: [crd("network-operator", "nv-ipam.nvidia.com/v1alpha1", "IPPool", "ippools", "Namespaced")],
 } as const;
 
 /** The real CRD when there is an upstream folder; otherwise one that accepts any fields. */
@@ -76,12 +56,10 @@ export function crdText(source: CrdSource, upstreamDir: string | undefined): str
   if (upstreamDir) return readFileSync(join(upstreamDir, source.file), "utf8");
   const { group, version, kind, plural, scope } = source;
   const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-  // The API server refuses a CRD in a k8s.io group without this annotation.
-  const approval = { "api-approved.kubernetes.io": "unapproved, an open schema for tests" };
   return stringify({
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
-    metadata: { name: `${plural}.${group}`, ...(group.endsWith(".k8s.io") && { annotations: approval }) },
+    metadata: { name: `${plural}.${group}` },
     spec: {
       group,
       scope,

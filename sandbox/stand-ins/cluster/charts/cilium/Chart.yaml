@@ -1,5 +1,5 @@
 apiVersion: v2
 name: cilium
-description: Stands in for the real chart in the sandbox
+description: The real chart, with stand-ins for what needs eBPF
 version: 1.20.1
 appVersion: 1.20.1

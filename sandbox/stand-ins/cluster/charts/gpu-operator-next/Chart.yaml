@@ -3,3 +3,4 @@ name: gpu-operator
 description: Stands in for the real chart in the sandbox
 version: v26.7.1
 appVersion: v26.7.1
+dependencies: [{ name: node-feature-discovery, version: 0.19.0, condition: nfd.enabled }]

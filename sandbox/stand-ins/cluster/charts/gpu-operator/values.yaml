@@ -22,10 +22,7 @@ dcgm: { enabled: false }
 migManager: { enabled: true }
 nodeStatusExporter: { enabled: false }
 node-feature-discovery:
-  image: { repository: registry.k8s.io/nfd/node-feature-discovery, tag: v0.19.0 }
-  postDeleteCleanup: true
-  master: { replicaCount: 1, tolerations: [*control-plane] }
-  gc: { enable: true, replicaCount: 1 }
+  priorityClassName: system-node-critical
   worker:
     tolerations: [*control-plane, *gpu-taint]
-    config: { sources: { pci: { deviceClassWhitelist: ["02", "0300", "0302"] } } }
+    config: { sources: { pci: { deviceClassWhitelist: ["02", "0300", "0302"], deviceLabelFields: [vendor] } } }

@@ -1,5 +1,6 @@
 import { Socket } from "node:net";
 
+const HANDSHAKE = 22;
 const RECORD_HEADER = 5;
 const SESSION_ID_AT = RECORD_HEADER + 4 + 2 + 32;
 const SERVER_NAME_EXTENSION = 0;
@@ -16,16 +17,17 @@ export function serverName(record: Buffer): string {
   return "";
 }
 
-/** Resolves with the first TLS record, and leaves it on the socket to be read again. */
-export function peekRecord(socket: Socket): Promise<Buffer> {
+/** Resolves with the first TLS record, or with nothing for plain text. What was read stays on the socket. */
+export function peekRecord(socket: Socket): Promise<Buffer | undefined> {
   return new Promise((resolve) => {
     let received = Buffer.alloc(0);
     const collect = (chunk: Buffer): void => {
       received = Buffer.concat([received, chunk]);
       const length = received.length < RECORD_HEADER ? Infinity : RECORD_HEADER + received.readUInt16BE(3);
-      if (received.length < length) return;
+      const isTls = received[0] === HANDSHAKE;
+      if (isTls && received.length < length) return;
       socket.off("data", collect).pause().unshift(received);
-      resolve(received.subarray(0, length));
+      resolve(isTls ? received.subarray(0, length) : undefined);
     };
     socket.on("data", collect);
   });

@@ -1,97 +1,87 @@
 import * as http from "node:http";
 import * as net from "node:net";
 import { TLSSocket, createSecureContext } from "node:tls";
-import { logError } from "../../host/program";
-import { BoundGateway, BoundListener } from "./attachment";
+import { logError, run } from "../../host/program";
 import { peekRecord, serverName } from "./client-hello";
-import { decide, listenerFor } from "./routing";
+import { Chain, Frontend } from "./envoy-config";
+import { bestFor, decide } from "./routing";
 
-/** Local on every node, and the one endpoint of every Gateway's Service: a request is served where it arrives. */
+/** Local on every node: a request is served where it arrives. */
 export const PROXY_ADDRESS = "198.19.255.254";
 
+/** Below both the node ports and the ephemeral ones. */
+const FIRST_PORT = 20_000;
 const IDLE_MS = 15_000;
 
-/** A port of its own for each port of a Gateway's Service, below both the node ports and the ephemeral ones. */
-export function proxyPort(nodePort: number): number {
-  return nodePort - 10_000;
-}
-
-function serve(
-  listeners: readonly BoundListener[],
-  request: http.IncomingMessage,
-  response: http.ServerResponse,
-): void {
-  const { method = "GET", url = "/", headers } = request;
+function serve(frontend: Frontend, chain: Chain, request: http.IncomingMessage, response: http.ServerResponse): void {
+  const { method = "GET", url = "/" } = request;
+  const headers = { ...request.headers, "x-forwarded-proto": chain.secure ? "https" : "http" };
   const host = (headers.host ?? "").replace(/:\d+$/, "").toLowerCase();
-  const decision = URL.canParse(`http://${host}`) ? decide(listeners, { host, method, url, headers }) : { status: 400 };
-  if ("status" in decision) {
-    response.writeHead(decision.status, { server: "envoy", ...(decision.location && { location: decision.location }) });
-    response.end();
+  const asked = { host, url, headers: { ...headers, ":method": method, ":authority": headers.host } };
+  const decision = URL.canParse(`http://${host}`) ? decide(chain.virtualHosts, asked) : { status: 400 };
+  const backend = "cluster" in decision ? frontend.backend(decision.cluster) : undefined;
+  if (!backend) {
+    const { status = 503, location } = "status" in decision ? decision : {};
+    response.writeHead(status, { server: "envoy", ...(location && { location }) }).end();
     return;
   }
-  const forwarded = { ...headers, "x-forwarded-proto": listeners[0]?.spec.protocol.toLowerCase() };
-  const options = { ...decision.backend, method, path: url, headers: forwarded, agent: false, timeout: IDLE_MS };
-  const upstream = http.request(options, (answer) => {
-    response.writeHead(answer.statusCode ?? 502, answer.headers);
-    answer.on("error", () => response.destroy()).pipe(response);
-  });
+  const upstream = http.request(
+    { ...backend, method, path: url, headers, agent: false, timeout: IDLE_MS },
+    (answer) => {
+      response.writeHead(answer.statusCode ?? 502, answer.headers);
+      answer.on("error", () => response.destroy()).pipe(response);
+    },
+  );
   upstream.on("timeout", () => upstream.destroy());
   upstream.on("error", () => (response.headersSent ? response.destroy() : response.writeHead(503).end()));
   request.pipe(upstream);
 }
 
-/** One port of one Gateway. */
-class Port {
-  listeners: readonly BoundListener[] = [];
-  private readonly requests = http.createServer((request, response) => serve(this.listeners, request, response));
-  private readonly server: net.Server;
+/** Not through SNICallback: that keeps offering the default certificate where the two keys differ in type. */
+async function accept(frontend: Frontend | undefined, socket: net.Socket): Promise<void> {
+  socket.on("error", () => socket.destroy()).setTimeout(IDLE_MS, () => socket.destroy());
+  const hello = await peekRecord(socket);
+  const chains = frontend?.chains.filter(({ secure }) => secure === (hello !== undefined)) ?? [];
+  const chain = bestFor(hello ? serverName(hello) : "", chains, ({ serverNames }) => serverNames);
+  if (!frontend || !chain || (chain.secure && !chain.certificate)) throw new Error("no filter chain matches");
+  socket.setTimeout(0);
+  const secureContext = chain.certificate && createSecureContext(chain.certificate);
+  http
+    .createServer((request, response) => serve(frontend, chain, request, response))
+    .emit("connection", secureContext ? new TLSSocket(socket, { isServer: true, secureContext }) : socket.resume());
+}
 
-  constructor(port: number, secure: boolean) {
-    this.server = net.createServer((socket) => {
-      if (!secure) return void this.requests.emit("connection", socket);
-      socket.on("error", () => socket.destroy()).setTimeout(IDLE_MS, () => socket.destroy());
-      this.terminateTls(socket).catch(() => socket.destroy());
-    });
-    this.server.on("error", logError).listen(port, PROXY_ADDRESS);
-  }
-
-  close(): void {
-    this.listeners = [];
-    this.server.close();
-  }
-
-  /** Not through SNICallback: that keeps offering the default certificate where the two keys differ in type. */
-  private async terminateTls(socket: net.Socket): Promise<void> {
-    const name = serverName(await peekRecord(socket));
-    const certificate = listenerFor(this.listeners, name)?.certificate;
-    if (!certificate) throw new Error(`no listener for "${name}"`);
-    socket.setTimeout(0);
-    const secureContext = createSecureContext(certificate);
-    this.requests.emit("connection", new TLSSocket(socket, { isServer: true, secureContext }));
-  }
+/** Takes the Gateways' packets before kube-proxy does, as Cilium's eBPF does. */
+function redirection(frontends: readonly Frontend[]): string {
+  const rules = frontends.map(
+    ({ addresses, ports }, index) =>
+      `ip daddr { ${addresses.join()} } tcp dport { ${ports.join()} } dnat to ${PROXY_ADDRESS}:${FIRST_PORT + index}`,
+  );
+  const chains = ["prerouting", "output"].flatMap((hook) => [
+    `add chain ip cilium ${hook} { type nat hook ${hook} priority -120; }`,
+    `flush chain ip cilium ${hook}`,
+    ...rules.map((rule) => `add rule ip cilium ${hook} ${rule}`),
+  ]);
+  return ["add table ip cilium", ...chains].join("; ");
 }
 
 /** Stands in for Envoy. */
 export class Proxy {
-  private readonly ports = new Map<string, Port>();
+  private frontends: readonly Frontend[] = [];
+  private listening = 0;
+  private rules = "";
 
-  update(gateways: readonly BoundGateway[]): void {
-    const wanted = gateways.flatMap(({ service, listeners: all }) =>
-      (service?.spec.ports ?? []).flatMap(({ port, nodePort }) => {
-        const listeners = all.filter(({ spec, problem }) => spec.port === port && !problem);
-        const protocol = listeners[0]?.spec.protocol;
-        return nodePort && protocol ? [{ key: `${protocol} ${nodePort}`, nodePort, protocol, listeners }] : [];
-      }),
-    );
-    for (const [key, port] of this.ports) {
-      if (wanted.some((one) => one.key === key)) continue;
-      port.close();
-      this.ports.delete(key);
+  async update(frontends: readonly Frontend[]): Promise<void> {
+    this.frontends = frontends;
+    while (this.listening < frontends.length) {
+      const index = this.listening++;
+      net
+        .createServer((socket) => void accept(this.frontends[index], socket).catch(() => socket.destroy()))
+        .on("error", logError)
+        .listen(FIRST_PORT + index, PROXY_ADDRESS);
     }
-    for (const { key, nodePort, protocol, listeners } of wanted) {
-      const port = this.ports.get(key) ?? new Port(proxyPort(nodePort), protocol === "HTTPS");
-      this.ports.set(key, port);
-      port.listeners = listeners;
-    }
+    const rules = redirection(frontends);
+    if (rules !== this.rules) await run("nft", rules);
+    this.rules = rules;
   }
 }

@@ -1,68 +1,84 @@
-import { Listener, Redirect, RouteMatch } from "../../kube/gateway-api";
-import { BoundListener, covers } from "./attachment";
+interface HeaderMatch {
+  readonly name: string;
+  readonly invertMatch?: boolean;
+  readonly stringMatch: { readonly exact?: string; readonly safeRegex?: { readonly regex: string } };
+}
+
+interface Route {
+  readonly match: {
+    readonly path?: string;
+    readonly prefix?: string;
+    readonly pathSeparatedPrefix?: string;
+    readonly headers?: readonly HeaderMatch[];
+  };
+  readonly route?: {
+    readonly cluster?: string;
+    readonly weightedClusters?: { readonly clusters: readonly { readonly name: string }[] };
+  };
+  readonly redirect?: {
+    readonly schemeRedirect?: string;
+    readonly hostRedirect?: string;
+    readonly portRedirect?: number;
+    readonly responseCode?: string;
+  };
+  readonly directResponse?: { readonly status: number };
+}
+
+export interface VirtualHost {
+  readonly domains: readonly string[];
+  readonly routes?: readonly Route[];
+}
 
 export interface Request {
   /** Without a port. */
   readonly host: string;
-  readonly method: string;
   readonly url: string;
+  /** In lower case, with `:method`, `:authority` and `x-forwarded-proto`. */
   readonly headers: Readonly<Record<string, unknown>>;
 }
 
-export type Decision =
-  | { readonly status: number; readonly location?: string }
-  | { readonly backend: { readonly host: string; readonly port: number } };
+export type Decision = { readonly status: number; readonly location?: string } | { readonly cluster: string };
 
-/** Higher for a more specific host pattern. */
-function specificity(pattern: string | undefined): number {
-  if (!pattern) return 0;
-  return pattern.startsWith("*") ? pattern.length : 1000;
+/** Ignoring a filter would pass for having applied it. */
+const UNSUPPORTED = /"(\w+ToAdd|\w+ToRemove|\w+Rewrite\w*|pathRedirect|requestMirrorPolicies|queryParameters)":/;
+
+/** Envoy's order: the exact name, then the longest wildcard. */
+export function bestFor<T>(
+  host: string,
+  candidates: readonly T[],
+  names: (candidate: T) => readonly string[],
+): T | undefined {
+  const rank = (name: string): number => {
+    if (name === host) return Infinity;
+    return name.startsWith("*") && host.endsWith(name.slice(1)) ? name.length : 0;
+  };
+  const best = Math.max(1, ...candidates.flatMap(names).map(rank));
+  return candidates.find((candidate) => names(candidate).some((name) => rank(name) === best));
 }
 
-/** The most specific listener for a host or SNI name. A client that sends no name gets the one without a hostname. */
-export function listenerFor(listeners: readonly BoundListener[], host: string): BoundListener | undefined {
-  return listeners
-    .filter(({ spec }) => covers(spec.hostname, host))
-    .sort((a, b) => specificity(b.spec.hostname) - specificity(a.spec.hostname))[0];
-}
-
-/** Higher for a match that Gateway API ranks first; undefined if it does not match. */
-function rank({ path, method, headers = [] }: RouteMatch, request: Request): number | undefined {
-  const { type = "PathPrefix", value = "/" } = path ?? {};
+function matches({ path, prefix, pathSeparatedPrefix, headers = [] }: Route["match"], request: Request): boolean {
   const [asked = ""] = request.url.split("?");
-  const pathMatches =
-    type === "PathPrefix" ? `${asked}/`.startsWith(value.replace(/\/?$/, "/")) : type === "Exact" && asked === value;
-  const headersMatch = headers.every((header) => request.headers[header.name.toLowerCase()] === header.value);
-  if (!pathMatches || !headersMatch || (method ?? request.method) !== request.method) return undefined;
-  return (type === "Exact" ? 2000 : value.length) * 100 + (method ? 50 : 0) + headers.length;
+  const holds = ({ name, invertMatch = false, stringMatch: { exact, safeRegex } }: HeaderMatch): boolean => {
+    const value = String(request.headers[name.toLowerCase()]);
+    return invertMatch !== (safeRegex ? new RegExp(`^(${safeRegex.regex})$`).test(value) : value === exact);
+  };
+  const start = pathSeparatedPrefix ? `${pathSeparatedPrefix}/` : prefix;
+  return (start ? `${asked}/`.startsWith(start) : asked === path) && headers.every(holds);
 }
 
-function redirectTo(redirect: Redirect, listener: Listener, request: Request): Decision {
-  const scheme = redirect.scheme ?? listener.protocol.toLowerCase();
-  const origin = new URL(`${scheme}://${redirect.hostname ?? request.host}`);
-  origin.port = String(redirect.port ?? (redirect.scheme ? "" : listener.port));
-  return { status: redirect.statusCode ?? 302, location: origin.origin + request.url };
-}
-
-export function decide(listeners: readonly BoundListener[], request: Request): Decision {
-  const listener = listenerFor(listeners, request.host);
-  const candidates = (listener?.routes ?? []).flatMap(({ route: { spec }, backends }) => {
-    const hosts = (spec.hostnames?.length ? spec.hostnames : [undefined]).filter((one) => covers(one, request.host));
-    if (hosts.length === 0) return [];
-    const hostRank = Math.max(...hosts.map(specificity));
-    return (spec.rules ?? []).flatMap((rule, index) =>
-      (rule.matches?.length ? rule.matches : [{}])
-        .flatMap((match) => rank(match, request) ?? [])
-        .map((matchRank) => ({ rule, backend: backends[index], hostRank, matchRank })),
-    );
-  });
-  const [best] = candidates.sort((a, b) => b.hostRank - a.hostRank || b.matchRank - a.matchRank);
-  if (!listener || !best) return { status: 404 };
-
-  // Ignoring a filter would pass for having applied it.
-  const { filters = [] } = best.rule;
-  if (filters.some(({ requestRedirect }) => !requestRedirect || requestRedirect.path)) return { status: 501 };
-  const redirect = filters[0]?.requestRedirect;
-  if (redirect) return redirectTo(redirect, listener.spec, request);
-  return best.backend ? { backend: best.backend } : { status: 500 };
+export function decide(virtualHosts: readonly VirtualHost[], request: Request): Decision {
+  const found = bestFor(request.host, virtualHosts, ({ domains }) => domains)?.routes?.find(({ match }) =>
+    matches(match, request),
+  );
+  if (!found) return { status: 404 };
+  if (UNSUPPORTED.test(JSON.stringify(found))) return { status: 501 };
+  const { route, redirect, directResponse } = found;
+  if (redirect) {
+    const scheme = redirect.schemeRedirect ?? String(request.headers["x-forwarded-proto"]);
+    const origin = new URL(`${scheme}://${redirect.hostRedirect ?? request.host}:${redirect.portRedirect ?? ""}`)
+      .origin;
+    return { status: redirect.responseCode === "FOUND" ? 302 : 301, location: origin + request.url };
+  }
+  const cluster = route?.cluster ?? route?.weightedClusters?.clusters[0]?.name;
+  return cluster ? { cluster } : { status: directResponse?.status ?? 500 };
 }

@@ -1,0 +1,86 @@
+import { execFile } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { promisify } from "node:util";
+import { eventually, exec, guestTopology, paths, reboot, ssh, sshOk, up as sandboxUp } from "../../sandbox/api";
+import { verifyNodes } from "../../sandbox/verify";
+import { inClientPod, verifyCilium, verifyServices } from "../../sandbox/verify/real-cilium";
+import { disturbances } from "../e2e/support/cluster";
+import { expectEmptyPreview, up } from "../e2e/support/pulumi";
+import { story } from "../e2e/support/story";
+
+const step = story();
+const onGuest = async (script) => (await sshOk("vm", script)).trim();
+const npm = (...args) =>
+  promisify(execFile)("npm", ["run", "--silent", ...args], { cwd: paths.project, maxBuffer: 2 ** 28 });
+
+step("the guest boots as a stock server, and its stack file excuses nothing", async () => {
+  await sandboxUp("apparmor");
+  expect(await onGuest("systemd-detect-virt")).toBe("qemu");
+  expect(await onGuest("stat --file-system --format=%T /sys/fs/cgroup")).toBe("cgroup2fs");
+  expect(await onGuest("swapon --noheadings --show=NAME; grep -c '^[^#]* swap ' /etc/fstab")).toBe("/dev/vdb\n1");
+  expect(await onGuest("aa-enabled; firewall-cmd --state; systemctl is-active chrony")).toBe("Yes\nrunning\nactive");
+  expect(await onGuest("cmp /etc/chrony/chrony.conf /usr/share/chrony/chrony.conf; find /usr/local/*bin -type f")).toBe(
+    "",
+  );
+  expect(readFileSync(paths.stackFile, "utf8")).not.toMatch(/ignorePreflightErrors|waive|failCgroupV1/);
+});
+
+step("`npm run demo:vm` ends with a Ready node whose Services the real Cilium carries", async () => {
+  const { stdout } = await npm("demo:vm").catch((error) => {
+    throw new Error(`${error.stdout.slice(-5000)}\n${error.stderr.slice(-2000)}`);
+  });
+  expect(stdout).toMatch(/vm +Ready, v1/);
+  expect(stdout).toMatch(/agent +1\.20\.2 on Linux 6\.\S+, in place of kube-proxy/);
+  expect(stdout).toMatch(/from a pod +web\.demo\.svc\.cluster\.local: Hello from pod web-/);
+  expect(stdout).toMatch(/from outside +192\.0\.2\.201: Hello from pod web-/);
+});
+
+step("`exec` and `ssh` reach it, and no container host boots beside it", async () => {
+  expect((await npm("sandbox", "--", "exec", "kubectl", "get", "nodes", "--output=name")).stdout).toBe("node/vm\n");
+  expect((await npm("sandbox", "--", "ssh", "vm", "echo", "it's $HOME")).stdout).toBe("it's $HOME\n");
+  expect((await ssh("vm", "exit 7")).status).toBe(7);
+  await expect(reboot("cp1")).rejects.toThrow("cannot boot beside the guest");
+  await expect(sandboxUp()).rejects.toThrow("has a guest with apparmor, not five hosts");
+});
+
+step("a second `up` changes nothing", async () => {
+  const before = await disturbances(["vm"]);
+  expect((await up()).changes).toEqual([]);
+  expect(await disturbances(["vm"])).toEqual(before);
+});
+
+step("chrony follows the site's time server", async () => {
+  expect(await onGuest("chronyc -n sources")).toContain(`^* ${guestTopology.timeServer} `);
+});
+
+step("an unprivileged pod is confined by AppArmor, and its processes can signal each other", async () => {
+  expect(await inClientPod("cat /proc/1/attr/current")).toBe("cri-containerd.apparmor.d (enforce)\n");
+  expect(await inClientPod("sleep 600 & kill $!; wait $! || echo $?")).toBe("143\n");
+  expect(await inClientPod("kill -0 1 && echo allowed")).toBe("allowed\n");
+});
+
+step("after a reboot swap and the firewall are off, Services answer, and the preview is clean", async () => {
+  const bootId = "cat /proc/sys/kernel/random/boot_id";
+  const before = await onGuest(bootId);
+  await npm("sandbox", "--", "reboot", "vm");
+  expect(await onGuest(bootId)).not.toBe(before);
+  expect(await onGuest("swapon --noheadings; systemctl is-active firewalld || true")).toBe("inactive");
+  await verifyCilium();
+  await verifyServices();
+  await verifyNodes(["vm"]);
+  await expectEmptyPreview();
+});
+
+step("`gpuplane status` finds no problem", async () => {
+  await eventually("the cluster to settle", 600, async () => {
+    expect((await exec(["gpuplane", "status", "--stack", "sandbox"])).stdout).toContain("No problem found.");
+  });
+});
+
+step("`down` ends the guest and the time server", async () => {
+  const pids = ["hosts/vm/pid", "chronyd.pid"].map((file) => Number(readFileSync(`${paths.state}/${file}`, "utf8")));
+  await npm("sandbox", "--", "down");
+  await eventually("both to be gone", 30, () => {
+    for (const pid of pids) expect(() => process.kill(pid, 0)).toThrow("ESRCH");
+  });
+});
