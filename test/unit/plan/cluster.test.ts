@@ -92,7 +92,8 @@ describe("what lives in the cluster", () => {
   test("mends a node that lets in both device plugins", () => {
     const { labels } = BUILT.hosts[0]!.cluster!.nodes.find(({ name }) => name === "gpu-h200")!;
     const both = onNode("gpu-h200", { labels: { ...labels, "nvidia.com/gpu.deploy.device-plugin": "true" } });
-    expect(due(layers(both))).toEqual(["gpu-plugin"]);
+    expect(due(layers(both, inCluster({ hasNvidiaPlugin: true })))).toEqual(["gpu-plugin"]);
+    expect(due(layers(both))).toEqual([]);
   });
 
   test("takes other people's labels and taints for no drift", () => {

@@ -3,7 +3,7 @@ import { shimCertificates } from "../../../sandbox/stand-ins/cluster/cert-manage
 import { signerOf } from "../../../sandbox/stand-ins/cluster/cert-manager/issuing";
 import { KeyPair, issue } from "../../../sandbox/stand-ins/cluster/cert-manager/signing";
 import { validateCertificate } from "../../../sandbox/stand-ins/cluster/cert-manager/validation";
-import { LISTENER_SET } from "../../../sandbox/stand-ins/cluster/kube/gateway-api";
+import { LISTENER_SET } from "../../../sandbox/stand-ins/cluster/cert-manager/gateway-api";
 import { secretData } from "../../../sandbox/stand-ins/cluster/kube/kinds";
 
 const privateKey = { algorithm: "ECDSA" };
