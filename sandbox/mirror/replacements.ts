@@ -1,7 +1,8 @@
 // Real charts and images from the user's own folders, served in place of those of the same name.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { type Catalog, type ImageRepository, locate } from "../stand-ins/nexus/catalog";
+import { folderIn } from "../support/files";
 
 interface Descriptor {
   readonly mediaType: string;
@@ -14,13 +15,6 @@ interface Listing {
   readonly manifests?: readonly Descriptor[];
   readonly config?: Descriptor;
   readonly layers?: readonly Descriptor[];
-}
-
-function folderIn(variable: string): string | undefined {
-  const folder = process.env[variable];
-  if (!folder) return undefined;
-  if (!existsSync(folder)) throw new Error(`${variable} names ${folder}, which does not exist. Fix or unset it.`);
-  return resolve(folder);
 }
 
 /** The archives in `SANDBOX_CHARTS`, by their paths in the bundle. */

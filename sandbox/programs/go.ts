@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { cached, cacheFolder } from "../support/cache";
 import { run } from "../support/process";
@@ -19,6 +19,8 @@ interface GoBuild {
   readonly variables?: Readonly<Record<string, string>>;
   readonly tags?: string;
   readonly needsC?: boolean;
+  /** Replaces one piece of text in the only package. */
+  readonly patch?: readonly [from: string, to: string];
 }
 
 const kubernetesVariables = {
@@ -67,7 +69,12 @@ const BUILDS = {
     packages: "tool",
     variables: { "github.com/pulumi/pulumi/sdk/v3/go/common/version.Version": "v3.277.0" },
   },
-  "pulumi-language-nodejs": { module: "pulumi-language-nodejs", packages: "tool" },
+  "pulumi-language-nodejs": {
+    module: "pulumi-language-nodejs",
+    packages: "tool",
+    // Its relay to the engine drops the calls that are newer than it, such as that for error hooks.
+    patch: ['fmt.Sprintf("127.0.0.1:%d", handle.Port)', "req.GetMonitorAddress()"],
+  },
   "pulumi-resource-kubernetes": { module: "pulumi-resource-kubernetes", packages: "." },
 } satisfies Record<string, GoBuild>;
 
@@ -89,19 +96,37 @@ export function goBuildFolder(name: GoBuildName): string {
   const sources = readdirSync(folder)
     .sort()
     .map((file) => readFileSync(join(folder, file), "utf8"));
-  return cacheFolder(name, [...flags(name), BUILDS[name].packages, ...sources]);
+  const { packages, patch }: GoBuild = BUILDS[name];
+  return cacheFolder(name, [...flags(name), packages, ...sources, ...(patch ?? [])]);
+}
+
+/** Copies of the package's files in `folder`, since Go's own are read-only. */
+async function patchedFiles(
+  name: GoBuildName,
+  [from, to]: readonly [string, string],
+  folder: string,
+): Promise<string[]> {
+  const listing = await run(["go", "list", "-json=Dir,GoFiles", BUILDS[name].packages], { cwd: moduleFolder(name) });
+  const { Dir, GoFiles } = JSON.parse(listing) as { Dir: string; GoFiles: string[] };
+  return GoFiles.map((file) => {
+    writeFileSync(join(folder, file), readFileSync(join(Dir, file), "utf8").replace(from, to));
+    return join(folder, file);
+  });
 }
 
 /** The folder that holds the build's programs. */
 export function goBuild(name: GoBuildName): Promise<string> {
-  const { packages, needsC }: GoBuild = BUILDS[name];
+  const { packages, needsC, patch }: GoBuild = BUILDS[name];
   return cached(goBuildFolder(name), (draft) =>
-    withProgress(`build ${name} with Go`, () =>
-      run(["go", "build", ...flags(name), "-o", `${draft}/`, ...packages.split(" ")], {
+    withProgress(`build ${name} with Go`, async () => {
+      const what = patch
+        ? [join(draft, name), ...(await patchedFiles(name, patch, draft))]
+        : [`${draft}/`, ...packages.split(" ")];
+      await run(["go", "build", ...flags(name), "-o", ...what], {
         cwd: moduleFolder(name),
         env: { ...process.env, CGO_ENABLED: needsC ? "1" : "0", GOGC: "400" },
-      }),
-    ),
+      });
+    }),
   );
 }
 

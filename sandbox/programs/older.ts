@@ -12,7 +12,7 @@ export const olderKubernetes: string | undefined = PREVIOUS_KUBERNETES[kubernete
 export const olderRunc = { version: "v1.4.0" } as const;
 
 /** The same image under an earlier tag. */
-export const olderKubeVip = "v1.2.2";
+export const olderKubeVip = "v1.2.1";
 
 function replacing(programs: Programs, names: readonly string[], folder: string): Programs {
   return { ...programs, path: (name) => (names.includes(name) ? join(folder, name) : programs.path(name)) };

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { paths } from "../paths";
 import { bundleProvider } from "../stand-ins/providers/bundle";
 import { findOnPath, isExecutable } from "../support/process";
+import { folderIn } from "../support/files";
 import { condaInstall } from "./conda";
 import { buildDebian } from "./debian";
 import { GO_KUBERNETES_VERSION, goBuild, type GoBuildName } from "./go";
@@ -39,9 +40,8 @@ export function pluginVersion(plugin: string): string {
 
 /** The file of this name in `SANDBOX_PROGRAMS`. */
 export function replacement(name: string): Source | undefined {
-  const folder = process.env.SANDBOX_PROGRAMS;
+  const folder = folderIn("SANDBOX_PROGRAMS");
   if (!folder) return undefined;
-  if (!existsSync(folder)) throw new Error(`SANDBOX_PROGRAMS names ${folder}, which does not exist. Fix or unset it.`);
   const path = resolve(folder, name);
   if (!existsSync(path)) return undefined;
   if (!isExecutable(path)) throw new Error(`${path} is in SANDBOX_PROGRAMS but cannot be run. Use chmod +x on it.`);

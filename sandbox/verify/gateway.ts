@@ -25,20 +25,31 @@ export async function gatewayAccess(): Promise<GatewayAccess> {
   return { address: await stackOutput("gatewayAddress"), rootCaFile };
 }
 
-/** The body of `https://host/`. Fails unless the status is a success and the certificate chains to the stack's root. */
+/** Fails unless the status is a success. */
+export function curl(...args: string[]): Promise<string> {
+  return execOk(["curl", "--disable", "--silent", "--show-error", "--fail", "--max-time", "10", ...args]);
+}
+
+/** The body of `https://host/`, whose certificate must chain to the stack's root. */
 export function httpsGet(host: string, { address, rootCaFile }: GatewayAccess): Promise<string> {
-  const quiet = ["--disable", "--silent", "--show-error", "--fail", "--max-time", "10"];
-  return execOk(["curl", ...quiet, "--cacert", rootCaFile, "--resolve", `${host}:443:${address}`, `https://${host}/`]);
+  return curl("--cacert", rootCaFile, "--resolve", `${host}:443:${address}`, `https://${host}/`);
+}
+
+/** Asks until the demo's web server answers. */
+export function demoPage(what: string, seconds: number, request: () => Promise<string>): Promise<string> {
+  return eventually(what, seconds, async () => {
+    const page = (await request()).trim();
+    if (!page.startsWith("Hello from pod web-")) throw new Error(`the answer is not the web server's page: ${page}`);
+    return page;
+  });
 }
 
 /** Deploys a web server with a route, and waits until it answers through the Gateway. */
 export async function verifyGateway(): Promise<GatewayAccess & { url: string; body: string }> {
   const access = await gatewayAccess();
   await kubectl(["apply", "--filename", join(__dirname, "demo-app.yaml")]);
-  const body = await eventually(`${DEMO_HOST} to answer through the Gateway`, WAIT_SECONDS, async () => {
-    const page = (await httpsGet(DEMO_HOST, access)).trim();
-    if (!page.startsWith("Hello from pod web-")) throw new Error(`the answer is not the web server's page: ${page}`);
-    return page;
-  });
+  const body = await demoPage(`${DEMO_HOST} to answer through the Gateway`, WAIT_SECONDS, () =>
+    httpsGet(DEMO_HOST, access),
+  );
   return { ...access, url: `https://${DEMO_HOST}/`, body };
 }

@@ -1,7 +1,8 @@
 import { join } from "node:path";
-import { execOk, sshOk } from "../commands";
+import { sshOk } from "../commands";
 import { eventually } from "../support/wait";
 import { guestTopology } from "../topology";
+import { curl, demoPage } from "./gateway";
 import { kubectl } from "./kubectl";
 
 const WAIT_SECONDS = 600;
@@ -32,37 +33,22 @@ export function inClientPod(script: string): Promise<string> {
   return kubectl(["exec", "--namespace=demo", "deployment/client", "--", "sh", "-ec", script]);
 }
 
-function page(what: string, request: () => Promise<string>): Promise<string> {
-  return eventually(what, WAIT_SECONDS, async () => {
-    const body = (await request()).trim();
-    if (!body.startsWith("Hello from pod web-")) throw new Error(`the answer is not the web server's page: ${body}`);
-    return body;
-  });
-}
-
 /** Deploys a web server, and asks it by its name from a pod and at its load balancer address from the bridge. */
 export async function verifyServices(): Promise<Record<"name" | "fromPod" | "address" | "fromOutside", string>> {
   const apply = ["apply", "--filename", join(__dirname, "service-app.yaml")];
   await eventually("the web server to be accepted", WAIT_SECONDS, () => kubectl(apply));
-  const fromPod = await page(`a pod to reach ${SERVICE}`, () => inClientPod(`wget -q -T 10 -O - http://${SERVICE}/`));
+  const fromPod = await demoPage(`a pod to reach ${SERVICE}`, WAIT_SECONDS, () =>
+    inClientPod(`wget -q -T 10 -O - http://${SERVICE}/`),
+  );
   let address = "";
-  const fromOutside = await page("the load balancer address to answer", async () => {
+  const fromOutside = await demoPage("the load balancer address to answer", WAIT_SECONDS, async () => {
     address = await kubectl([
       "get",
       "service/web",
       "--namespace=demo",
       "--output=jsonpath={.status.loadBalancer.ingress[0].ip}",
     ]);
-    return execOk([
-      "curl",
-      "--disable",
-      "--silent",
-      "--show-error",
-      "--fail",
-      "--max-time",
-      "10",
-      `http://${address}/`,
-    ]);
+    return curl(`http://${address}/`);
   });
   return { name: SERVICE, fromPod, address, fromOutside };
 }

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { mkdir, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { quote } from "../../hosts/ssh/shell";
 import { createKey, hostKeyFile, publicHostKey } from "../hosts/keys";
 import { removeFolder } from "../hosts/leftovers";
 import { cidr, inNetwork, macAddress, plugInTap, removeLink } from "../hosts/network";
@@ -34,7 +35,7 @@ export function isRunning(): Promise<boolean> {
 
 /** A single word is a shell script; several are a program and its arguments, kept as they are. */
 export function onHost(_node: unknown, command: readonly string[], terminal = false): CommandLine {
-  const words = command.length > 1 ? command.map((word) => `'${word.replaceAll("'", "'\\''")}'`) : command;
+  const words = command.length > 1 ? command.map(quote) : command;
   const options = [
     `UserKnownHostsFile=${file("known_hosts")}`,
     "BatchMode=yes",

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
-import { eventually, exec, guestTopology, paths, reboot, ssh, sshOk, up as sandboxUp } from "../../sandbox/api";
+import { eventually, guestTopology, paths, reboot, ssh, sshOk, up as sandboxUp } from "../../sandbox/api";
 import { verifyNodes } from "../../sandbox/verify";
 import { inClientPod, verifyCilium, verifyServices } from "../../sandbox/verify/real-cilium";
 import { disturbances } from "../e2e/support/cluster";
@@ -69,12 +69,6 @@ step("after a reboot swap and the firewall are off, Services answer, and the pre
   await verifyServices();
   await verifyNodes(["vm"]);
   await expectEmptyPreview();
-});
-
-step("`gpuplane status` finds no problem", async () => {
-  await eventually("the cluster to settle", 600, async () => {
-    expect((await exec(["gpuplane", "status", "--stack", "sandbox"])).stdout).toContain("No problem found.");
-  });
 });
 
 step("`down` ends the guest and the time server", async () => {

@@ -24,6 +24,7 @@ cover /proc/sys/fs/inotify/max_user_instances 128
 cover /proc/sys/fs/inotify/max_user_watches 8192
 cover /proc/sys/vm/overcommit_memory 0
 cover /proc/sys/vm/panic_on_oom 0
+cover /proc/sys/kernel/apparmor_restrict_unprivileged_unconfined 1
 cover /proc/sys/kernel/panic 0
 cover /proc/sys/kernel/panic_on_oops 0
 cover /proc/sys/kernel/keys/root_maxkeys 1000000
