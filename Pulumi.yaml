@@ -1,5 +1,6 @@
 name: gpuplane
 description: A highly available Kubernetes GPU cluster on bare machines with no internet and no DNS
+requiredPulumiVersion: ">=3.248.0"
 runtime:
   name: nodejs
   options:

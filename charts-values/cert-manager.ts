@@ -1,5 +1,5 @@
 import { configDigestAnnotation } from "../config/digest";
-import { mergeOverrides } from "../config/merge";
+import { mergeChartValues, mergeOverrides } from "../config/merge";
 import { controlPlaneTolerations, ON_CONTROL_PLANES } from "../config/placement";
 import type { Site } from "../config/site";
 import type { Values } from "./values";
@@ -22,7 +22,7 @@ export function certManagerValues(site: Site): Values {
     cainjector: placement,
     startupapicheck: placement,
   };
-  const values = mergeOverrides(ours, site.certManager.values);
+  const values = mergeChartValues(ours, site.certManager.values);
   // The controller reads `config` only when it starts.
   return mergeOverrides(values, { podAnnotations: configDigestAnnotation(values.config) });
 }

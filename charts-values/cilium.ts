@@ -1,18 +1,8 @@
-import { toNumber } from "../config/ipv4";
-import { mergeOverrides } from "../config/merge";
+import { mergeChartValues } from "../config/merge";
 import { controlPlaneMembers, controlPlaneTolerations } from "../config/placement";
 import type { Site } from "../config/site";
 import { API_PORT } from "../config/topology";
 import type { Values } from "./values";
-
-const RENEW_SECONDS = 2;
-
-/** An agent may have to renew one lease per announced Service, on top of its usual ten requests a second. */
-function apiRateLimit({ loadBalancer: pool }: Site): { qps: number; burst: number } {
-  const services = pool ? toNumber(pool.stop) - toNumber(pool.start) + 2 : 1;
-  const qps = Math.min(Math.max(10 + Math.ceil(services / RENEW_SECONDS), 30), 250);
-  return { qps, burst: 2 * qps };
-}
 
 export function ciliumValues(site: Site): Values {
   const tolerations = controlPlaneTolerations(site);
@@ -29,16 +19,19 @@ export function ciliumValues(site: Site): Values {
     ipv4NativeRoutingCIDR: site.cluster.podCidr,
     // Exclusive mode renames Multus's config at every start. It is off from the first day, so Multus can come later.
     cni: { exclusive: false },
+    // Otherwise Cilium drops the frames of a VLAN that has no address on the host, such as a secondary network's. 0 is all.
+    bpf: { vlanBypass: [0] },
     // Overrides the wildcard rp_filter that systemd would apply to each new pod's interface.
     sysctlfix: { enabled: true },
     // With these timings an address moves 3 to 7 seconds after its node fails.
     l2announcements: {
       enabled: site.l2.enabled,
       leaseDuration: "5s",
-      leaseRenewDeadline: `${RENEW_SECONDS}s`,
+      leaseRenewDeadline: "2s",
       leaseRetryPeriod: "500ms",
     },
-    k8sClientRateLimit: apiRateLimit(site),
+    // An agent may have to renew a lease for each announced Service. A limit that followed the pool would restart them all.
+    k8sClientRateLimit: { qps: 250, burst: 500 },
     gatewayAPI: {
       enabled: site.gatewayApi.enabled,
       // gRPC needs HTTP/2 from the client, and h2c to the backend.
@@ -65,5 +58,5 @@ export function ciliumValues(site: Site): Values {
     },
     certgen: { tolerations },
   };
-  return mergeOverrides(ours, site.cilium.values);
+  return mergeChartValues(ours, site.cilium.values);
 }

@@ -1,8 +1,22 @@
 import { configDigestAnnotation } from "../config/digest";
-import { mergeOverrides } from "../config/merge";
+import { mergeChartValues, mergeOverrides, valueAt } from "../config/merge";
 import { CANARY_ANNOTATION, controlPlaneTolerations, TOLERATE_ALL } from "../config/placement";
 import type { Site } from "../config/site";
 import type { Values } from "./values";
+
+const OBEY_IMAGES = "ACCEPT_NVIDIA_VISIBLE_DEVICES_ENVVAR_WHEN_UNPRIVILEGED";
+
+/**
+ * CUDA images ask for all cards in a variable, which the runtime obeys in a container that was given none.
+ * Without CDI the device plugins name the cards in that same variable, so it must count.
+ */
+function withCardsConfined(values: Values): Values {
+  const own = valueAt(values, ["toolkit", "env"]);
+  const env: unknown[] = Array.isArray(own) ? own : [];
+  if (valueAt(values, ["cdi", "enabled"]) === false || env.some((each) => valueAt(each, ["name"]) === OBEY_IMAGES))
+    return values;
+  return mergeOverrides(values, { toolkit: { env: [...env, { name: OBEY_IMAGES, value: "false" }] } });
+}
 
 export function gpuOperatorValues(site: Site): Values {
   const tolerations = controlPlaneTolerations(site);
@@ -26,7 +40,7 @@ export function gpuOperatorValues(site: Site): Values {
       worker: { tolerations: TOLERATE_ALL },
     },
   };
-  const values = mergeOverrides(ours, site.gpu.operator.values);
+  const values = withCardsConfined(mergeChartValues(ours, site.gpu.operator.values));
   if (!site.gpu.canary) return values;
   // No pod is replaced until the ready step deletes the canary's.
   const [digest] = Object.values(configDigestAnnotation([site.versions.gpuOperator, values]));

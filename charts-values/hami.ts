@@ -1,7 +1,13 @@
 import { configDigestAnnotation } from "../config/digest";
-import { mergeOverrides, valueAt } from "../config/merge";
+import { mergeChartValues, mergeOverrides, valueAt } from "../config/merge";
 import { INFRASTRUCTURE_NAMESPACES } from "../config/namespaces";
-import { controlPlaneTolerations, HAMI_PLUGIN_LABEL, ON_CONTROL_PLANES, TOLERATE_ALL } from "../config/placement";
+import {
+  controlPlaneMembers,
+  controlPlaneTolerations,
+  HAMI_PLUGIN_LABEL,
+  ON_CONTROL_PLANES,
+  TOLERATE_ALL,
+} from "../config/placement";
 import type { Site } from "../config/site";
 import { memberNodes } from "../config/topology";
 import type { Values } from "./values";
@@ -20,6 +26,10 @@ export function hamiValues(site: Site): Values {
       kubeScheduler: {
         image: { registry: "registry.k8s.io", repository: "kube-scheduler", tag: site.versions.kubernetes },
       },
+      // No GPU pod is admitted while none runs. They elect a leader, which the Service selects.
+      replicas: Math.min(2, controlPlaneMembers(site).length),
+      // Spread out, eight small slices would leave a node no whole card.
+      defaultSchedulerPolicy: { gpuSchedulerPolicy: "binpack" },
       // Keeps the scheduler off the GPU machines, and running while they are drained.
       nodeSelector: ON_CONTROL_PLANES,
       tolerations: controlPlaneTolerations(site),
@@ -50,7 +60,7 @@ export function hamiValues(site: Site): Values {
       ...(site.gpu.canary && { updateStrategy: { type: "OnDelete" } }),
     },
   };
-  const values = mergeOverrides(ours, site.gpu.hami.values);
+  const values = mergeChartValues(ours, site.gpu.hami.values);
   // The plugin reads its node's settings only when it starts.
   const podAnnotations = configDigestAnnotation(valueAt(values, ["devicePlugin", "nodeConfiguration"]));
   return mergeOverrides(values, { devicePlugin: { podAnnotations } });

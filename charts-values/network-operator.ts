@@ -1,4 +1,4 @@
-import { mergeOverrides } from "../config/merge";
+import { mergeChartValues } from "../config/merge";
 import { controlPlaneTolerations, TOLERATE_ALL } from "../config/placement";
 import type { Site } from "../config/site";
 import { connectXNodes } from "../config/topology";
@@ -21,5 +21,5 @@ export function networkOperatorValues(site: Site): Values {
     // The admission controller would tie this layer to cert-manager.
     operator: { tolerations, admissionController: { enabled: false } },
   };
-  return mergeOverrides(ours, site.networkOperator.values);
+  return mergeChartValues(ours, site.networkOperator.values);
 }

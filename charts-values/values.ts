@@ -1,2 +1,2 @@
-/** A chart's Helm values. They hold no null, because some versions of the Kubernetes provider drop those. */
+/** A chart's Helm values. */
 export type Values = Record<string, unknown>;

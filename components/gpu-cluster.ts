@@ -7,12 +7,13 @@ import type { Courier } from "../hosts/courier";
 import type { Plan } from "../hosts/plan";
 import type { HostAccess } from "../hosts/ssh/access";
 import { nodeMarksStep, podNetworkStep } from "../hosts/steps/cluster";
-import { helmRecordsStep } from "../hosts/steps/layers";
+import { deleteHooksStep, helmRecordsStep } from "../hosts/steps/layers";
 import { DNS_READINESS } from "../hosts/steps/readiness";
 import { declareApps, type DeclaredApps } from "./apps";
 import { Guard } from "./guard";
 import { layerMakers } from "./layers";
 import { Machines } from "./machines";
+import { withErrorHook } from "./parts/error-hook";
 import { RootCa } from "./root-ca";
 
 export interface GpuClusterArgs {
@@ -21,6 +22,8 @@ export interface GpuClusterArgs {
   readonly secrets: Secrets;
   readonly accessTo: (node: SiteNode) => HostAccess;
   readonly courier: Courier;
+  /** Absent in a preview. */
+  readonly onError?: pulumi.ErrorHook;
 }
 
 /** Nothing is copied to a host that is leaving or away: by now it may be somebody else's. */
@@ -35,7 +38,7 @@ export class GpuCluster extends pulumi.ComponentResource {
   readonly appOutputs: DeclaredApps["outputs"];
 
   constructor(name: string, args: GpuClusterArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("gpuplane:index:GpuCluster", name, {}, opts);
+    super("gpuplane:index:GpuCluster", name, {}, pulumi.mergeOptions(opts, withErrorHook(args.onError)));
     const { site, plan, secrets } = args;
     const after = (
       ...resources: (pulumi.Resource | undefined)[]
@@ -84,9 +87,13 @@ export class GpuCluster extends pulumi.ComponentResource {
     const ready = { ...named, networks, rdma, certManager, issuer, gateway, hami };
     const apps = declareApps(site, plan, { shell, helm, nodes, layers: ready }, options);
     const layers = [gpuOperator, nicPolicy, networks, rdma, issuer, gateway, hami, ...apps.resources];
-    // Last, because the API's address may have to move off a leaving control plane, and Helm does not retry.
+    // Last, because the API's address may have to move off a leaving control plane.
     const departures = machines.remove("absent", after(...ends, ...layers).dependsOn);
-    new Guard("guard", { open: site.cluster.allowDestroy }, after(...ends, ...layers, ...departures, ...machines.away));
+    const { releases, run } = plan.layers.uninstall;
+    const hooks =
+      run && shell.run(deleteHooksStep(releases, site.cluster.layerTimeoutSeconds), { run }, after(...ends, ...layers));
+    const all = after(...ends, ...layers, ...departures, ...machines.away, hooks);
+    new Guard("guard", { open: site.cluster.allowDestroy }, all);
 
     this.kubeconfig = kubeconfig;
     this.root = root;

@@ -6,6 +6,7 @@ import type { Site } from "../config/site";
 import { PROJECT, readStackConfig } from "../config/stack-file";
 import { staleLock } from "../mirror/checks/lock";
 import { withLock } from "../mirror/lock";
+import { requireOnlySource } from "./only-source";
 
 /** Pulumi hands every top-level value over as text; a section is JSON. */
 function decode(text: string): unknown {
@@ -20,7 +21,7 @@ function decode(text: string): unknown {
 export function loadStack(): { site: Site; secrets: Secrets } {
   // Pulumi's own parser hides a key that is written twice, and what a number looked like.
   const file = `Pulumi.${pulumi.getStack()}.yaml`;
-  if (existsSync(file)) readStackConfig(readFileSync(file), file);
+  const written = existsSync(file) ? readStackConfig(readFileSync(file), file) : undefined;
 
   const prefix = `${PROJECT}:`;
   const entries = Object.entries(pulumi.runtime.allConfig())
@@ -30,7 +31,10 @@ export function loadStack(): { site: Site; secrets: Secrets } {
     .filter(([key]) => !(key in SECRET_KEYS))
     .map(([key, value]) => [key, decode(value)] as const);
   const values = new Map(entries);
-  const site = withLock(parseSite(Object.fromEntries(settings)), file);
+  const handedOver = Object.fromEntries(settings);
+  const site = withLock(parseSite(handedOver), file);
+  // The command does not serve another project's stack.
+  if (pulumi.getProject() === PROJECT) requireOnlySource(file, written, handedOver);
   const stale = staleLock(site);
   if (stale) throw new Error(`Nothing was changed. ${stale.message}`);
   return { site, secrets: collectSecrets((key) => values.get(key)) };

@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
+import { chartValues } from "../charts-values";
 import { oncePer } from "../config/once";
 import type { Secrets } from "../config/secrets";
 import type { Site } from "../config/site";
@@ -11,11 +12,13 @@ import { courierFor } from "../hosts/courier";
 import { inspect, recall, type Inspection } from "../hosts/inspect";
 import { fetchCharts } from "../hosts/mirror";
 import { makePlan } from "../hosts/plan";
+import { Remote } from "../hosts/recovery/remote";
 import { hostOf } from "../hosts/plan/members";
 import { offlineAccess, rememberHostKeys } from "../hosts/ssh/access";
 import { corefile } from "../manifests/coredns";
 import { coreDnsSettings } from "../manifests/settings";
 import type { GpuClusterArgs } from "./gpu-cluster";
+import { errorHook } from "./parts/error-hook";
 import { adaptToSize } from "./parts/large-site";
 import { skipBookkeepingTraces } from "./parts/stack-traces";
 import { rethrowForUser } from "./user-error";
@@ -65,7 +68,11 @@ export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterA
     );
 
   const dns = coreDnsSettings(site);
-  const plan = makePlan(site, facts, { corefile: dns && corefile(dns), nonce: randomBytes(6).toString("hex") });
+  const plan = makePlan(site, facts, {
+    corefile: dns && corefile(dns),
+    ciliumValues: chartValues(site).cilium,
+    nonce: randomBytes(6).toString("hex"),
+  });
   if (plan.notices.length > 0) await pulumi.log.warn(["Found, and planned:", ...plan.notices].join("\n  "));
   if (!process.env.GPUPLANE_DEBUG) skipBookkeepingTraces();
   const deliver = courierFor(site, secrets, preview ? [] : facts.hosts);
@@ -74,6 +81,7 @@ export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterA
     plan,
     secrets,
     accessTo: (node) => hostOf(facts, node.name)?.access ?? offlineAccess(site, node),
+    onError: preview ? undefined : errorHook(new Remote(site, secrets, () => undefined), plan.operator),
     courier: (host, attachments) => orStop(deliver(host, attachments)),
   };
 }

@@ -20,6 +20,19 @@ export function mergeOverrides(base: object, overrides: Overrides): Record<strin
   return Object.fromEntries(merged);
 }
 
+/** A null takes our own setting out. Where we have none, it goes on to Helm, which then takes the chart's out. */
+export function mergeChartValues(ours: object, own: Overrides): Record<string, unknown> {
+  const merged = mergeOverrides(ours, own);
+  const base = new Map<string, unknown>(Object.entries(ours));
+  for (const [key, value] of Object.entries(own)) {
+    const current = base.get(key);
+    if (value === null && current === undefined) merged[key] = null;
+    else if (isMapping(value) && Object.hasOwn(merged, key))
+      merged[key] = mergeChartValues(isMapping(current) ? current : {}, value);
+  }
+  return merged;
+}
+
 /** Undefined where the path leads nowhere. */
 export function valueAt(root: unknown, path: Path): unknown {
   return path.reduce<unknown>(

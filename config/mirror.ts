@@ -80,3 +80,6 @@ export function mirrorHostEntries(mirror: Mirror): { address: string; names: str
   const name = mirrorHost(mirror);
   return mirror.address && name && !isIP(name) ? [{ address: mirror.address, names: [name] }] : [];
 }
+
+/** Where `gpuplane bundle` writes unless it is told otherwise. */
+export const USUAL_BUNDLE = "gpuplane-bundle";

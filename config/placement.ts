@@ -13,6 +13,10 @@ export const ON_CONTROL_PLANES = { [CONTROL_PLANE_ROLE]: "" } as const;
 /** Each device plugin runs only where its label is set, and the switch between modes moves them. */
 export const HAMI_PLUGIN_LABEL = { key: "gpu", value: "on" } as const;
 export const NVIDIA_PLUGIN_LABEL = { key: "nvidia.com/gpu.deploy.device-plugin", value: "true" } as const;
+export const NVIDIA_PLUGIN_DAEMONSET = "nvidia-device-plugin-daemonset";
+export const HAMI_SCHEDULER = "hami-scheduler";
+/** The admission policy that keeps GPU pods from any other. */
+export const HAMI_POLICY = "gpuplane-hami-gpu-pods";
 
 /** For agents that a label or a name confines to their nodes. Editing a taint then restarts none of them. */
 export const TOLERATE_ALL: readonly Toleration[] = [{ operator: "Exists" }];

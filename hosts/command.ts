@@ -5,6 +5,7 @@ import type { SshEndpoint } from "../config/site";
 import type { Courier } from "./courier";
 import type { HostAccess } from "./ssh/access";
 import { asRoot } from "./ssh/as-root";
+import { passphraseOf } from "./ssh/credentials";
 import { commandLine, type Run } from "./steps/run";
 import { attachmentsOf, secretParametersOf, shortScript, stepScript, type Step } from "./steps/step";
 
@@ -41,7 +42,7 @@ function login(endpoint: SshEndpoint, secrets: Target["secrets"]): command.types
     user: endpoint.user,
     hostKey: endpoint.hostKey,
     privateKey: secrets.sshPrivateKey,
-    privateKeyPassword: secrets.sshPrivateKeyPassphrase,
+    privateKeyPassword: passphraseOf(secrets),
     // Long enough for a bastion that is turning away parallel dials, or an sshd that is restarting.
     dialErrorLimit: 15,
     perDialTimeout: 10,

@@ -3,6 +3,7 @@ import type { Secrets } from "../config/secrets";
 import type { Site, SiteNode } from "../config/site";
 import { applyWaivers, checkHosts } from "./checks";
 import { checkCluster } from "./checks/cluster";
+import { checkOperatorProxy } from "./checks/cluster/proxy";
 import { refusal } from "./checks/cluster/refusal";
 import type { Finding } from "./checks/finding";
 import { checkArtifacts } from "./mirror";
@@ -59,6 +60,7 @@ export async function inspect(site: Site, secrets: Secrets, stackName: string | 
     ...unreached,
     ...checkHosts(site, hosts),
     ...(await checkArtifacts(site, secrets, facts)),
+    ...checkOperatorProxy(site, process.env),
     ...checkCluster(site, facts, secrets, Date.now()),
   ];
   return { facts, findings: applyWaivers(site, findings) };

@@ -5,6 +5,8 @@ import { wildcardCovers } from "./coredns";
 import type { KubernetesObject } from "./object";
 
 export const GATEWAY = { name: "shared-gateway", namespace: NAMESPACES.gateway } as const;
+/** Cilium makes it. */
+export const GATEWAY_SERVICE = { namespace: GATEWAY.namespace, name: `cilium-gateway-${GATEWAY.name}` };
 
 /** The name of both the Certificate and its Secret. */
 export const WILDCARD_CERTIFICATE = "apps-wildcard-tls";

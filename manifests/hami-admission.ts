@@ -1,11 +1,13 @@
+import { HAMI_POLICY, HAMI_SCHEDULER } from "../config/placement";
 import type { KubernetesObject } from "./object";
 
 export interface HamiAdmissionSettings {
   /** The same that HAMi's webhook skips. */
   readonly exemptNamespaces: readonly string[];
+  /** Default: the chart's. */
+  readonly schedulerName?: string;
 }
 
-const NAME = "gpuplane-hami-gpu-pods";
 const NOT_IGNORED = { key: "hami.io/webhook", operator: "NotIn", values: ["ignore"] };
 const GPU_RESOURCES = ["gpu", "gpumem", "gpumem-percentage", "gpucores"].map((name) => `nvidia.com/${name}`);
 
@@ -14,10 +16,13 @@ const ASKS_FOR_GPU = `(object.spec.containers + object.spec.?initContainers.orVa
 
 /**
  * Makes HAMi fail closed for GPU pods alone. Its webhook fails open, and moves every GPU pod that it sees to HAMi's
- * scheduler. So a GPU pod that still has the default scheduler was missed, and would never get its device.
+ * scheduler. So a GPU pod with any other scheduler was missed or skipped, and would never get its device.
  */
-export function hamiAdmission({ exemptNamespaces }: HamiAdmissionSettings): KubernetesObject[] {
-  const common = { apiVersion: "admissionregistration.k8s.io/v1", metadata: { name: NAME } };
+export function hamiAdmission({
+  exemptNamespaces,
+  schedulerName = HAMI_SCHEDULER,
+}: HamiAdmissionSettings): KubernetesObject[] {
+  const common = { apiVersion: "admissionregistration.k8s.io/v1", metadata: { name: HAMI_POLICY } };
   const notExempt = { key: "kubernetes.io/metadata.name", operator: "NotIn", values: exemptNamespaces };
   const policy = {
     failurePolicy: "Fail",
@@ -29,15 +34,19 @@ export function hamiAdmission({ exemptNamespaces }: HamiAdmissionSettings): Kube
     matchConditions: [{ name: "asks-for-gpu", expression: ASKS_FOR_GPU }],
     validations: [
       {
-        expression: 'object.spec.schedulerName != "default-scheduler"',
+        expression: `object.spec.schedulerName == ${JSON.stringify(schedulerName)}`,
         message:
           "This pod asks for a GPU, but HAMi's webhook did not assign it to HAMi's scheduler, so it would never start. " +
-          "Check that hami-scheduler is running, then create the pod again.",
+          "Name no other scheduler, and check that hami-scheduler is running, then create the pod again.",
       },
     ],
   };
   return [
     { ...common, kind: "ValidatingAdmissionPolicy", spec: policy },
-    { ...common, kind: "ValidatingAdmissionPolicyBinding", spec: { policyName: NAME, validationActions: ["Deny"] } },
+    {
+      ...common,
+      kind: "ValidatingAdmissionPolicyBinding",
+      spec: { policyName: HAMI_POLICY, validationActions: ["Deny"] },
+    },
   ];
 }

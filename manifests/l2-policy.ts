@@ -25,3 +25,8 @@ export function l2Policy({ nodeSelector, interfaces }: L2PolicySettings): Kubern
     },
   };
 }
+
+/** In Cilium's namespace. Its holder answers ARP for the Service, and nothing else shows that anybody does. */
+export function announcementLease(service: { readonly namespace?: string; readonly name: string }): string {
+  return `cilium-l2announce-${service.namespace}-${service.name}`;
+}

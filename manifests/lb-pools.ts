@@ -1,31 +1,67 @@
+import { toAddress, toNumber } from "../config/ipv4";
 import type { LoadBalancerSettings } from "../config/site";
-import { GATEWAY } from "./gateway";
+import { GATEWAY_SERVICE } from "./gateway";
 import type { KubernetesObject } from "./object";
+
+interface Reservation {
+  readonly address: string;
+  readonly namespace: string;
+  /** The Service's. */
+  readonly name: string;
+}
 
 export interface LbPoolsSettings {
   /** For any Service of type LoadBalancer. */
   readonly general?: LoadBalancerSettings;
   /** Kept for the shared Gateway, so that no other Service can take it first. */
   readonly gatewayAddress?: string;
+  /** Addresses within `general` that are kept for one Service each, for the same reason. */
+  readonly fixed?: readonly Reservation[];
 }
 
-// Cilium's labels on a Gateway's Service would also match a Gateway of the same name in a team's namespace.
-const GATEWAY_SERVICE = {
-  "io.kubernetes.service.namespace": GATEWAY.namespace,
-  "io.kubernetes.service.name": `cilium-gateway-${GATEWAY.name}`,
-};
+// Cilium's own labels on a Gateway's Service would also match a Gateway of the same name in a team's namespace.
+const [NAMESPACE, NAME] = ["io.kubernetes.service.namespace", "io.kubernetes.service.name"];
 
 function pool(name: string, spec: KubernetesObject["spec"]): KubernetesObject {
   return { apiVersion: "cilium.io/v2", kind: "CiliumLoadBalancerIPPool", metadata: { name }, spec };
 }
 
-export function lbPools({ general, gatewayAddress }: LbPoolsSettings): KubernetesObject[] {
+/** Pools must not overlap. */
+function blocksAround(range: LoadBalancerSettings, fixed: readonly Reservation[]): object[] {
+  const holes = fixed.map(({ address }) => toNumber(address)).sort((a, b) => a - b);
+  return [toNumber(range.start) - 1, ...holes].flatMap((before, index) => {
+    const after = holes[index] ?? toNumber(range.stop) + 1;
+    return after - before > 1 ? [{ start: toAddress(before + 1), stop: toAddress(after - 1) }] : [];
+  });
+}
+
+/** It stays when it is empty: Pulumi deletes last, and until then it would overlap the general pool. */
+function fixedPool(fixed: readonly Reservation[]): KubernetesObject {
+  const among = (key: string, values: string[]): object => ({ key, operator: "In", values: [...new Set(values)] });
+  const matchExpressions = [
+    among(
+      NAMESPACE,
+      fixed.map(({ namespace }) => namespace),
+    ),
+    among(
+      NAME,
+      fixed.map(({ name }) => name),
+    ),
+  ];
+  return pool("fixed-pool", {
+    blocks: fixed.map(({ address }) => ({ start: address, stop: address })),
+    ...(fixed.length > 0 && { serviceSelector: { matchExpressions } }),
+  });
+}
+
+export function lbPools({ general, gatewayAddress, fixed }: LbPoolsSettings): KubernetesObject[] {
   const reserved = {
     blocks: [{ start: gatewayAddress, stop: gatewayAddress }],
-    serviceSelector: { matchLabels: GATEWAY_SERVICE },
+    serviceSelector: { matchLabels: { [NAMESPACE]: GATEWAY_SERVICE.namespace, [NAME]: GATEWAY_SERVICE.name } },
   };
   return [
-    ...(general ? [pool("lan-pool", { blocks: [{ start: general.start, stop: general.stop }] })] : []),
+    ...(general ? [pool("lan-pool", { blocks: blocksAround(general, fixed ?? []) })] : []),
+    ...(general && fixed ? [fixedPool(fixed)] : []),
     ...(gatewayAddress ? [pool("gateway-pool", reserved)] : []),
   ];
 }

@@ -1,4 +1,6 @@
 // Each layer's own settings, from the site. Each function gives undefined when its layer is off.
+import { namespaceOf, sshServiceName } from "../config/apps/names";
+import { fixedAddresses } from "../config/apps/workspace-problems";
 import { valueAt } from "../config/merge";
 import { INFRASTRUCTURE_NAMESPACES } from "../config/namespaces";
 import { pluginRdmaNodes, tolerationsFor } from "../config/placement";
@@ -26,8 +28,15 @@ export function coreDnsSettings(site: Site): CoreDnsSettings | undefined {
   return { dnsDomain: site.cluster.dnsDomain, hosts, dnsServers: site.network.dnsServers, wildcardDomain };
 }
 
-export function lbPoolsSettings({ loadBalancer, gateway }: Site): LbPoolsSettings | undefined {
-  return loadBalancer || gateway ? { general: loadBalancer, gatewayAddress: gateway?.address } : undefined;
+export function lbPoolsSettings({ loadBalancer, gateway, apps }: Site): LbPoolsSettings | undefined {
+  const fixed = apps.workspaces.flatMap((workspace) =>
+    fixedAddresses(workspace).map((address, ordinal) => ({
+      address,
+      namespace: namespaceOf(workspace),
+      name: sshServiceName(workspace, ordinal),
+    })),
+  );
+  return loadBalancer || gateway ? { general: loadBalancer, gatewayAddress: gateway?.address, fixed } : undefined;
 }
 
 /**
@@ -86,7 +95,11 @@ export function rdmaPluginSettings(site: Site): RdmaPluginSettings | undefined {
 export function hamiAdmissionSettings(site: Site): HamiAdmissionSettings | undefined {
   if (!usesHami(site)) return undefined;
   const own = valueAt(site.gpu.hami.values, ["scheduler", "admissionWebhook", "whitelistNamespaces"]);
-  return { exemptNamespaces: Array.isArray(own) ? own.map(String) : INFRASTRUCTURE_NAMESPACES };
+  const { schedulerName } = site.gpu.hami.values;
+  return {
+    exemptNamespaces: Array.isArray(own) ? own.map(String) : INFRASTRUCTURE_NAMESPACES,
+    ...(typeof schedulerName === "string" && { schedulerName }),
+  };
 }
 
 export function gatewaySettings(site: Site): SharedGatewaySettings | undefined {

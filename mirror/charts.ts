@@ -1,3 +1,6 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { USUAL_BUNDLE } from "../config/mirror";
 import type { Site } from "../config/site";
 import { withClient } from "./http/client";
 import { CACHE_FOLDER, FileCache } from "./files/cache";
@@ -44,4 +47,24 @@ export function cacheCharts(
     );
     for (const result of results) if (result.status === "rejected") throw result.reason;
   });
+}
+
+/** From the bundle beside the stack file. Throws for a chart that is in neither folder. */
+export async function cacheChartsOffline(
+  site: Site,
+  cacheFolder: string = CACHE_FOLDER,
+  bundleFolder: string = USUAL_BUNDLE,
+): Promise<void> {
+  const [cache, bundle] = [new FileCache(site, cacheFolder), new FileCache(site, bundleFolder)];
+  const missing: string[] = [];
+  for (const file of chartFiles(site)) {
+    const copy = await bundle.current(file);
+    if (copy) cache.keep(file, copy);
+    else if (!existsSync(join(cacheFolder, file.path))) missing.push(file.path);
+  }
+  if (missing.length === 0) return;
+  throw new Error(
+    `No mirror is asked in this preview, and ${missing.join(", ")} is in neither ${cacheFolder} nor ${bundleFolder}. ` +
+      "Run `gpuplane bundle` here, or one preview with the mirror in reach.",
+  );
 }

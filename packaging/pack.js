@@ -8,7 +8,8 @@ const { extract } = require("tar");
 /** @type {(cwd: string, folder: string) => string} */
 function pack(cwd, folder) {
   const listing = execFileSync("npm", ["pack", "--json", "--pack-destination", folder], { cwd, encoding: "utf8" });
-  return join(folder, JSON.parse(listing)[0].filename);
+  // A list, and from npm 12 an object by package name.
+  return join(folder, Object.values(JSON.parse(listing))[0].filename);
 }
 
 const out = resolve(process.env.INIT_CWD ?? ".", process.argv[2] ?? ".");

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Architecture, ARCHITECTURES } from "../../config/mirror";
+import { type Architecture, ARCHITECTURES, USUAL_BUNDLE } from "../../config/mirror";
 import type { Site } from "../../config/site";
 import { staleLock } from "../../mirror/checks/lock";
 import { CACHE_FOLDER, FileCache } from "../../mirror/files/cache";
@@ -10,8 +10,6 @@ import { chartFile } from "../../mirror/inventory/files";
 import { bundleUrl, CHART_NAMES, chartsInUse } from "../../mirror/layout";
 import { columns } from "../diagnosis/columns";
 import { PROJECT_ROOT } from "../load";
-
-const USUAL_BUNDLE = "gpuplane-bundle";
 
 export interface ArtifactsOptions {
   readonly arch?: readonly Architecture[];

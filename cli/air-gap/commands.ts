@@ -28,6 +28,7 @@ export function register(program: Command): void {
   const mirror = program.command("mirror").description("Work with the site's mirror.");
   stackCommand(mirror, "check", "Prove that the mirror serves every file and image, and change nothing.")
     .addOption(architectures("ask the hosts, over SSH"))
+    .option("--warm", "also ask for every image layer, so that a proxy has fetched it before `up`")
     .option("--json", "print the findings as JSON")
     .action(async (options: StackOptions & MirrorCheckOptions) => {
       const loaded = loadStack(options);

@@ -13,6 +13,7 @@ import { stackSecrets } from "../stack-secrets";
 export interface MirrorCheckOptions {
   readonly arch?: readonly Architecture[];
   readonly json?: boolean;
+  readonly warm?: boolean;
 }
 
 async function forArchitectures(
@@ -44,9 +45,9 @@ async function forHosts({ site, file, stackName }: LoadedStack, access: Access):
 }
 
 /** Returns the exit status. */
-export async function runMirrorCheck(loaded: LoadedStack, { arch, json }: MirrorCheckOptions): Promise<number> {
+export async function runMirrorCheck(loaded: LoadedStack, { arch, json, warm }: MirrorCheckOptions): Promise<number> {
   let checked: Inventory | undefined;
-  const access = { onInventory: (inventory: Inventory): void => void (checked = inventory) };
+  const access = { warm, onInventory: (inventory: Inventory): void => void (checked = inventory) };
   const findings = mergeFindings(await (arch ? forArchitectures(loaded, arch, access) : forHosts(loaded, access)));
   const refused = findings.filter(isRefusal).length;
   if (json) {

@@ -1,10 +1,9 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { type Architecture, ARCHITECTURES } from "../../config/mirror";
+import { type Architecture, ARCHITECTURES, USUAL_BUNDLE } from "../../config/mirror";
 import { listOf, wholeNumber } from "../arguments";
 import { stackCommand } from "../command";
 import type { StackOptions } from "../load";
 
-const FOLDER = "gpuplane-bundle";
 const PLATFORMS = ["linux-amd64", "linux-arm64", "darwin-amd64", "darwin-arm64"] as const;
 const JOBS = 4;
 
@@ -31,7 +30,7 @@ function version(value: string): string {
 export function register(program: Command): void {
   const here = `${process.platform}-${process.arch === "x64" ? "amd64" : process.arch}`;
   const bundle = stackCommand(program, "bundle", "Download all that the site needs, and write its lock file.")
-    .option("-o, --out <dir>", "the folder to fill", FOLDER)
+    .option("-o, --out <dir>", "the folder to fill", USUAL_BUNDLE)
     .option("--arch <list>", "the hosts' architectures (default: the lock's, or amd64,arm64)", listOf(ARCHITECTURES))
     .option("--images", "add the images, for a mirror that cannot proxy; needs skopeo")
     .option("--pulumi-version <version>", "the CLI that --operator adds (default: the SDK's version)", version)
@@ -46,7 +45,7 @@ export function register(program: Command): void {
     .action(async (options: BundleOptions) => (await import("./make")).runBundle(options));
 
   stackCommand(bundle, "push", "Upload a bundle, as GPUPLANE_PUSH_USERNAME with GPUPLANE_PUSH_PASSWORD.")
-    .option("--from <dir>", "the bundle's folder", FOLDER)
+    .option("--from <dir>", "the bundle's folder", USUAL_BUNDLE)
     .option("--overwrite", "replace files and tags under which the mirror holds other bytes")
     .option("-j, --jobs <count>", "transfers at once", wholeNumber(1, 99), JOBS)
     .action(async (options: PushOptions, push: Command) => {

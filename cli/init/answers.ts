@@ -1,5 +1,5 @@
 import { Document, isScalar, visit } from "yaml";
-import { isMapping } from "../../config/merge";
+import { descend, isMapping, valueAt } from "../../config/merge";
 import { parseSite } from "../../config/parse";
 import { ConfigError, formatProblem, isWithin, type Problem } from "../../config/problems";
 import { SECRET_KEYS } from "../../config/secrets";
@@ -63,6 +63,10 @@ export function judge(answers: Answers): { config: Config; faults: Fault[] } {
       }
     }
   }
+  // A split count does nothing to whole cards.
+  const splits = [...descend(config.nodes)].some(([path]) => path.at(-1) === "splitCount");
+  if (splits && isMapping(config.gpu ?? {}) && valueAt(config, ["gpu", "mode"]) === undefined)
+    put(config, [["gpu", "mode"], "hami"]);
   // The parser would say so too, but only once the other flags are there.
   const sources = ["--mirror-url", "--dns"];
   if (faults.length > 0 && ![...sources, "--set"].some((flag) => answers.get(flag)?.length))

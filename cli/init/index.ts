@@ -5,7 +5,7 @@ import { quote } from "../../hosts/ssh/shell";
 import { lockPath } from "../../mirror/lock";
 import { PACKAGE_ROOT } from "../project";
 import type { Answers } from "./answers";
-import { dependencyOn, jsonValue } from "./origin";
+import { dependencyOn, jsonValue, tarballOutside } from "./origin";
 import { interview } from "./questions";
 import { SETTINGS } from "./settings";
 import * as site from "./site-files";
@@ -30,33 +30,35 @@ async function newStack({ from, example }: InitOptions, flags: Answers): Promise
   return fromAnswers(asks ? await interview(flags, { input: process.stdin, output: process.stderr }) : flags);
 }
 
-/** True after `npm install gpuplane` in that folder: its package.json then serves as it is. */
-function hasGpuplane(folder: string): boolean {
+/** Set after `npm install gpuplane` in that folder: its package.json then serves. */
+function installedFrom(folder: string): string | undefined {
   const file = join(folder, "package.json");
   if (jsonValue(file, "type") === "module")
     throw new Error(`Nothing was written: ${file} has "type": "module", and the program is CommonJS. Remove that key.`);
-  return jsonValue(file, "dependencies", "gpuplane") !== undefined;
+  const spec = jsonValue(file, "dependencies", "gpuplane");
+  return typeof spec === "string" ? spec : undefined;
 }
 
 function holds(file: string, content: string | Buffer): boolean {
   return site.exists(file) && readFileSync(file).equals(Buffer.from(content));
 }
 
-function linesToAdd(folder: string): string[] {
-  return [...site.CONVENIENCES].flatMap(([name, text]) => {
+function linesToAdd(folder: string, conveniences: ReadonlyMap<string, string>): string[] {
+  return [...conveniences].flatMap(([name, text]) => {
     const own = readFileSync(join(folder, name), "utf8").split(/\r?\n/);
     const lacking = text.split("\n").filter((line) => /^[^#]/.test(line) && !own.includes(line));
     return lacking.length > 0 ? [`Your ${name} was kept. Add to it: ${lacking.join(" ")}`] : [];
   });
 }
 
-function nextCommands(folder: string, name: string, text: string, isInstalled: boolean): string[] {
+function nextCommands(folder: string, name: string, text: string, install: readonly string[]): string[] {
   const path = relative(process.cwd(), folder);
-  const hasState = /^(encryptionsalt|secretsprovider):/m.test(text);
+  // Pulumi Cloud leaves only its secrets in the file.
+  const hasState = /^(encryptionsalt|secretsprovider):|^[^#\n]*\bsecure:/m.test(text);
   const hasKey = "sshPrivateKey" in readStackConfig(Buffer.from(text), name);
   return [
     ...(path ? [`cd ${/^\w[-\w./]*$/.test(path) ? path : quote(folder)}`] : []),
-    ...(isInstalled ? [] : ["npm install"]),
+    ...install,
     ...(hasState
       ? [`pulumi stack select ${name}`]
       : ["pulumi login --local    # or your team's backend", `pulumi stack init ${name}`]),
@@ -70,9 +72,12 @@ export async function runInit(given: string, options: InitOptions, flags: Answer
   const folder = resolve(given);
   // Before any question is asked.
   if (options.stack !== undefined) checkedName(options.stack);
-  const isInstalled = options.package === undefined && hasGpuplane(folder);
+  const installed = options.package === undefined ? installedFrom(folder) : undefined;
+  const isInstalled = installed !== undefined;
   site.refuseExisting(folder, [...site.PROGRAM_FILES, ...(isInstalled ? [] : ["package.json"])]);
   const dependency = isInstalled ? undefined : await dependencyOn(PACKAGE_ROOT, options.package);
+  const copy = installed === undefined ? undefined : tarballOutside(folder, installed);
+  const conveniences = site.conveniences(dependency?.spec ?? installed ?? "");
 
   const stack = await newStack(options, flags);
   const name = checkedName(options.stack ?? stack.name ?? "main");
@@ -80,7 +85,8 @@ export async function runInit(given: string, options: InitOptions, flags: Answer
   const wanted: site.Files = new Map([
     ...site.programFiles(),
     ...(dependency ? site.packageFiles(dependency) : []),
-    ...[...site.CONVENIENCES].filter(([file]) => !site.exists(join(folder, file))),
+    ...(copy ? [[copy.name, copy.content] as const] : []),
+    ...[...conveniences].filter(([file]) => !site.exists(join(folder, file))),
     [stackFile, stack.text],
     ...(stack.lock ? [[lockPath(stackFile), stack.lock] as const] : []),
   ]);
@@ -89,7 +95,12 @@ export async function runInit(given: string, options: InitOptions, flags: Answer
   site.createFiles(folder, files);
 
   const edit = options.example === undefined ? "" : ` Put your own machines and addresses in ${stackFile}.`;
-  const commands = nextCommands(folder, name, stack.text, isInstalled).map((command) => `  ${command}`);
+  const install = copy
+    ? [`npm install ${quote(`./${copy.name}`)}    # the copy, which a teammate gets too`]
+    : isInstalled
+      ? []
+      : ["npm install"];
+  const commands = nextCommands(folder, name, stack.text, install).map((command) => `  ${command}`);
   const wrote = `Wrote ${[...files.keys()].join(", ")} to ${folder}.${edit}`;
-  console.log([wrote, ...linesToAdd(folder), "", "Next:", ...commands].join("\n"));
+  console.log([wrote, ...linesToAdd(folder, conveniences), "", "Next:", ...commands].join("\n"));
 }

@@ -1,7 +1,7 @@
 // How a site depends on gpuplane.
 import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { valueAt } from "../../config/merge";
 import { packTarball } from "../../mirror/bundle/operator/package";
 
@@ -28,6 +28,12 @@ function fromTarball(file: string): Dependency {
 function tarballAt(spec: string, base: string): string | undefined {
   const path = resolve(base, spec.replace(/^file:(\/\/)?/, ""));
   return statSync(path, { throwIfNoEntry: false })?.isFile() ? path : undefined;
+}
+
+/** The tarball that the site in `folder` was installed from, if committing that folder would leave it behind. */
+export function tarballOutside(folder: string, spec: string): Dependency["tarball"] {
+  const file = tarballAt(spec, folder);
+  return file && !file.startsWith(`${folder}${sep}`) ? fromTarball(file).tarball : undefined;
 }
 
 /** package.json is committed, so a token must not reach it. */

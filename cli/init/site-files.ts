@@ -8,13 +8,15 @@ import type { Dependency } from "./origin";
 export type Files = ReadonlyMap<string, string | Buffer>;
 
 /** A folder may have these already; then it keeps its own. */
-export const CONVENIENCES: ReadonlyMap<string, string> = new Map([
-  [
-    ".npmrc",
-    "# The Pulumi packages would download their plugins while they install. Pulumi does that itself, when it can.\nignore-scripts=true\n",
-  ],
-  [".gitignore", `node_modules/\n${CACHE_FOLDER}/\ngpuplane-bundle/\n*.tar.gz.age\ngpuplane-support-*.tar.gz\n`],
-]);
+export function conveniences(spec: string): ReadonlyMap<string, string> {
+  const scripts =
+    "# The Pulumi packages would download their plugins while they install. Pulumi does that itself, when it can.\nignore-scripts=true\n";
+  const kind = /^git/.test(spec) ? "git" : /^https?:/.test(spec) ? "remote" : undefined;
+  return new Map([
+    [".npmrc", scripts + (kind ? `# From npm 12, a dependency's URL must be allowed.\nallow-${kind}=root\n` : "")],
+    [".gitignore", `node_modules/\n${CACHE_FOLDER}/\ngpuplane-bundle/\n*.tar.gz.age\ngpuplane-support-*.tar.gz\n`],
+  ]);
+}
 
 export const PROGRAM_FILES = ["Pulumi.yaml", "index.js"];
 

@@ -117,6 +117,10 @@ export function layerMakers(
       certManager && { ...certManager, podSecurity: site.podSecurity.certManager },
     ),
     caIssuer: maker(CaIssuer, "ca-issuer", site.certManager.enabled && issuer),
-    gateway: maker(SharedGateway, "gateway", site.gateway && { ...gateway, settings: site.gateway }),
+    gateway: maker(
+      SharedGateway,
+      "gateway",
+      site.gateway && { ...gateway, settings: site.gateway, announced: site.l2.enabled },
+    ),
   };
 }

@@ -75,6 +75,8 @@ export abstract class Layer extends pulumi.ComponentResource {
       namespace,
       chart: chart.path,
       values: chart.values,
+      // Helm would keep the last values where there are none.
+      resetValues: true,
       skipAwait: true,
       timeout: 600,
       maxHistory: 10,

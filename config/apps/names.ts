@@ -25,3 +25,7 @@ export function hostnameOf(route: Pick<RouteSettings, "name" | "hostname">, doma
 export function releaseOf({ name, namespace = name }: AddonSettings): { name: string; namespace: string } {
   return { name, namespace };
 }
+
+export function sshServiceName({ name }: WorkspaceSettings, ordinal: number): string {
+  return `ssh-${name}-${ordinal}`;
+}

@@ -4,7 +4,7 @@ import type { ClusterProfile } from "./profile";
 import type { WorkspaceSettings } from "./schema/workspace";
 
 export interface Warning {
-  readonly id: "workspace-cuda13" | "workspace-control-off" | "workspace-no-rdma";
+  readonly id: "workspace-cuda13" | "workspace-control-off" | "workspace-no-rdma" | "workspace-no-network";
   readonly nodes: readonly string[];
   readonly found: string;
   readonly why: string;
@@ -17,8 +17,17 @@ function turnsControlOff({ env }: WorkspaceSettings): boolean {
 }
 
 export function* workspaceWarnings(workspace: WorkspaceSettings, cluster?: ClusterProfile): Iterable<Warning> {
-  if (!workspace.gpu) return;
   const subject = `the workspace ${workspace.name}`;
+  if (workspace.rdma && workspace.networks.length === 0) {
+    yield {
+      id: "workspace-no-network",
+      nodes: [],
+      found: `${subject} asks for RDMA, and for no secondary network`,
+      why: "RoCE needs an address on the card, which the pod network does not give. InfiniBand does not.",
+      remedy: "Name one of networkOperator.secondaryNetworks in its networks.",
+    };
+  }
+  if (!workspace.gpu) return;
   const nodes = cluster ? nodesThatHold(workspace, cluster) : [];
   const names = nodes.map(({ name }) => name);
 

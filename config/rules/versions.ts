@@ -2,7 +2,7 @@ import { coerce, satisfies } from "semver";
 import { type LayerKey, layersOn } from "../layers";
 import { problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
-import { DEFAULT_VERSIONS, minorOf, type VersionKey } from "../versions";
+import { DEFAULT_VERSIONS, type VersionKey } from "../versions";
 
 interface Requirement {
   /** Where this holds, … */
@@ -15,8 +15,17 @@ interface Requirement {
 const SUPPORTED: readonly Requirement[] = [
   { need: ["kubernetes", "1.33 - 1.36"], says: "gpuplane supports Kubernetes 1.33 to 1.36" },
   { need: ["containerd", "2.0 - 2.3"], says: "gpuplane supports containerd 2.0 to 2.3" },
-  { need: ["gatewayApi", ">=1.5"], says: "TLSRoute and ListenerSet are in the standard channel only from 1.5" },
-  { need: ["cilium", ">=1.18"], says: "address pools are cilium.io/v2 only from Cilium 1.18" },
+  { need: ["kubeVip", "1.0 - 1.2"], says: "gpuplane supports kube-vip 1.0 to 1.2" },
+  {
+    need: ["kubeVip", "<1.2.2 || >1.2.2"],
+    says: "this kube-vip asks for its lease at the address that it has yet to raise",
+  },
+  { need: ["gatewayApi", "~1.6.1"], says: "gpuplane supports Gateway API 1.6, from 1.6.1" },
+  { need: ["cilium", "1.18 - 1.20"], says: "gpuplane supports Cilium 1.18 to 1.20" },
+  { need: ["certManager", "1.21"], says: "gpuplane supports cert-manager 1.21: earlier ones reject its settings" },
+  { need: ["gpuOperator", "25.10 - 26.7"], says: "gpuplane supports the GPU Operator 25.10 to 26.7" },
+  { need: ["networkOperator", "25.7 - 26.7"], says: "gpuplane supports the Network Operator 25.7 to 26.7" },
+  { need: ["hami", "2.8 - 2.10"], says: "gpuplane supports HAMi 2.8 to 2.10" },
 ];
 
 // From containerd's RELEASES.md.
@@ -27,10 +36,9 @@ const CONTAINERD_FOR: Readonly<Record<string, string>> = {
   "1.36": ">=2.2.0",
 };
 
-// The first release that its makers support on each Kubernetes. Cilium and HAMi rule out none of these.
-const CERT_MANAGER_FOR = { "1.33": ">=1.17", "1.34": ">=1.19", "1.35": ">=1.19", "1.36": ">=1.21" };
-const GPU_OPERATOR_FOR = { "1.33": ">=25.3.1", "1.34": ">=25.10", "1.35": ">=25.10.1", "1.36": ">=26.3.2" };
-const NETWORK_OPERATOR_FOR = { "1.33": ">=25.7", "1.34": ">=25.10", "1.35": ">=26.1", "1.36": ">=26.4" };
+// The first release that its makers support on each Kubernetes. Cilium, cert-manager and HAMi rule out none of these.
+const GPU_OPERATOR_FOR = { "1.35": ">=25.10.1", "1.36": ">=26.3.2" };
+const NETWORK_OPERATOR_FOR = { "1.34": ">=25.10", "1.35": ">=26.1", "1.36": ">=26.4" };
 
 function byKubernetes(key: VersionKey, name: string, ranges: Readonly<Record<string, string>>): Requirement[] {
   return Object.entries(ranges).map(([minor, range]) => ({
@@ -42,13 +50,12 @@ function byKubernetes(key: VersionKey, name: string, ranges: Readonly<Record<str
 
 const PAIRS: readonly Requirement[] = [
   ...byKubernetes("containerd", "containerd", CONTAINERD_FOR),
-  ...byKubernetes("certManager", "cert-manager", CERT_MANAGER_FOR),
   ...byKubernetes("gpuOperator", "the GPU Operator", GPU_OPERATOR_FOR),
   ...byKubernetes("networkOperator", "the Network Operator", NETWORK_OPERATOR_FOR),
   {
-    given: ["cilium", ">=1.20"],
-    need: ["gatewayApi", ">=1.6.1"],
-    says: "Cilium 1.20 needs Gateway API 1.6.1 or later",
+    given: ["gatewayApi", "*"],
+    need: ["cilium", ">=1.20.1"],
+    says: "with the Gateway API, Cilium's operator exits before 1.20, and 1.20.0 stops serving Gateways",
   },
 ];
 
@@ -57,11 +64,13 @@ const LAYER_OF: Partial<Record<VersionKey, LayerKey>> = {
   gatewayApi: "gatewayApi",
   certManager: "certManager",
   gpuOperator: "gpu",
+  hami: "gpu",
   networkOperator: "networkOperator",
 };
 
 function inUse(stack: Draft, key: VersionKey): string | undefined {
   const layer = LAYER_OF[key];
+  if (key === "hami" && stack.gpu?.mode !== "hami") return undefined;
   return layer && !layersOn(stack)[layer] ? undefined : stack.versions?.[key];
 }
 
@@ -84,10 +93,4 @@ export function* versionsGoTogether(stack: Draft): Iterable<Problem> {
   const unsupported = unmet(stack, SUPPORTED);
   yield* unsupported;
   yield* unmet(stack, PAIRS).filter(({ path }) => !unsupported.some((each) => each.path[1] === path[1]));
-
-  const cilium = inUse(stack, "cilium");
-  if (cilium && layersOn(stack).gateway && stack.gateway?.listenerSets && !within(cilium, ">=1.20")) {
-    const message = `Cilium ${minorOf(cilium)} serves no ListenerSets. Use 1.20 or later, or set gateway.listenerSets to false.`;
-    yield problem(["versions", "cilium"], cilium, message);
-  }
 }

@@ -107,7 +107,7 @@ export const os = is
       .describe("Holds the kernel and NVIDIA packages, so that an update cannot break the driver."),
     sysctls: z
       .record(
-        is.text("[a-z][a-z0-9_]*(?:[./][-\\w]+)+", "write a name such as vm.max_map_count."),
+        is.text("-?[a-z][a-z0-9_]*(?:[./][-\\w]+)+", "write a name such as vm.max_map_count."),
         z
           .union([is.text("[\\w/|-](?:[\\w .,:/%|+=-]*[\\w.,:/%|+=-])?", SYSCTL_VALUE), z.int()], {
             error: SYSCTL_VALUE,
@@ -116,7 +116,9 @@ export const os = is
         is.MAPPING,
       )
       .default({})
-      .describe("More kernel settings for every host, as `name: value`."),
+      .describe(
+        "More kernel settings for every host, as `name: value`. A `-name` is skipped where the kernel lacks it.",
+      ),
   })
   .prefault({})
   .describe("The operating system of every host.");

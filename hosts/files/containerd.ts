@@ -1,14 +1,18 @@
+import { posix } from "node:path";
 import { gte } from "semver";
 import { mergeOverrides } from "../../config/merge";
 import { oncePer } from "../../config/once";
 import type { Site } from "../../config/site";
 import { pauseImage } from "../../mirror/layout";
 import { managedFile, type HostFile } from "./host-file";
+import { MULTUS_TOKEN_UNITS } from "./multus";
 import { mirrorFiles, REGISTRY_DIR } from "./registries";
 import { tomlFile } from "./toml-file";
 
 export const CRI_SOCKET = "unix:///run/containerd/containerd.sock";
 export const NVIDIA_DROP_IN = "/etc/containerd/conf.d/99-nvidia.toml";
+/** Not infinity, which is a billion: some programs close every possible descriptor when they start. */
+export const OPEN_FILES = 1_048_576;
 
 function config(site: Site): HostFile {
   const ours = {
@@ -36,39 +40,50 @@ function config(site: Site): HostFile {
   };
 }
 
-const UNIT = managedFile(
-  "/etc/systemd/system/containerd.service",
-  [
-    "[Unit]",
-    "Description=containerd",
-    "After=network.target dbus.service",
-    "",
-    "[Service]",
-    "Type=notify",
-    "ExecStart=/usr/local/bin/containerd",
-    "# NVIDIA's toolkit restarts containerd with a signal, and containers must outlive that.",
-    "Restart=always",
-    "RestartSec=2",
-    "KillMode=process",
-    "Delegate=yes",
-    "LimitNPROC=infinity",
-    "LimitCORE=infinity",
-    "# RDMA pins memory, and containers inherit this limit.",
-    "LimitMEMLOCK=infinity",
-    "TasksMax=infinity",
-    "OOMScoreAdjust=-999",
-    "",
-    "[Install]",
-    "WantedBy=multi-user.target",
-  ],
-  "reload-systemd",
-  "restart-containerd",
-);
+/** Where containerd keeps its images. */
+export function imageFolder(site: Site): string {
+  const { root } = site.containerd.config;
+  return typeof root === "string" && root.startsWith("/") ? posix.resolve(root) : "/var/lib/containerd";
+}
+
+function unit(site: Site): HostFile {
+  return managedFile(
+    "/etc/systemd/system/containerd.service",
+    [
+      "[Unit]",
+      "Description=containerd",
+      "After=network.target dbus.service",
+      `RequiresMountsFor=${JSON.stringify(imageFolder(site).replaceAll("%", "%%"))}`,
+      "",
+      "[Service]",
+      "Type=notify",
+      "ExecStart=/usr/local/bin/containerd",
+      "# NVIDIA's toolkit restarts containerd with a signal, and containers must outlive that.",
+      "Restart=always",
+      "RestartSec=2",
+      "KillMode=process",
+      "Delegate=yes",
+      "LimitNPROC=infinity",
+      "LimitCORE=infinity",
+      "# Containers inherit these. RDMA pins memory, and systemd's own 1024 files are too few for 200 cores' workers.",
+      "LimitMEMLOCK=infinity",
+      `LimitNOFILE=${OPEN_FILES}`,
+      "TasksMax=infinity",
+      "OOMScoreAdjust=-999",
+      "",
+      "[Install]",
+      "WantedBy=multi-user.target",
+    ],
+    "reload-systemd",
+    "restart-containerd",
+  );
+}
 
 export const runtimeFiles = oncePer((site: Site): readonly HostFile[] => {
   return [
     config(site),
-    UNIT,
+    unit(site),
+    ...MULTUS_TOKEN_UNITS,
     managedFile("/etc/crictl.yaml", [
       `runtime-endpoint: ${CRI_SOCKET}`,
       `image-endpoint: ${CRI_SOCKET}`,

@@ -1,5 +1,7 @@
-import { mergeOverrides } from "../../config/merge";
+import { mergeOverrides, valueAt } from "../../config/merge";
+import { quantity } from "../../config/quantity";
 import type { Site, SiteNode } from "../../config/site";
+import { ETCD_FOLDER, KUBELET_FOLDER } from "../machine/wanted";
 import { CIPHER_SUITES } from "./control-plane";
 import { managedFile, type HostFile } from "./host-file";
 import { POD_RESOLV_CONF } from "./os";
@@ -22,7 +24,7 @@ function reservation(node: SiteNode): object {
   return { cpu, memory, "ephemeral-storage": "1Gi" };
 }
 
-export function kubeletConfiguration(site: Site, node: SiteNode): object {
+export function kubeletConfiguration(site: Site, node: SiteNode): Record<string, unknown> {
   const ours = {
     ...KUBELET_BASE,
     failCgroupV1: true,
@@ -30,8 +32,26 @@ export function kubeletConfiguration(site: Site, node: SiteNode): object {
     tlsCipherSuites: CIPHER_SUITES,
     systemReserved: reservation(node),
     kubeReserved: reservation(node),
+    // kubelet's own 100 MiB is less than the kernel keeps back on a large machine, whose OOM killer would then act first.
+    ...(node.gpu && { evictionHard: { "memory.available": "1%" }, mergeDefaultEvictionSettings: true }),
+    // Otherwise cgroup v2 ends the whole container, and with it every session of a workspace.
+    singleProcessOOMKill: true,
+    // One large image must not hold up every other pod. kubelet refuses a number above 1 beside serial pulls.
+    ...(site.cluster.kubelet.serializeImagePulls !== true && { serializeImagePulls: false, maxParallelImagePulls: 4 }),
   };
   return mergeOverrides(ours, site.cluster.kubelet);
+}
+
+/** In cores or bytes: how much of a machine's `capacity` kubelet offers to pods. */
+export function allocatable(site: Site, node: SiteNode, resource: "cpu" | "memory", capacity: number): number {
+  const configuration = kubeletConfiguration(site, node);
+  const withheld = [
+    ["systemReserved", resource],
+    ["kubeReserved", resource],
+    ["evictionHard", `${resource}.available`],
+  ].map((path) => String(valueAt(configuration, path)));
+  const amount = (text: string): number => (text.endsWith("%") ? (capacity * parseFloat(text)) / 100 : quantity(text));
+  return withheld.reduce((left, text) => left - amount(text), capacity);
 }
 
 function unit(node: SiteNode): HostFile {
@@ -52,6 +72,7 @@ function unit(node: SiteNode): HostFile {
       "Description=kubelet",
       "Wants=network-online.target",
       "After=network-online.target containerd.service swap.target",
+      `RequiresMountsFor=${KUBELET_FOLDER} ${ETCD_FOLDER}`,
       "ConditionPathExists=/var/lib/kubelet/config.yaml",
       "StartLimitIntervalSec=0",
       "",

@@ -5,6 +5,7 @@ import { managedFile, type HostFile } from "./host-file";
 import { selinuxFiles } from "./selinux";
 
 export const POD_RESOLV_CONF = "/etc/gpuplane/resolv.conf";
+export const APPARMOR_RESTRICTION = "kernel.apparmor_restrict_unprivileged_unconfined";
 
 /** The default of 128 instances runs out under device plugins and log followers. */
 const LIMITS: Readonly<Record<string, number>> = {
@@ -19,18 +20,29 @@ export function kernelModules(node: SiteNode): string[] {
   return [...KUBERNETES_MODULES, ...RDMA_MODULES, ...(driver ? [driver] : [])];
 }
 
+function setsItself(site: Site, name: string): boolean {
+  const plain = (spelling: string): string => spelling.replace(/^-/, "").replaceAll("/", ".");
+  return Object.keys(site.os.sysctls).some((own) => plain(own) === plain(name));
+}
+
+/** A name that begins with a dash is set only where the kernel has it. */
 export function sysctls(site: Site): [name: string, value: string][] {
-  return Object.entries({
+  const ours = Object.entries({
     "net.ipv4.ip_forward": "1",
     "net.bridge.bridge-nf-call-iptables": "1",
     "net.bridge.bridge-nf-call-ip6tables": "1",
-    ...site.os.sysctls,
-  }).map(([name, value]) => [name, value.trim().split(/\s+/).join(" ")]);
+    // Ubuntu's 1 stacks a second label on each container, under which its processes may not signal each other.
+    [`-${APPARMOR_RESTRICTION}`]: "0",
+  }).filter(([name]) => !setsItself(site, name));
+  return [...ours, ...Object.entries(site.os.sysctls)].map(([name, value]) => [
+    name,
+    value.trim().split(/\s+/).join(" "),
+  ]);
 }
 
 /** The least values of limits; one that the site sets itself is an ordinary sysctl. */
 export function limits(site: Site): [name: string, floor: number][] {
-  return Object.entries(LIMITS).filter(([name]) => !(name in site.os.sysctls));
+  return Object.entries(LIMITS).filter(([name]) => !setsItself(site, name));
 }
 
 export function hostsBlock(site: Site): string {

@@ -22,6 +22,12 @@ export interface SystemFacts {
   /** The host's clock minus ours lies between these, however long the round trip took. */
   readonly clockOffsetMs: { readonly least: number; readonly most: number };
   readonly hasChrony: boolean;
+  /** False too where the host does not say. */
+  readonly clockRunsFree: boolean;
+  /** Absent where the host does not say. */
+  readonly glibc: string | undefined;
+  /** /etc/resolv.conf exists and is not our copy, so no step writes it. */
+  readonly hasOwnersResolver: boolean;
   readonly missingTools: readonly string[];
   readonly modules: Readonly<Record<string, "loaded" | "available" | "missing">>;
   readonly immutableFiles: readonly string[];
@@ -137,6 +143,8 @@ export interface DeviceFacts {
   readonly pci: readonly PciDevice[];
   /** Absent when the module is not loaded, or the node has no `gpu`. */
   readonly nvidia: NvidiaDriver | undefined;
+  /** Each RDMA device belongs to one network namespace. */
+  readonly rdmaIsExclusive: boolean;
 }
 
 export type MachineFacts = SystemFacts & SoftwareFacts & NetworkFacts & DeviceFacts;

@@ -3,6 +3,8 @@ import type { Site, SiteNode } from "../../config/site";
 import { API_PORT } from "../../config/topology";
 import { addressOf, portOf } from "../../mirror/address";
 import { probedUrl } from "../../mirror/sources";
+import { imageFolder } from "../files/containerd";
+import { POD_RESOLV_CONF } from "../files/os";
 import { assignments, readScript } from "../ssh/shell";
 import * as wanted from "./wanted";
 
@@ -33,18 +35,20 @@ export function machineScript(site: Site, node: SiteNode): string {
     mirror_url: probed ?? "",
     mirror_resolve: url && address ? `${url.hostname}:${portOf(url)}:${address}` : "",
     mirror_ca: site.mirror.caCertificate ?? "",
+    pod_resolv_conf: POD_RESOLV_CONF,
     tools: wanted.REQUIRED_TOOLS,
     modules: [
       ...wanted.KUBERNETES_MODULES,
       ...(node.rdma || node.gpu ? wanted.RDMA_MODULES : []),
       ...(rdmaDriver ? [rdmaDriver] : []),
     ],
-    folders: [...wanted.PROGRAM_FOLDERS, ...wanted.DATA_FOLDERS],
+    folders: [...wanted.PROGRAM_FOLDERS, imageFolder(site), wanted.KUBELET_FOLDER, wanted.ETCD_FOLDER],
     programs: [...wanted.OUR_PROGRAMS, ...wanted.RIVALS.map((rival) => rival.program)],
     units: [
       ...wanted.RIVALS.flatMap((rival) => rival.units),
       wanted.FABRIC_MANAGER,
       wanted.FIREWALLD,
+      ...wanted.RULE_LOADERS,
       wanted.TIMESYNCD,
     ],
   });

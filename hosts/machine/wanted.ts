@@ -32,9 +32,8 @@ export const RDMA_DRIVERS: Readonly<Record<string, string>> = {
 };
 
 export const PROGRAM_FOLDERS = ["/usr/local/bin", "/opt/cni/bin"];
-export const IMAGE_FOLDER = "/var/lib/containerd";
+export const KUBELET_FOLDER = "/var/lib/kubelet";
 export const ETCD_FOLDER = "/var/lib/etcd";
-export const DATA_FOLDERS = [IMAGE_FOLDER, "/var/lib/kubelet", ETCD_FOLDER];
 
 /** The programs that we install too. */
 export const OUR_PROGRAMS = ["containerd", "kubelet"] as const;
@@ -64,3 +63,5 @@ export const RIVALS: readonly Rival[] = [
 export const FABRIC_MANAGER = "nvidia-fabricmanager.service";
 export const FIREWALLD = "firewalld.service";
 export const TIMESYNCD = "systemd-timesyncd.service";
+/** Each loads the owner's own packet filter at boot. */
+export const RULE_LOADERS = ["iptables.service", "nftables.service", "netfilter-persistent.service"];

@@ -1,7 +1,7 @@
 import type { Secrets } from "../../config/secrets";
 import type { Site, SiteNode } from "../../config/site";
 import { isControlPlane } from "../../config/topology";
-import { cacheCharts, chartsAreCached } from "../../mirror/charts";
+import { cacheCharts, cacheChartsOffline, chartsAreCached } from "../../mirror/charts";
 import { type Access, checkMirror } from "../../mirror/checks";
 import { type HostNeeds, installs, type Part } from "../../mirror/checks/needs";
 import { CACHE_FOLDER } from "../../mirror/files/cache";
@@ -44,7 +44,7 @@ export async function checkMirrorFor(
   site: Site,
   secrets: Secrets,
   hosts: readonly MirrorHost[],
-  access: Pick<Access, "cacheFolder" | "onInventory">,
+  access: Pick<Access, "cacheFolder" | "onInventory" | "warm">,
 ): Promise<Finding[]> {
   const listed = await Promise.all(
     inOrder(bundleDirectory(site.mirror) ? hosts : []).map(async ({ node, needs }, index) => {
@@ -79,7 +79,9 @@ export function checkArtifacts(
 /** Leaves every chart, the add-ons' too, at its `cachedChartPath`. */
 export async function fetchCharts(site: Site, secrets: Secrets, facts: Facts): Promise<void> {
   const [host] = inOrder(presentHosts(facts));
-  if (!host || (await chartsAreCached(site))) return;
+  if (await chartsAreCached(site)) return;
+  // Until a cluster exists, the provider does not open a chart.
+  if (!host) return facts.stack?.hadCluster ? cacheChartsOffline(site) : undefined;
   if (!bundleDirectory(site.mirror)) return cacheCharts(site, { password: secrets.mirrorPassword });
   const listing = await listDirectory(site, secrets, host.node, chartFiles(site));
   if ("found" in listing) throw new Error(`${listing.found} ${listing.remedy}`);

@@ -7,6 +7,8 @@ export interface Cost {
   readonly drain: boolean;
   readonly restarts: readonly string[];
   readonly reloadsSystemd: boolean;
+  /** Changed settings that running pods do not get. */
+  readonly forNewPods: readonly string[];
 }
 
 function changedNotes(host: HostFacts, step: Step, prefix: string): string[] {
@@ -22,9 +24,8 @@ export function costOf(host: HostFacts, steps: readonly Step[]): Cost {
     ...driftedItems(host, name).flatMap((item) => item.actions),
     ...owedActions(host, name),
   ]);
-  const replaced = host.node.hold
-    ? []
-    : steps.flatMap((step) => (host.records[step.name] ? changedNotes(host, step, "drain.") : []));
+  const recorded = steps.filter((step) => host.records[step.name]);
+  const replaced = host.node.hold ? [] : recorded.flatMap((step) => changedNotes(host, step, "drain."));
   const restarts = [
     // Nothing keeps running of runc.
     ...replaced.filter((program) => program !== "runc"),
@@ -36,6 +37,7 @@ export function costOf(host: HostFacts, steps: readonly Step[]): Cost {
     restarts: [...new Set(restarts)],
     reloadsSystemd:
       actions.includes("reload-systemd") || steps.some((step) => changedNotes(host, step, "unit.").length > 0),
+    forNewPods: recorded.flatMap((step) => changedNotes(host, step, "newPods.")),
   };
 }
 
@@ -43,11 +45,12 @@ export function isDisruptive({ drain, restarts }: Cost): boolean {
   return drain || restarts.includes("containerd") || restarts.includes("kubelet");
 }
 
-export function describeCost({ drain, restarts, reloadsSystemd }: Cost): string[] {
+export function describeCost({ drain, restarts, reloadsSystemd, forNewPods }: Cost): string[] {
   return [
     ...(drain ? ["will be drained"] : []),
     ...(restarts.length > 0 ? [`will restart ${restarts.join(", ")}`] : []),
     ...(reloadsSystemd ? ["will reload systemd"] : []),
+    ...(forNewPods.length > 0 ? [`only pods that start afterwards get its new ${forNewPods.join(", ")}`] : []),
   ];
 }
 

@@ -21,6 +21,8 @@ function describe({ kind, key, left, now }: RecordedItem): string {
       return `sysctl ${key} is ${now}, not ${left}`;
     case "floor":
       return `sysctl ${key.replace(">=", ` is ${now}, below `)}`;
+    case "folder":
+      return `${key} is not root's alone (${now})`;
     case "module":
       return `the module ${key} is ${now}`;
     case "enabled":

@@ -4,7 +4,7 @@ import { digestOf } from "../steps/step";
 import type { Facts } from "../survey/facts";
 import { planAway, planDepartures, type AwayPlan, type DeparturePlan } from "./departures";
 import { joinId, planHosts, type HostPlan } from "./hosts";
-import { planLayers, type LayerPlan } from "./layers";
+import { ciliumNotices, planLayers, type LayerPlan } from "./layers";
 import { hostOf, memberControlPlanes, operatorOf } from "./members";
 import { kubeconfigRun, planRoll, type RollPlan } from "./roll";
 import { UNSURVEYED } from "./runs";
@@ -35,11 +35,13 @@ export interface Plan {
 export interface PlanInputs {
   /** What CoreDNS should run, if that layer is on. */
   readonly corefile?: string;
+  /** What Cilium's chart gets, if that layer is on. */
+  readonly ciliumValues?: object;
   /** Twelve hexadecimal digits, new for each run. */
   readonly nonce: string;
 }
 
-export function makePlan(site: Site, facts: Facts, { corefile, nonce }: PlanInputs): Plan {
+export function makePlan(site: Site, facts: Facts, { corefile, ciliumValues, nonce }: PlanInputs): Plan {
   const hosts = planHosts(site, facts, nonce);
   const departures = planDepartures(site, facts, nonce);
   const roll = planRoll(site, facts, nonce);
@@ -66,6 +68,7 @@ export function makePlan(site: Site, facts: Facts, { corefile, nonce }: PlanInpu
       ...site.offlineNodes.map(({ name }) => `${name}: is offline, and is left alone`),
       ...roll.notices,
       ...layers.notices,
+      ...ciliumNotices(site, facts, ciliumValues),
     ],
   };
 }

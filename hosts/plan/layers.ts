@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { appReleases } from "../../config/apps";
 import { CA_SECRET } from "../../config/issuer";
 import { RELEASES } from "../../config/namespaces";
@@ -9,7 +10,7 @@ import type { Run } from "../steps/run";
 import type { ClusterFacts, Facts, HelmRecord } from "../survey/facts";
 import { mislabelledGpuNodes } from "./gpu";
 import { clusterOf, needsToJoin, presentHosts } from "./members";
-import { fresh, rememberedRun, SPENT } from "./runs";
+import { fresh, occasionalRun, rememberedRun, SPENT } from "./runs";
 
 /** The resources that mend the cluster's own drift, by name. */
 type Mender = "coredns" | "gateway-api" | "node-marks" | "gpu-plugin" | typeof CA_SECRET.name;
@@ -20,6 +21,8 @@ export interface LayerPlan {
   readonly adopt: readonly ChartKey[];
   /** The same for add-ons, by release name. */
   readonly adoptApps: readonly string[];
+  /** The releases that this run uninstalls, as `namespace/name`, and the step that limits their hooks. */
+  readonly uninstall: { readonly releases: readonly string[]; readonly run?: Run };
   /** The L2 policy's patterns that stay, because an offline node cannot be asked for its interface. */
   readonly keptInterfaces: readonly string[];
   readonly notices: readonly string[];
@@ -67,6 +70,17 @@ function clusterDrift(site: Site, cluster: ClusterFacts, corefile: string | unde
   };
 }
 
+/** `values` are those that this run gives the chart. */
+export function ciliumNotices(site: Site, { stack }: Facts, values: object | undefined): string[] {
+  if (!values || !stack?.ciliumValues) return [];
+  const { namespace, name } = RELEASES.cilium;
+  const sameVersion = stack.chartVersions?.[`${namespace}/${name}`] === site.versions.cilium;
+  if (sameVersion && isDeepStrictEqual(stack.ciliumValues, values)) return [];
+  return [
+    `${name}: its agents and Envoy may restart, two nodes at a time; an address that one announces pauses meanwhile`,
+  ];
+}
+
 function isStuck({ status }: HelmRecord): boolean {
   return status.startsWith("pending-") || status === "uninstalling";
 }
@@ -83,9 +97,11 @@ export function planLayers(site: Site, facts: Facts, corefile: string | undefine
   const isUnknown = ({ name }: ReleaseName): boolean => facts.stack?.releases.includes(name) === false;
   const apps = appReleases(site);
   const stuck = [...Object.values(RELEASES), ...apps].filter((release) => recordsOf(release).some(isStuck));
-  const adopted = [...chartsInUse(site).map((chart) => RELEASES[chart]), ...apps].filter(
-    (release) => isUnknown(release) && !recordsOf(release).every(isStuck),
+  const wanted = [...chartsInUse(site).map((chart) => RELEASES[chart]), ...apps];
+  const leaving = Object.keys(facts.stack?.chartVersions ?? {}).filter(
+    (release) => !wanted.some(({ namespace, name }) => release === `${namespace}/${name}`),
   );
+  const adopted = wanted.filter((release) => isUnknown(release) && !recordsOf(release).every(isStuck));
   const firstInstalls = stuck.filter((release) => !adopted.includes(release) && isUnknown(release));
   const keyIsLost =
     cluster?.caSecret?.ours &&
@@ -109,6 +125,10 @@ export function planLayers(site: Site, facts: Facts, corefile: string | undefine
     },
     adopt: chartsInUse(site).filter((chart) => adopted.includes(RELEASES[chart])),
     adoptApps: apps.filter((release) => adopted.includes(release)).map(({ name }) => name),
+    uninstall: {
+      releases: leaving,
+      run: occasionalRun(facts, "delete-hooks", leaving.length > 0 ? fresh("mend", nonce) : undefined),
+    },
     keptInterfaces: site.offlineNodes.length > 0 ? (facts.stack?.l2Interfaces ?? []) : [],
     notices: [
       // What the stack has never made is no drift.

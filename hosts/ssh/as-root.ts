@@ -17,8 +17,9 @@ export interface Elevation {
  * bash reads a pipe byte by byte, so the shell that it execs goes on at the next line.
  */
 export function asRoot(script: string, { user, sudoPassword, timeoutSeconds }: Elevation): string {
+  // Root's own home may hold a kubeconfig for another cluster, which kubeadm would prefer, or a kuberc.
   const cleanShell =
-    "env -i PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C HOME=/root " +
+    "env -i PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin LC_ALL=C HOME=/run/gpuplane/home " +
     `timeout --kill-after=15 ${timeoutSeconds} bash -s -- "$@"`;
   if (user === "root") return `exec ${cleanShell}\n${script}`;
   if (sudoPassword === undefined)

@@ -86,7 +86,14 @@ function explain(error: Error & { level?: string; code?: string }, dial: Dial, s
     return new ReachFailure(
       "ssh-login",
       `${who} did not let ${endpoint.user} in with ${offered} (${error.message}).`,
-      "Check ssh.user, that user's authorized_keys, and PermitRootLogin, AllowUsers and MaxAuthTries in sshd_config.",
+      "Check ssh.user, that user's authorized_keys, and PermitRootLogin, AllowUsers and MaxAuthTries in sshd_config. Passwords and user certificates cannot be used.",
+    );
+  }
+  if (/no matching/i.test(error.message)) {
+    return new ReachFailure(
+      "ssh-login",
+      `${who} shares no algorithm with gpuplane (${error.message}).`,
+      "Let sshd offer curve25519-sha256 and aes256-ctr or aes256-gcm@openssh.com. A post-quantum key exchange cannot be used.",
     );
   }
   const dropped = !sawKey && /ECONNRESET|EPIPE|before handshake|was closed/.test(error.message);

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { utils } from "ssh2";
+import { oncePer } from "../../config/once";
 import { SECRET_KEYS, type Secrets } from "../../config/secrets";
 import { ReachFailure } from "./failure";
 
@@ -8,12 +9,20 @@ export type Credentials = { readonly privateKey: string; readonly passphrase?: s
 
 const SET_KEY = `\`pulumi config set --secret sshPrivateKey < FILE\` (for the CLI alone, ${SECRET_KEYS.sshPrivateKey})`;
 
+/** None for a key that is not encrypted: the command provider would fail on it. */
+export const passphraseOf = oncePer(({ sshPrivateKey = "", sshPrivateKeyPassphrase }: Secrets): string | undefined =>
+  sshPrivateKeyPassphrase !== undefined && utils.parseKey(sshPrivateKey) instanceof Error
+    ? sshPrivateKeyPassphrase
+    : undefined,
+);
+
 /** What the command provider will log in with: the private key if there is one, and otherwise ssh-agent. */
 export async function credentialsFrom(secrets: Secrets): Promise<Credentials> {
   const agent = process.env.SSH_AUTH_SOCK;
   if (agent) await requireAgent(agent);
-  const { sshPrivateKey: privateKey, sshPrivateKeyPassphrase: passphrase } = secrets;
+  const [privateKey, passphrase] = [secrets.sshPrivateKey, passphraseOf(secrets)];
   if (privateKey !== undefined) {
+    requireProvidersCipher(privateKey);
     requireUsableKey(privateKey, passphrase);
     return { privateKey, passphrase };
   }
@@ -38,6 +47,18 @@ async function requireAgent(path: string): Promise<void> {
   } finally {
     socket.destroy();
   }
+}
+
+// OpenSSH's format begins with its own name, and then the cipher's.
+function requireProvidersCipher(privateKey: string): void {
+  const bytes = Buffer.from(privateKey.replace(/-----.*-----/g, ""), "base64").toString("latin1");
+  const cipher = /^openssh-key-v1\0{4}[^]([-\w@.]+)/.exec(bytes)?.[1] ?? "none";
+  if (["none", "aes256-ctr", "aes256-cbc"].includes(cipher)) return;
+  throw new ReachFailure(
+    "ssh-login",
+    `sshPrivateKey is encrypted with ${cipher}, which Pulumi's command provider cannot read.`,
+    `Run \`ssh-keygen -p -Z aes256-ctr -f FILE\`, and then ${SET_KEY}.`,
+  );
 }
 
 // The parser's own messages are not passed on: they may quote the key.

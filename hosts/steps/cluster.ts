@@ -87,3 +87,11 @@ export function podNetworkStep(site: Site): Step {
     site.cluster.layerTimeoutSeconds + 480,
   );
 }
+
+/** Once the API answers again, it deletes the Secrets that are named. */
+export function awaitApiStep(secrets?: { readonly namespace: string; readonly selector: string }): Step {
+  const parameters = { NAMESPACE: secrets?.namespace ?? "", SELECTOR: secrets?.selector ?? "" };
+  return clusterStep("await-api", ["cluster/await-api"], parameters, 420);
+}
+
+export const END_WAITS_STEP: Step = clusterStep("end-waits", ["lib/pods", "cluster/end-waits"], {}, 10);

@@ -1,6 +1,5 @@
 import type { Site, SiteNode } from "../../config/site";
 import { isControlPlane } from "../../config/topology";
-import { kubeVipImage } from "../../mirror/layout";
 import { kubeVipTemplate } from "../files/kube-vip";
 import { backupStep } from "./backup";
 import { controlPlaneStep } from "./control-plane";
@@ -55,7 +54,6 @@ function membershipStep(site: Site, node: SiteNode): Step {
       NODE_NAME: node.name,
       NODE_ADDRESS: node.address,
       ROLE: node.role,
-      ...(controlPlane ? { KUBE_VIP_IMAGE: kubeVipImage(site.versions) } : {}),
     },
   };
 }

@@ -1,7 +1,7 @@
 import { gzipSync } from "fflate";
 import { CA_SECRET } from "../../config/issuer";
 import { NAMESPACES, RELEASES } from "../../config/namespaces";
-import { HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../../config/placement";
+import { HAMI_PLUGIN_LABEL, HAMI_POLICY, NVIDIA_PLUGIN_DAEMONSET, NVIDIA_PLUGIN_LABEL } from "../../config/placement";
 import { clusterStep } from "./cluster";
 import { DOWNLOAD_SECRETS } from "./mirror";
 import type { Step } from "./step";
@@ -43,6 +43,8 @@ export function gpuPluginStep(mode: "whole" | "hami", gpuNodes: readonly string[
     AWAY_NODES: awayNodes,
     NVIDIA_LABEL: `${NVIDIA_PLUGIN_LABEL.key}=${NVIDIA_PLUGIN_LABEL.value}`,
     HAMI_LABEL: `${HAMI_PLUGIN_LABEL.key}=${HAMI_PLUGIN_LABEL.value}`,
+    NVIDIA_PLUGIN_DAEMONSET,
+    HAMI_POLICY,
     OPERATOR_NAMESPACE: NAMESPACES.gpuOperator,
     HAMI_NAMESPACE: NAMESPACES.hami,
   });
@@ -52,3 +54,15 @@ export const ISSUER_KEY_STEP: Step = clusterStep("issuer-key", ["cluster/issuer-
   CA_NAMESPACE: CA_SECRET.namespace,
   CA_SECRET: CA_SECRET.name,
 });
+
+export const HUBBLE_CA_SECRET = "cilium-ca";
+
+export const HUBBLE_CA_STEP: Step = clusterStep("hubble-ca", ["cluster/hubble-ca"], {
+  NAMESPACE: NAMESPACES.cilium,
+  CA_SECRET: HUBBLE_CA_SECRET,
+});
+
+/** `releases` are `namespace/name`. */
+export function deleteHooksStep(releases: readonly string[], seconds: number): Step {
+  return clusterStep("delete-hooks", ["cluster/delete-hooks"], { RELEASES: releases, HOOK_SECONDS: seconds });
+}

@@ -2,8 +2,9 @@ import type { Site, SiteNode } from "../../config/site";
 import { isControlPlane } from "../../config/topology";
 import { kubeVipImage, pauseImage } from "../../mirror/layout";
 import { kubernetesFiles } from "../files";
-import { NVIDIA_DROP_IN, runtimeFiles } from "../files/containerd";
+import { NVIDIA_DROP_IN, OPEN_FILES, runtimeFiles } from "../files/containerd";
 import type { Action, HostFile } from "../files/host-file";
+import { kubeletConfiguration } from "../files/kubelet";
 import { addresses } from "./control-plane";
 import { drainParameters } from "./drain";
 import { DOWNLOAD_SECRETS, DOWNLOADING, kubernetesDownloads, runtimeDownloads } from "./mirror";
@@ -51,6 +52,7 @@ export function runtimeStep(site: Site, node: SiteNode): Step {
       ...runtimeVersions(site),
       "restart.containerd": causing("restart-containerd", files),
       "unit.containerd": causing("reload-systemd", files),
+      "newPods.LimitNOFILE": String(OPEN_FILES),
     },
     parameters: {
       NODE_NAME: node.name,
@@ -81,6 +83,7 @@ export function kubeletStep(site: Site, node: SiteNode): Step {
       ...kubernetesVersions(site),
       "restart.kubelet": causing("restart-kubelet", files),
       "unit.kubelet": causing("reload-systemd", files),
+      "newPods.singleProcessOOMKill": String(kubeletConfiguration(site, node).singleProcessOOMKill),
     },
     parameters: {
       ...about(site, node),

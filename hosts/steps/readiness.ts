@@ -3,6 +3,7 @@ import { digestOf, type Step } from "./step";
 
 /** The field at `path` of `object` must match `pattern` as a whole. */
 export interface Status {
+  /** `kind/name`, or `namespace:kind/name` outside the layer's namespace. */
   readonly object: string;
   readonly path: string;
   readonly pattern: string;

@@ -28,7 +28,10 @@ export interface Step {
   /** Steps that change the host they run on take turns; those that only talk to the API do not. */
   readonly changesHost: boolean;
   readonly files?: readonly HostFile[];
-  /** Kept in the record. A change to a note named `restart.…`, `drain.…` or `unit.…` costs a restart, a drain or a reload. */
+  /**
+   * Kept in the record. A change to a note named `restart.…`, `drain.…` or `unit.…` costs a restart, a drain or a reload.
+   * One named `newPods.…` is a setting that running pods do not get.
+   */
   readonly notes?: Readonly<Record<string, string>>;
 }
 

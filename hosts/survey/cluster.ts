@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { quantity } from "../../config/quantity";
 import { MANAGED_BY } from "../../config/issuer";
 import { taintText } from "../node-marks";
 import { GPU_LIMIT } from "../steps/drain";
@@ -56,13 +57,17 @@ export function parseCluster(lines: Lines): ClusterFacts | undefined {
       healthy: health === "healthy",
     })),
     vipHolder: lines.answer("vipHolder") || undefined,
-    pods: table(lines.answer("pods"), "|").map(([name = "", node = "", owner = "", limits = ""]) => ({
-      name,
-      node,
-      hasController: Boolean(owner),
-      usesGpu: new RegExp(GPU_LIMIT).test(limits),
-      staysOnNode: ["DaemonSet", "Node"].includes(owner),
-    })),
+    pods: table(lines.answer("pods"), "|").map(
+      ([name = "", node = "", owner = "", limits = "", scheduler, memory = ""]) => ({
+        name,
+        node,
+        hasController: Boolean(owner),
+        usesGpu: new RegExp(GPU_LIMIT).test(limits),
+        scheduler,
+        memoryBytes: memory.split(" ").reduce((sum, request) => sum + quantity(request), 0),
+        staysOnNode: ["DaemonSet", "Node"].includes(owner),
+      }),
+    ),
     helm: table(lines.answer("helm"), " ").map(([namespace = "", name = "", , status = ""]) => ({
       namespace,
       name,

@@ -39,6 +39,9 @@ export interface PodFacts {
   readonly node: string;
   readonly hasController: boolean;
   readonly usesGpu: boolean;
+  readonly scheduler?: string;
+  /** What its containers request. */
+  readonly memoryBytes?: number;
   /** A DaemonSet's pod or a static one, which a drain leaves alone. */
   readonly staysOnNode: boolean;
 }

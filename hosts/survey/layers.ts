@@ -1,6 +1,7 @@
 // What the layers' decisions need to know of the cluster and of the stack's state.
 import { CA_ISSUER, CA_SECRET, ROOTS_ANNOTATION, rootGenerationOf } from "../../config/issuer";
 import { valueAt } from "../../config/merge";
+import { RELEASES } from "../../config/namespaces";
 import type { Lines } from "./lines";
 
 interface Shared {
@@ -24,6 +25,7 @@ export interface LayerMemory extends Shared {
   /** The node that each sweep would run on, by the step's name. */
   readonly sweepers?: Readonly<Partial<Record<string, string>>>;
   readonly l2Interfaces?: readonly string[];
+  readonly ciliumValues?: unknown;
 }
 
 function fingerprints(annotation: string | undefined): string[] | undefined {
@@ -80,6 +82,10 @@ export function layerMemory(resources: readonly Remembered[]): LayerMemory {
       ofKind("Command")
         .filter(({ name }) => name.endsWith("-sweep"))
         .map(({ name, run }) => [name, run?.node]),
+    ),
+    ciliumValues: valueAt(
+      ofKind("Release").find(({ name }) => name === RELEASES.cilium.name),
+      ["inputs", "values"],
     ),
     l2Interfaces: Array.isArray(interfaces) ? interfaces.map(String) : undefined,
   };

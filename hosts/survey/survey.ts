@@ -1,4 +1,5 @@
 import { CA_ISSUER, CA_SECRET } from "../../config/issuer";
+import { NVIDIA_PLUGIN_DAEMONSET } from "../../config/placement";
 import type { Secrets } from "../../config/secrets";
 import type { Site, SiteNode } from "../../config/site";
 import type { Finding } from "../checks/finding";
@@ -19,6 +20,7 @@ export function installationScript(describeCluster: boolean): string {
       BUSY_SECONDS,
       DESCRIBE_CLUSTER: describeCluster,
       API_SECONDS: 20,
+      NVIDIA_PLUGIN_DAEMONSET,
       CA_ISSUER,
       CA_NAMESPACE: CA_SECRET.namespace,
       CA_SECRET: CA_SECRET.name,

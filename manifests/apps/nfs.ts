@@ -1,5 +1,5 @@
 import type { NfsSettings } from "../../config/apps/schema/charts";
-import { mergeOverrides } from "../../config/merge";
+import { mergeChartValues } from "../../config/merge";
 import type { Toleration } from "../../config/placement";
 import { ON_CONTROL_PLANES } from "../../config/placement";
 import type { Overrides } from "../../config/site";
@@ -13,6 +13,15 @@ export interface StorageClassObject extends KubernetesObject {
   readonly mountOptions: string[];
 }
 
+/**
+ * The driver deletes a volume's folder some time after its claim has gone, by when a new claim may have that name.
+ * So only a folder that is never deleted goes by name alone. No claim's name has an underscore.
+ */
+const FOLDERS = {
+  Retain: "${pvc.metadata.namespace}/${pvc.metadata.name}",
+  Delete: "${pvc.metadata.namespace}/${pvc.metadata.name}_${pv.metadata.name}",
+};
+
 export function nfsValues({ values }: NfsSettings, controlPlaneTolerations: readonly Toleration[]): Overrides {
   const ours = {
     controller: {
@@ -23,7 +32,7 @@ export function nfsValues({ values }: NfsSettings, controlPlaneTolerations: read
       tolerations: controlPlaneTolerations,
     },
   };
-  return mergeOverrides(ours, values);
+  return mergeChartValues(ours, values);
 }
 
 /** Not the chart's own class: most of its fields are immutable, and Helm cannot replace an object. */
@@ -34,8 +43,7 @@ export function nfsStorageClass(nfs: NfsSettings): StorageClassObject {
     kind: "StorageClass",
     metadata: { name: className, annotations: { "storageclass.kubernetes.io/is-default-class": String(defaultClass) } },
     provisioner: "nfs.csi.k8s.io",
-    // By name and not by the volume's random id, so that a rebuilt cluster finds the data again.
-    parameters: { server, share, subDir: "${pvc.metadata.namespace}/${pvc.metadata.name}" },
+    parameters: { server, share, subDir: FOLDERS[reclaimPolicy] },
     reclaimPolicy,
     allowVolumeExpansion: true,
     mountOptions,

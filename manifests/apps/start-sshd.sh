@@ -20,6 +20,13 @@ save_environment() {
     unset HOME USER LOGNAME SHELL MAIL TERM PWD OLDPWD SHLVL _ GPUPLANE_USER GPUPLANE_VOLUME
     export -p
   ) >"$RUN/environment"
+  # HAMi's limits are variables, and none means no limit. su, cron and sudo would drop them.
+  if env | grep -E '^(CUDA_DEVICE_(MEMORY|SM)_|CUDA_OVERSUBSCRIBE=|GPU_CORE_UTILIZATION_POLICY=)' >"$RUN/gpu-limits"; then
+    cat "$RUN/gpu-limits" >>/etc/environment
+    mkdir -p /etc/sudoers.d
+    echo "Defaults env_file=$RUN/gpu-limits" >/etc/sudoers.d/gpuplane
+    chmod 440 /etc/sudoers.d/gpuplane
+  fi
   # Debian's /etc/profile sets PATH anew.
   mkdir -p /etc/profile.d
   # shellcheck disable=SC2016 # for the login shell to expand

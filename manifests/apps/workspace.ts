@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { namespaceOf, objectName, servedOrdinals } from "../../config/apps/names";
+import { namespaceOf, objectName, servedOrdinals, sshServiceName } from "../../config/apps/names";
 import type { ClusterProfile } from "../../config/apps/profile";
 import type { WorkspaceSettings } from "../../config/apps/schema/workspace";
 import { fixedAddresses, fixedNodePorts } from "../../config/apps/workspace-problems";
@@ -37,7 +37,7 @@ function sshService(workspace: WorkspaceSettings, ordinal: number): KubernetesOb
     apiVersion: "v1",
     kind: "Service",
     metadata: {
-      ...metadataOf(workspace, `ssh-${workspace.name}-${ordinal}`),
+      ...metadataOf(workspace, sshServiceName(workspace, ordinal)),
       ...(address && { annotations: { "lbipam.cilium.io/ips": address } }),
     },
     spec: {
@@ -75,6 +75,7 @@ export function workspaceObjects(workspace: WorkspaceSettings, cluster?: Cluster
   const metadata = metadataOf(workspace);
   const { name, labels } = metadata;
   const scripts = SCRIPTS.map((file): [string, string] => [file, readFileSync(join(__dirname, file), "utf8")]);
+  const networks = workspace.networks.join(",");
   const keys = workspace.ssh.authorizedKeys.map((key) => `${key}\n`).join("");
   return {
     account: { apiVersion: "v1", kind: "ServiceAccount", metadata },
@@ -102,7 +103,10 @@ export function workspaceObjects(workspace: WorkspaceSettings, cluster?: Cluster
         // Under OrderedReady a pod with a wrong image would block the very update that corrects it.
         podManagementPolicy: "Parallel",
         selector: { matchLabels: labels },
-        template: { metadata: { labels }, spec: workspacePod(workspace, cluster?.rdmaResource) },
+        template: {
+          metadata: { labels, ...(networks && { annotations: { "k8s.v1.cni.cncf.io/networks": networks } }) },
+          spec: workspacePod(workspace, cluster?.rdmaResource),
+        },
       },
     },
   };

@@ -1,15 +1,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 const ATTEMPTS = 4;
+const LONGEST_WAIT_MS = 60_000;
 const TRANSIENT_STATUSES = [408, 429, 500, 502, 503, 504];
 const TRANSIENT_CODE =
   /^(ECONNRESET|EPIPE|ETIMEDOUT|EAI_AGAIN|UND_ERR_(SOCKET|\w+_TIMEOUT|RES_CONTENT_LENGTH_MISMATCH))$/;
 
 /** A fault that another attempt may not meet. */
-export class TransientError extends Error {}
+export class TransientError extends Error {
+  /** The server's own advice. */
+  waitMs?: number;
+}
 
-export function errorForStatus(status: number, message: string): Error {
-  return TRANSIENT_STATUSES.includes(status) ? new TransientError(message) : new Error(message);
+/** `retryAfter` is the header: seconds, or a date. */
+export function errorForStatus(status: number, message: string, retryAfter: string = ""): Error {
+  if (!TRANSIENT_STATUSES.includes(status)) return new Error(message);
+  const waitMs = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - Date.now();
+  return Object.assign(new TransientError(message), waitMs > 0 && { waitMs: Math.min(waitMs, LONGEST_WAIT_MS) });
 }
 
 function isTransient(error: unknown): boolean {
@@ -18,13 +25,17 @@ function isTransient(error: unknown): boolean {
   return TRANSIENT_CODE.test(code) || (cause !== undefined && isTransient(cause));
 }
 
-export async function withRetries<T>(attempt: () => Promise<T>): Promise<T> {
+/** An attempt that takes `progress` further than it has ever been does not count. */
+export async function withRetries<T>(attempt: () => Promise<T>, progress?: () => Promise<number>): Promise<T> {
+  let furthest = (await progress?.()) ?? 0;
   for (let count = 1; ; count++) {
     try {
       return await attempt();
     } catch (error) {
+      const reached = (await progress?.()) ?? 0;
+      if (reached > furthest) [furthest, count] = [reached, 1];
       if (count === ATTEMPTS || !isTransient(error)) throw error;
+      await sleep((error as TransientError).waitMs ?? 100 * 4 ** (count - 1));
     }
-    await sleep(100 * 4 ** (count - 1));
   }
 }

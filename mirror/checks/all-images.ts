@@ -14,7 +14,7 @@ async function checkPulledImages(
   client: MirrorClient,
   images: readonly NeededImage[],
   needs: Needs,
-  { cacheFolder }: Access,
+  { cacheFolder, warm }: Access,
 ): Promise<readonly MirrorFinding[]> {
   const { site } = client;
   const receipts = cacheFolder === undefined ? undefined : await Receipts.read(site, cacheFolder);
@@ -26,7 +26,7 @@ async function checkPulledImages(
       image.reference === pauseImage(site.versions) ||
       image.nodes.some((node) => installing.has(node)),
   );
-  const { findings, passed } = await checkRegistries(client, asked);
+  const { findings, passed } = await checkRegistries(client, asked, warm);
   receipts?.update(asked, passed);
   return findings;
 }

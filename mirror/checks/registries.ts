@@ -23,7 +23,11 @@ function adviceFor(site: Site, image: ImageReference & { readonly source?: strin
 }
 
 /** Asks for each image where containerd will. */
-export async function checkRegistries(client: MirrorClient, images: readonly NeededImage[]): Promise<ImageResults> {
+export async function checkRegistries(
+  client: MirrorClient,
+  images: readonly NeededImage[],
+  warm?: boolean,
+): Promise<ImageResults> {
   const { site } = client;
   const { mirror } = site;
   const rootOf = (registry: string, style: UrlStyle): string =>
@@ -31,7 +35,7 @@ export async function checkRegistries(client: MirrorClient, images: readonly Nee
   const stores = new Map<string, Registry>();
   const storeOf = (registry: string, style: UrlStyle): Registry => {
     const root = rootOf(registry, style);
-    const store = stores.get(root) ?? new Registry(client, root, (image) => adviceFor(site, image));
+    const store = stores.get(root) ?? new Registry(client, root, (image) => adviceFor(site, image), warm);
     stores.set(root, store);
     return store;
   };

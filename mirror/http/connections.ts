@@ -5,9 +5,10 @@ import { createSecureContext, rootCertificates, type SecureContext } from "node:
 
 const contexts = new Map<string, SecureContext>();
 
-/** Kept, because parsing the public roots takes longer than the requests do. */
+/** As for curl and Go, an issuing CA needs no root. Kept, because parsing the public roots takes longer than the requests do. */
 function trusting(ca: string): SecureContext {
-  const context = contexts.get(ca) ?? createSecureContext({ ca: [...rootCertificates, ca] });
+  const context =
+    contexts.get(ca) ?? createSecureContext({ ca: [...rootCertificates, ca], allowPartialTrustChain: true });
   contexts.set(ca, context);
   return context;
 }

@@ -5,45 +5,67 @@ import type { Connections } from "./connections";
 const MAX_BYTES = 64 * 2 ** 20;
 const MAX_STREAMED_BYTES = 2 ** 30;
 const SAMPLE_BYTES = 4096;
-const CONNECT_MS = 5_000;
-/** A proxy repository says nothing until it has fetched a file that is new to it. */
+/** With the TLS handshake. */
+const CONNECT_MS = 10_000;
+/** A proxy repository says nothing until it has stored the whole of a file that is new to it. */
+const FIRST_BYTE_MS = 600_000;
 const SILENCE_MS = 30_000;
 const WHOLE_ANSWER_MS = 120_000;
 
+export const STILL_FETCHING = "STILL_FETCHING";
+
 export interface Request {
   readonly headers?: Readonly<Record<string, string>>;
+  /** Hangs up on a 200. */
+  readonly headersOnly?: boolean;
   /** Called at each try. What it returns gets the bytes of a 200, of which the answer then keeps only the first. */
   readonly streamTo?: () => (chunk: Buffer) => void;
 }
 
 /** One GET, within limits of time and size. It follows no redirect. */
-export function exchange(connections: Connections, url: URL, { headers, streamTo }: Request): Promise<Answer> {
+export function exchange(
+  connections: Connections,
+  url: URL,
+  { headers, headersOnly, streamTo }: Request,
+): Promise<Answer> {
   return new Promise((resolve, reject) => {
-    const sent = connections.request(url, { headers }).end();
+    const sent = connections.request(url, { headers: { "user-agent": "gpuplane", ...headers } }).end();
     const abort = (reason: string, code?: string): void => {
       reject(Object.assign(new Error(reason), { code }));
       sent.destroy();
     };
-    const limit = (ms: number, reason: string): NodeJS.Timeout => {
-      const timer = setTimeout(() => abort(`${reason} ${ms / 1000} s`, "ETIMEDOUT"), ms);
+    const limit = (ms: number, reason: string, code: string = "ETIMEDOUT"): NodeJS.Timeout => {
+      const timer = setTimeout(() => abort(`${reason} ${ms / 1000} s`, code), ms);
       sent.once("close", () => clearTimeout(timer));
       return timer;
     };
-    sent.on("error", reject).setTimeout(SILENCE_MS, () => abort(`silence for ${SILENCE_MS / 1000} s`, "ETIMEDOUT"));
-    sent.on("socket", (socket) => {
-      if (!streamTo) limit(WHOLE_ANSWER_MS, "no whole answer within");
+    sent.on("error", reject).on("socket", (socket) => {
       if (!socket.connecting) return;
       const timer = limit(CONNECT_MS, "no connection within");
-      socket.once("connect", () => clearTimeout(timer));
+      socket.once(url.protocol === "https:" ? "secureConnect" : "connect", () => clearTimeout(timer));
+    });
+    sent.on("finish", () => {
+      const waiting = limit(FIRST_BYTE_MS, "it took the request, but sent nothing for", STILL_FETCHING);
+      const notice = setTimeout(
+        () => console.error(`Waiting for ${url.origin}${url.pathname}, which a proxy may still be fetching.`),
+        SILENCE_MS,
+      );
+      for (const event of ["response", "close"]) sent.once(event, () => [waiting, notice].forEach(clearTimeout));
     });
     sent.on("response", (response) => {
+      if (!streamTo) limit(WHOLE_ANSWER_MS, "no whole answer within");
+      sent.setTimeout(SILENCE_MS, () => abort(`silence for ${SILENCE_MS / 1000} s`, "ETIMEDOUT"));
       const chunks: Buffer[] = [];
       let size = 0;
       const { statusCode: status = 0, statusMessage: statusText = "" } = response;
       const sink = status === 200 ? streamTo?.() : undefined;
-      response.on("end", () =>
-        resolve({ url: url.href, status, statusText, headers: response.headers, body: Buffer.concat(chunks) }),
-      );
+      const finish = (): void =>
+        resolve({ url: url.href, status, statusText, headers: response.headers, body: Buffer.concat(chunks) });
+      if (headersOnly && status === 200) {
+        finish();
+        response.destroy();
+      }
+      response.on("end", finish);
       response.on("error", () => {
         const digest = sink ? "" : `, with SHA-256 ${sha256(Buffer.concat(chunks))}`;
         abort(`the answer was cut off after ${size} bytes${digest}`, "ECONNRESET");

@@ -2,12 +2,15 @@ import { mirrorHost } from "../../config/mirror";
 import type { Site } from "../../config/site";
 import { mirrorAddress } from "../address";
 import { MirrorError } from "../finding";
+import { STILL_FETCHING } from "./exchange";
 
 export function isCertificateFault(code: string): boolean {
   return /CERT|SIGNATURE|ISSUER|INVALID_CA|INVALID_PURPOSE/.test(code);
 }
 
 export function connectionAdvice(code: string): string {
+  if (code === STILL_FETCHING)
+    return "A proxy repository may still be fetching it from its publisher. Run the same command again.";
   return /ENOTFOUND|EAI_AGAIN/.test(code)
     ? "Set mirror.address, since no DNS resolves the name."
     : "Check mirror.url and mirror.address, and that this machine reaches the mirror without a proxy.";

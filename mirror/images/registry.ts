@@ -2,6 +2,7 @@ import { caught, MirrorError } from "../finding";
 import { type Answer, blockedBy, describeStatus, loginRefused, requireContent } from "../http/answers";
 import { bearerChallenge, bearerFrom, tokenUrl } from "../http/authorization";
 import type { MirrorClient } from "../http/client";
+import type { Request } from "../http/exchange";
 import type { ImageReference } from "../inventory/types";
 import { ANY_MANIFEST } from "./media-types";
 import type { ImageStore, Stored } from "./store";
@@ -19,6 +20,7 @@ export class Registry implements ImageStore {
     private readonly client: MirrorClient,
     private readonly root: string,
     private readonly ifMissing: (image: ImageReference) => string,
+    private readonly warms: boolean = false,
   ) {}
 
   manifest(image: ImageReference, digest = image.digest): Promise<Stored> {
@@ -29,9 +31,15 @@ export class Registry implements ImageStore {
     return this.get(image, `blobs/${digest}`);
   }
 
-  private async get(image: ImageReference, path: string): Promise<Answer> {
+  /** A proxy stores the whole layer before it answers. */
+  async warm(image: ImageReference, digest: string): Promise<void> {
+    if (this.warms) await this.get(image, `blobs/${digest}`, { headersOnly: true });
+  }
+
+  private async get(image: ImageReference, path: string, request: Request = {}): Promise<Answer> {
     const ask = (): Promise<Answer> =>
       this.client.get(`${this.root}/${image.name}/${path}`, {
+        ...request,
         headers: { accept: ANY_MANIFEST, ...(this.bearer && { authorization: this.bearer }) },
       });
     let answer = await ask();

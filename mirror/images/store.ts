@@ -22,6 +22,8 @@ export interface ImageStore {
   blob(image: ImageReference, digest: string): Promise<Stored>;
   /** Only where that costs no request. A registry takes no manifest without its blobs. */
   has?(digest: string): boolean;
+  /** Told of each layer that a node will pull. */
+  warm?(image: ImageReference, digest: string): Promise<void>;
 }
 
 export interface ImageFacts {
@@ -40,12 +42,12 @@ function intact(image: ImageReference, { url, body }: Stored, digest: string | u
   throw new MirrorError("mirror-image", `${image.reference}: ${url} is corrupt: its digest is ${actual}.`, COPY_WHOLE);
 }
 
-function wholeManifest(
+async function wholeManifest(
   store: ImageStore,
   image: ImageReference,
   stored: Stored,
   content: unknown,
-): z.infer<typeof Manifest> {
+): Promise<z.infer<typeof Manifest>> {
   const manifest = Manifest.safeParse(content).data;
   if (!manifest) {
     const found = `${image.reference}: ${stored.url} is no manifest (${stored.body.toString("utf8", 0, 200).trim() || "empty"}).`;
@@ -59,6 +61,7 @@ function wholeManifest(
       COPY_WHOLE,
       404,
     );
+  for (const { digest } of manifest.layers) await store.warm?.(image, digest);
   return manifest;
 }
 
@@ -74,7 +77,7 @@ export async function examine(
   const nameOf = ({ os, architecture }: z.infer<typeof Platform>): string => `${os}/${architecture}`;
   const index = Index.safeParse(content).data;
   if (!index) {
-    const { digest } = wholeManifest(store, image, top, content).config;
+    const { digest } = (await wholeManifest(store, image, top, content)).config;
     const platform = Platform.safeParse(intact(image, await store.blob(image, digest), digest)).data;
     return { ...facts, platforms: platform && [nameOf(platform)] };
   }
@@ -92,7 +95,7 @@ export async function examine(
           404,
         );
       });
-      wholeManifest(store, image, stored, intact(image, stored, digest));
+      await wholeManifest(store, image, stored, intact(image, stored, digest));
     }
     platforms.add(name);
   }

@@ -1,6 +1,7 @@
 # The name is part of every resource's identity. Keep it.
 name: gpuplane
 description: A highly available Kubernetes GPU cluster
+requiredPulumiVersion: ">=3.248.0"
 runtime:
   name: nodejs
   options:

@@ -45,9 +45,11 @@ export function stackConfig(settings: StackSettings): StackConfig {
     "gpuplane:containerd": {
       config: { plugins: { "io.containerd.cri.v1.runtime": { restrict_oom_score_adj: true } } },
     },
+    // The hosts share this machine's kernel, which may be too new for the real agent. They run a stand-in.
+    "gpuplane:checks": { waive: ["kernel"] },
     "gpuplane:gateway": topology.gateway,
     "gpuplane:gpu": { mode: "hami" },
     // No host has a GPU, so these cannot run.
-    "gpuplane:verify": { waive: ["nvidia-smi", "cuda", "hami-sharing", "hami-memory-limit"] },
+    "gpuplane:verify": { waive: ["nvidia-smi", "cuda", "gpu-isolation", "hami-sharing", "hami-memory-limit"] },
   };
 }

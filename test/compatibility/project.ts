@@ -46,11 +46,14 @@ export class Project {
     await this.pulumi("stack", "import", "--file", file);
   }
 
-  /** What a preview would delete or replace, as `delete NAME` and `replace NAME`, and how many resources it judged. */
+  /**
+   * What a preview would delete or replace, as `delete NAME` and `replace NAME`, and how many resources it judged.
+   * A StorageClass cannot be edited, and no volume depends on it, so its replacement is no loss.
+   */
   async preview(...flags: string[]) {
     const { steps } = JSON.parse(await this.pulumi("preview", "--json", "--show-sames", ...flags));
     const losses = (steps as { op: string; urn: string }[])
-      .filter(({ op }) => !HARMLESS.has(op))
+      .filter(({ op, urn }) => !HARMLESS.has(op) && !(op.includes("replace") && urn.includes(":StorageClass::")))
       .map(({ op, urn }) => `${op.includes("replace") ? "replace" : op} ${nameOf(urn)}`);
     return { losses: [...new Set(losses)].sort(), judged: steps.length as number };
   }

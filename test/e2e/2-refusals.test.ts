@@ -127,7 +127,7 @@ step("every problem of every host is reported at once", async () => {
 });
 
 step("`preview`, `up` and the table of `check` refuse alike, honour a waiver, and change nothing", async () => {
-  editStack((config) => (config.checks = { waive: ["mtu"] }));
+  editStack((config) => config.checks.waive.push("mtu"));
   const fingerprint =
     "find /etc /usr/local /var/lib /var/log/gpuplane /opt -type f -printf '%p %s %T@\\n' 2>/dev/null | sort | sha256sum";
   const before = await onEach(fingerprint);

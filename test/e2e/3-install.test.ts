@@ -1,7 +1,8 @@
 import { execFile } from "node:child_process";
+import { X509Certificate } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import { promisify } from "node:util";
-import { eventually, exec, mirrorRequests, paths, poweroff, reboot, topology } from "../../sandbox/api";
+import { eventually, exec, mirrorRequests, paths, poweroff, reboot, sshOk, topology } from "../../sandbox/api";
 import { kubectl, stackOutput, verifyEtcd, verifyNodes } from "../../sandbox/verify";
 import { deletePod, disturbances, expectResolved, get, names, NODES, onEach, vipHolder } from "./support/cluster";
 import {
@@ -58,6 +59,30 @@ step("pods resolve the site's names and the cluster's, and hear at once of a nam
   const { stdout } = await exec(["kubectl", "exec", "resolver", "--", "nslookup", "-type=a", "nowhere.test."]);
   expect(stdout).toContain("NXDOMAIN");
   await deletePod("resolver");
+});
+
+step("NVIDIA's runtime obeys no image, and Hubble's CA outlives the cluster", async () => {
+  expect(await sshOk("gpu1", "cat /usr/local/nvidia/toolkit/.config/nvidia-container-runtime/config.toml")).toMatch(
+    /^accept-nvidia-visible-devices-envvar-when-unprivileged = false$/m,
+  );
+  const { data } = await get("secret/hubble-server-certs", "--namespace=kube-system");
+  const { validTo } = new X509Certificate(Buffer.from(data["ca.crt"], "base64"));
+  expect(new Date(validTo).getFullYear() - new Date().getFullYear()).toBeGreaterThan(90);
+});
+
+step("Multus is started again once its token is a month old, and not before", async () => {
+  const multus = async () => (await sshOk("gpu1", "crictl ps --quiet --name kube-multus")).trim();
+  const atAge = (days) =>
+    sshOk(
+      "gpu1",
+      `mkdir -p /etc/cni/net.d/multus.d && touch --date '-${days} days' /etc/cni/net.d/multus.d/multus.kubeconfig
+       systemctl is-active gpuplane-multus-token.timer && systemctl start gpuplane-multus-token && rm -r /etc/cni/net.d/multus.d`,
+    );
+  const first = await multus();
+  await atAge(29);
+  expect(await multus()).toBe(first);
+  await atAge(32);
+  await eventually("a new Multus", 60, async () => expect(["", first]).not.toContain(await multus()));
 });
 
 step("no secret is in the state, the output, a process list or a host's logs", async () => {

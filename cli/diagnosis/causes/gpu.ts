@@ -58,11 +58,23 @@ function gpuNodeProblems(snapshot: Snapshot, cluster: ClusterState, node: string
     const remedy = "Delete the node's hami-device-plugin pod. The new one copies it there.";
     problems.push({ subject: "libvgpu", node, found: "/usr/local/vgpu holds no libvgpu.so", remedy });
   }
-  if (offered(cluster, node, GPU_RESOURCE) === 0) {
-    const remedy = "Read the log of the node's device plugin pod.";
-    problems.push({ subject: "gpu-capacity", node, found: `The Node offers no ${GPU_RESOURCE}`, remedy });
-  }
-  return problems;
+  return [...problems, ...capacityProblems(snapshot, cluster, node)];
+}
+
+/** A plugin marks a card unhealthy after a fault, which lowers only what is allocatable, and omits one that has gone. */
+function capacityProblems(snapshot: Snapshot, cluster: ClusterState, node: string): Problem[] {
+  const { site } = snapshot;
+  const [live, count] = [named(cluster.nodes, node), offered(cluster, node, GPU_RESOURCE)];
+  const shares = usesHami(site) ? (site.nodes.find(({ name }) => name === node)?.gpu?.splitCount ?? 1) : 1;
+  const cards = quantity(live?.metadata.labels?.[`${GPU_RESOURCE}.count`]);
+  const expected = Math.max(quantity(live?.status?.capacity?.[GPU_RESOURCE]), site.gpu.canary ? 0 : cards * shares);
+  if (count > 0 && count >= expected) return [];
+  const xids = hostOf(snapshot, node)?.xids ?? [];
+  const offer = count === 0 ? `no ${GPU_RESOURCE}` : `${count} of its ${expected} ${GPU_RESOURCE}`;
+  const found = `The Node offers ${offer}${xids.length > 0 ? `; the kernel's last GPU faults: ${xids.join("; ")}` : ""}`;
+  const remedy =
+    "Read the log of the node's device plugin pod. It offers a faulted card again only once that pod is deleted.";
+  return [{ subject: "gpu-capacity", node, found, remedy }];
 }
 
 function rdmaProblems(

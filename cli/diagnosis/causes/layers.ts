@@ -36,7 +36,12 @@ export const LAYERS: readonly Layer[] = [
     subjects: ["cert-manager", "issuer", "certificate"],
     workloads: ["", "-webhook"].map((part) => `${certManager}/cert-manager${part}`),
   },
-  { name: "gateway", isOn: (site) => Boolean(site.gateway), subjects: ["gateway-class", "gateway"], workloads: [] },
+  {
+    name: "gateway",
+    isOn: (site) => Boolean(site.gateway),
+    subjects: ["gateway-class", "gateway"],
+    workloads: [`${cilium}/cilium-envoy`],
+  },
   {
     name: "gpu",
     isOn: (site) => site.gpu.enabled,

@@ -1,10 +1,23 @@
+import { lt } from "semver";
 import { CA_ISSUER } from "../../../config/issuer";
+import { NAMESPACES } from "../../../config/namespaces";
 import type { Site } from "../../../config/site";
 import { staticHosts } from "../../../config/topology";
 import { GATEWAY, WILDCARD_CERTIFICATE } from "../../../manifests/gateway";
+import { announcementLease } from "../../../manifests/l2-policy";
 import { few } from "../lists";
 import { type ClusterState, isInfrastructure } from "../observe/cluster";
-import { addressOf, conditionOf, explanation, holds, named, nameOf, routeTrouble } from "../observe/objects";
+import {
+  addressOf,
+  conditionOf,
+  explanation,
+  holds,
+  named,
+  nameOf,
+  refusalIn,
+  routeTrouble,
+  type Service,
+} from "../observe/objects";
 import { type Problem, REAPPLY, RUN_UP, type Subject } from "./problem";
 
 function gone(subject: Subject, what: string, remedy = REAPPLY): Problem[] {
@@ -48,9 +61,15 @@ function poolProblems(site: Site, { pools = [], l2Policies = [] }: ClusterState)
   return [...problems, ...(unannounced ? gone("announcements", "The L2 announcement policy") : [])];
 }
 
-function serviceProblems(site: Site, { services }: ClusterState): Problem[] {
+function isAnnounced({ leases, now }: ClusterState, service: Service): boolean {
+  const { spec } = named(leases, `${NAMESPACES.cilium}/${announcementLease(service.metadata)}`) ?? {};
+  const ends = Date.parse(spec?.renewTime ?? "") + (spec?.leaseDurationSeconds ?? 0) * 1000;
+  return Boolean(spec?.holderIdentity) && ends >= now;
+}
+
+function serviceProblems(site: Site, cluster: ClusterState): Problem[] {
   if (!site.loadBalancer && !site.gateway) return [];
-  return services
+  return cluster.services
     .filter(({ spec }) => spec?.type === "LoadBalancer" && !spec.loadBalancerClass)
     .flatMap((service): Problem[] => {
       const warning = !isInfrastructure(service);
@@ -63,9 +82,19 @@ function serviceProblems(site: Site, { services }: ClusterState): Problem[] {
           { ...common, found: `The Service ${nameOf(service)} has no address: ${why}`, remedy, alsoAfter: [pool] },
         ];
       }
-      if (!site.l2.enabled || service.spec?.externalTrafficPolicy !== "Local") return [];
-      const found = `The Service ${nameOf(service)} has externalTrafficPolicy: Local, which L2 announcements do not support`;
-      return [{ ...common, found, remedy: "Set it to Cluster.", standsAlone: true }];
+      if (!site.l2.enabled) return [];
+      const isLocal = service.spec?.externalTrafficPolicy === "Local";
+      if (isLocal && lt(site.versions.cilium, "1.20.2")) {
+        const found = `The Service ${nameOf(service)} has externalTrafficPolicy: Local, which L2 announcements support only from Cilium 1.20.2`;
+        return [{ ...common, found, remedy: "Set it to Cluster.", standsAlone: true }];
+      }
+      if (isAnnounced(cluster, service)) return [];
+      const remedy = isLocal
+        ? "With externalTrafficPolicy: Local only a node with one of its pods does. Start one, or set it to Cluster."
+        : "Check that `l2.nodeSelector` matches a node, and read the log of Cilium's agent there.";
+      const found = `No node announces ${addressOf(service)}, the address of the Service ${nameOf(service)}`;
+      const through = site.nodes.map(({ name }) => name);
+      return [{ ...common, found, remedy, alsoAfter: ["announcements", "cilium", "vip"], through }];
     });
 }
 
@@ -108,9 +137,18 @@ function gatewayProblems(site: Site, { gatewayClasses, gateways, httpRoutes }: C
   const name = `${GATEWAY.namespace}/${GATEWAY.name}`;
   const gateway = named(gateways, name);
   if (!gateway) return gone("gateway", `The Gateway ${name}`);
-  if (holds(gateway, "Programmed")) return [];
-  const found = `The Gateway ${name} is not programmed: ${explanation(conditionOf(gateway, "Programmed"))}`;
-  return [{ subject: "gateway", found, remedy: `Read \`kubectl -n ${name.replace("/", " describe gateway ")}\`.` }];
+  const remedy = `Read \`kubectl -n ${name.replace("/", " describe gateway ")}\`.`;
+  if (!holds(gateway, "Programmed")) {
+    const found = `The Gateway ${name} is not programmed: ${explanation(conditionOf(gateway, "Programmed"))}`;
+    return [{ subject: "gateway", found, remedy }];
+  }
+  // One good listener is enough for that.
+  return (gateway.status?.listeners ?? []).flatMap((listener): Problem[] => {
+    const trouble = refusalIn(listener.conditions ?? []);
+    return trouble
+      ? [{ subject: "gateway", found: `The listener ${listener.name} of ${name} fails: ${trouble}`, remedy }]
+      : [];
+  });
 }
 
 function routeProblems({ httpRoutes = [], grpcRoutes = [] }: ClusterState): Problem[] {

@@ -49,6 +49,10 @@ const KNOWN: readonly (readonly [RegExp, string])[] = [
     "kube-vip names an interface that the host does not have. Run `pulumi up`, which finds it again.",
   ],
   [
+    /multus.*Unauthorized/i,
+    "The token that Multus left on the node has expired. Run `systemctl start gpuplane-multus-token` there, and check its timer.",
+  ],
+  [
     /admin\.conf.*no such file|Unauthorized|plndr-cp-lock.*forbidden/i,
     "Its credentials are missing or refused. Look at /etc/kubernetes/admin.conf on a control plane, and run `pulumi up`.",
   ],

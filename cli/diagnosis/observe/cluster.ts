@@ -39,7 +39,7 @@ export interface ClusterState {
   readonly pools?: readonly k.Resource<{ readonly disabled?: boolean }>[];
   readonly l2Policies?: readonly k.Resource[];
   readonly gatewayClasses?: readonly k.Resource[];
-  readonly gateways?: readonly k.Resource[];
+  readonly gateways?: readonly k.Gateway[];
   readonly httpRoutes?: readonly k.Route[];
   readonly grpcRoutes?: readonly k.Route[];
   readonly issuers?: readonly k.Resource[];

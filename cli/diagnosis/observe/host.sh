@@ -9,7 +9,7 @@ installation() {
 }
 
 basics() {
-  local unit folder
+  local unit folder port
   if [[ -e /run/gpuplane/host.lock ]] && ! flock --shared --nonblock /run/gpuplane/host.lock true; then fact busy yes; fi
   fact now "$(date +%s)"
   for unit in containerd kubelet; do fact service "$unit" "$(systemctl is-active "$unit")"; done
@@ -19,6 +19,9 @@ basics() {
   done
   if [[ -c /dev/nvidiactl ]]; then fact device nvidia; fi
   if compgen -G '/dev/infiniband/uverbs*' >/dev/null; then fact device rdma; fi
+  for port in /sys/class/infiniband/*/ports/*; do
+    if grep -qs ACTIVE "$port/state" && grep -qs '[1-9a-f]' "$port"/gids/*; then fact device rdma-port; fi
+  done
   # HAMi adds its version to the name.
   if compgen -G '/usr/local/vgpu/libvgpu.so*' >/dev/null; then fact libvgpu yes; fi
   if [[ -f $POD_RESOLV_CONF ]]; then fact resolver yes; fi
@@ -30,6 +33,8 @@ service_error() {
   journalctl --unit "$1" --lines 200 --output cat --no-pager |
     grep -E '^[EF][0-9]{4} |level=fatal|^(containerd|[Ee]rror): |Failed (to|at)' | tail -n 1
 }
+
+last_xids() { journalctl --dmesg --lines 20000 --output cat --no-pager | grep -F 'NVRM: Xid' | tail -n 3 | cut -c 1-160; }
 
 # reaches NAME PORT
 reaches() {

@@ -45,6 +45,8 @@ export interface HostState {
   readonly hasResolver: boolean;
   readonly mirrorError?: string;
   readonly driverError?: string;
+  /** The kernel's last lines on GPU faults. */
+  readonly xids?: readonly string[];
   readonly certificates: readonly { readonly name: string; readonly expires: number }[];
   readonly controlPlane?: ControlPlaneState;
 }
@@ -72,7 +74,8 @@ function questionsFor(site: Site, node: SiteNode): Record<string, string> {
     kubelet: "service_error kubelet",
     ...(site.mirror.url && { mirror: reaches(site.mirror.url) }),
     certificates: "certificate_expiries",
-    ...(node.gpu && site.gpu.enabled && { driver: "if command -v nvidia-smi >/dev/null; then nvidia-smi -L; fi" }),
+    ...(node.gpu &&
+      site.gpu.enabled && { driver: "if command -v nvidia-smi >/dev/null; then nvidia-smi -L; fi", xids: "last_xids" }),
     ...(isControlPlane(node) && {
       static: `static_pods ${STATIC_PODS.join(" ")}`,
       api: "api_ready",
@@ -144,6 +147,7 @@ function parseHost(node: SiteNode, answers: Answers): HostState | UnreachedHost 
     hasResolver: basics.value("resolver") !== undefined,
     mirrorError: errorOf(answers.mirror),
     driverError: errorOf(answers.driver),
+    xids: answers.xids?.out.match(/Xid .*/g) ?? [],
     certificates: words(answers.certificates).map(([name = "", end]) => ({ name, expires: Number(end) * 1000 })),
     controlPlane: isControlPlane(node) ? parseControlPlane(answers) : undefined,
   };

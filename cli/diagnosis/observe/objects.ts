@@ -25,7 +25,7 @@ export interface Resource<Spec = object, Status = object> {
 
 export type KubeNode = Resource<
   { readonly unschedulable?: boolean },
-  { readonly allocatable?: Texts; readonly nodeInfo?: Texts }
+  { readonly allocatable?: Texts; readonly capacity?: Texts; readonly nodeInfo?: Texts }
 >;
 
 export interface Container {
@@ -84,6 +84,11 @@ export type Lease = Resource<{
 
 export type Route = Resource<object, { readonly parents?: readonly { readonly conditions?: readonly Condition[] }[] }>;
 
+export type Gateway = Resource<
+  object,
+  { readonly listeners?: readonly { readonly name: string; readonly conditions?: readonly Condition[] }[] }
+>;
+
 export type Certificate = Resource<object, { readonly notAfter?: string }>;
 
 export type Policy = Resource<object, { readonly state?: string; readonly reason?: string }>;
@@ -129,7 +134,11 @@ export function addressOf(service: Service | undefined): string | undefined {
 /** Why a route carries no traffic, if it does not. */
 export function routeTrouble(route: Route | undefined): string | undefined {
   const conditions = (route?.status?.parents ?? []).flatMap((parent) => parent.conditions ?? []);
-  if (conditions.length === 0) return "no Gateway has taken it up";
+  return conditions.length === 0 ? "no Gateway has taken it up" : refusalIn(conditions);
+}
+
+/** Of a route's or a listener's conditions. */
+export function refusalIn(conditions: readonly Condition[]): string | undefined {
   const bad = conditions.find(({ type, status }) => /^(Accepted|ResolvedRefs)$/.test(type) && status !== "True");
   return bad && explanation(bad);
 }

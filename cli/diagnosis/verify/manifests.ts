@@ -27,22 +27,26 @@ export interface TestPod {
   readonly name: string;
   readonly node: string;
   readonly image: string;
-  /** Without it the pod sleeps. With it, it serves the run's name at / and under /RUN/. */
+  /** Without it the pod sleeps. With it, it serves the run's name at / and under /RUN/, and its own as `pod` in both. */
   readonly web?: boolean;
+  /** As a CUDA image under NVIDIA's runtime does, whether or not it was given one. */
+  readonly asksForAllCards?: boolean;
   readonly limits?: Readonly<Record<string, number>>;
   readonly annotations?: Readonly<Record<string, string>>;
 }
 
-export function testPod(run: string, { name, node, image, web, limits, annotations }: TestPod): KubernetesObject {
-  const serve = `mkdir /tmp/$0 && echo $0 | tee /tmp/index.html >/tmp/$0/index.html && exec httpd -f -p ${WEB_PORT} -h /tmp`;
+export function testPod(run: string, pod: TestPod): KubernetesObject {
+  const { name, node, image, web, asksForAllCards, limits, annotations } = pod;
+  const serve = `mkdir /tmp/$0 && echo $0 | tee /tmp/index.html >/tmp/$0/index.html && echo $1 | tee /tmp/pod >/tmp/$0/pod && exec httpd -f -p ${WEB_PORT} -h /tmp`;
   // HAMi refuses `nodeName`, and the scheduler is under test too.
   const onNode = { matchFields: [{ key: "metadata.name", operator: "In", values: [node] }] };
   const container = {
     name: "main",
     image,
     imagePullPolicy: "IfNotPresent",
-    command: web ? ["sh", "-c", serve, run] : ["sleep", String(LIFETIME_SECONDS)],
+    command: web ? ["sh", "-c", serve, run, name] : ["sleep", String(LIFETIME_SECONDS)],
     ...(web && { readinessProbe: { tcpSocket: { port: WEB_PORT }, periodSeconds: 1, failureThreshold: 10 } }),
+    ...(asksForAllCards && { env: [{ name: "NVIDIA_VISIBLE_DEVICES", value: "all" }] }),
     ...(limits && { resources: { limits } }),
     securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },
   };
@@ -53,6 +57,7 @@ export function testPod(run: string, { name, node, image, web, limits, annotatio
     spec: {
       affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [onNode] } } },
       tolerations: TOLERATE_ALL,
+      ...(asksForAllCards && { runtimeClassName: "nvidia" }),
       priorityClassName: run,
       serviceAccountName: run,
       automountServiceAccountToken: false,

@@ -9,6 +9,7 @@ import { dnsChecks } from "./checks/dns";
 import { FAILOVER_CHECK } from "./checks/failover";
 import { ingressChecks } from "./checks/ingress";
 import { podNetworkChecks } from "./checks/pod-network";
+import { SIGNALS_CHECK } from "./checks/signals";
 import { INTERRUPTED } from "./lab";
 
 export interface Result {
@@ -32,6 +33,7 @@ export function selectChecks(site: Site, { only, failover }: Selection): Check[]
   const usual = [
     ...CLUSTER_CHECKS,
     ...podNetworkChecks(site),
+    SIGNALS_CHECK,
     ...dnsChecks(site),
     ...ingressChecks(site),
     ...deviceChecks(site),

@@ -1,6 +1,6 @@
 import { valueAt } from "../../../config/merge";
 import { RELEASES } from "../../../config/namespaces";
-import { CANARY_ANNOTATION } from "../../../config/placement";
+import { CANARY_ANNOTATION, NVIDIA_PLUGIN_DAEMONSET } from "../../../config/placement";
 import { NVIDIA_DROP_IN } from "../../../hosts/files/containerd";
 import { gpuPluginStep } from "../../../hosts/steps/layers";
 import { offers, policyReady, type Status } from "../../../hosts/steps/readiness";
@@ -30,7 +30,7 @@ const LEFTOVERS: Leftovers = {
 
 /** The policy's state lags behind a change, so it may still say `ready` for the last mode. */
 const PLUGIN_EXISTS: Status = {
-  object: "daemonset/nvidia-device-plugin-daemonset",
+  object: `daemonset/${NVIDIA_PLUGIN_DAEMONSET}`,
   path: "{.metadata.name}",
   pattern: ".+",
 };

@@ -82,10 +82,11 @@ export class CaIssuer extends Layer {
         isCaCertificate: true,
         setSubjectKeyId: true,
         allowedUses: CA_USES,
-        validityPeriodHours: 3 * YEAR_HOURS,
-        earlyRenewalHours: 2 * YEAR_HOURS,
+        // As long as the root, since only a run renews it.
+        validityPeriodHours: 10 * YEAR_HOURS,
+        earlyRenewalHours: 9 * YEAR_HOURS,
       },
-      parent,
+      { ...parent, ignoreChanges: ["validityPeriodHours", "earlyRenewalHours"] },
     );
     return { certificate: signed.certPem, key };
   }

@@ -1,16 +1,18 @@
 import { X509Certificate } from "node:crypto";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import type { PodSecurityLevel } from "../../../config/namespaces";
+import { NAMESPACES, type PodSecurityLevel } from "../../../config/namespaces";
 import type { GatewaySettings } from "../../../config/site";
-import { condition, currentCondition } from "../../../hosts/steps/readiness";
+import { condition, currentCondition, type Status } from "../../../hosts/steps/readiness";
 import {
   GATEWAY,
+  GATEWAY_SERVICE,
   httpRedirectRoute,
   sharedGateway,
   WILDCARD_CERTIFICATE,
   wildcardCertificate,
 } from "../../../manifests/gateway";
+import { announcementLease } from "../../../manifests/l2-policy";
 import { APPLY_ANNOTATIONS, Layer, referenceTo, type LayerArgs, type LayerOptions } from "../../parts/layer";
 
 export interface SharedGatewayArgs extends LayerArgs {
@@ -19,8 +21,17 @@ export interface SharedGatewayArgs extends LayerArgs {
   readonly rootCertificate: pulumi.Input<string>;
   /** When it changes, the layer waits for the certificate again. */
   readonly rootIdentity?: string;
+  /** The layer then waits for a node to announce the address. */
+  readonly announced?: boolean;
   readonly podSecurity?: PodSecurityLevel;
 }
+
+/** `Programmed` says only that the Service has an address. */
+const ANNOUNCED: Status = {
+  object: `${NAMESPACES.cilium}:lease/${announcementLease(GATEWAY_SERVICE)}`,
+  path: "{.spec.holderIdentity}",
+  pattern: ".+",
+};
 
 export class SharedGateway extends Layer {
   constructor(name: string, args: SharedGatewayArgs, opts: LayerOptions) {
@@ -62,6 +73,7 @@ export class SharedGateway extends Layer {
         path: '{.status.listeners[?(@.name=="https")].conditions[?(@.type=="ResolvedRefs")].status}',
         pattern: "True",
       },
+      ...(args.announced ? [ANNOUNCED] : []),
     ];
     const readiness = { what: "the shared Gateway", namespace, statuses, applied: [wildcard, gateway, rootIdentity] };
     shell.ready(name, readiness, this.following(certificate, ...objects));

@@ -1,4 +1,6 @@
+import { valueAt } from "../../../config/merge";
 import { RELEASES } from "../../../config/namespaces";
+import { HUBBLE_CA_SECRET, HUBBLE_CA_STEP } from "../../../hosts/steps/layers";
 import { condition, established } from "../../../hosts/steps/readiness";
 import type { Leftovers } from "../../../hosts/steps/sweep";
 import { Layer, type Chart, type LayerArgs, type LayerOptions } from "../../parts/layer";
@@ -13,14 +15,21 @@ const { namespace } = RELEASES.cilium;
 const LEFTOVERS: Leftovers = {
   namespace,
   podSelector: "k8s-app=cilium",
-  objects: ["secret/cilium-ca", "secret/hubble-server-certs", "secret/hubble-relay-client-certs"],
-  hostPaths: ["/etc/cni/net.d/05-cilium.conflist"],
+  objects: [`secret/${HUBBLE_CA_SECRET}`, "secret/hubble-server-certs", "secret/hubble-relay-client-certs"],
+  hostPaths: ["/etc/cni/net.d/05-cilium.conflist", "/etc/sysctl.d/99-zzz-override_cilium.conf"],
 };
+
+function certgenMakesTheCa({ values }: Chart): boolean {
+  const at = (path: string): unknown => valueAt(values, path.split("."));
+  return at("hubble.tls.auto.method") === "cronJob" && !at("tls.ca.key") && at("certgen.generateCA") !== false;
+}
 
 export class Cilium extends Layer {
   constructor(name: string, { shell, chart, gatewayApi }: CiliumArgs, opts: LayerOptions) {
     super("Cilium", name, opts);
-    const release = this.release(shell, RELEASES.cilium, chart, shell.sweeper(name, LEFTOVERS, this.following()));
+    const sweeper = shell.sweeper(name, LEFTOVERS, this.following());
+    const ca = certgenMakesTheCa(chart) ? shell.run(HUBBLE_CA_STEP, {}, this.following()) : undefined;
+    const release = this.release(shell, RELEASES.cilium, chart, sweeper, ca);
     const statuses = [
       // The operator makes these, some time after it starts.
       established("ciliumloadbalancerippools.cilium.io"),

@@ -1,3 +1,4 @@
+import type * as pulumi from "@pulumi/pulumi";
 import { NAMESPACES } from "../../../config/namespaces";
 import { condition } from "../../../hosts/steps/readiness";
 import { lbPools, type LbPoolsSettings } from "../../../manifests/lb-pools";
@@ -17,7 +18,12 @@ export class LbPools extends Layer {
       condition(pool, "cilium.io/PoolConflict", "(False)?"),
     ]);
     const readiness = { what: "the address pools", namespace: NAMESPACES.cilium, statuses, applied: pools };
-    shell.ready(name, readiness, this.following(...this.applyAll(pools)));
+    // In turn: an address must have left the general pool before the fixed one takes it.
+    const last = pools.reduce<pulumi.Resource | undefined>(
+      (before, pool) => this.apply(pool, this.following(before)),
+      undefined,
+    );
+    shell.ready(name, readiness, this.following(last));
     this.registerOutputs();
   }
 }

@@ -1,3 +1,4 @@
+import { coerce, satisfies } from "semver";
 import type { z } from "zod";
 import * as is from "../../schema/formats";
 import { appName, chartVersion, image } from "./formats";
@@ -10,7 +11,7 @@ export const nfs = is.section({
   server: is.host.describe("The NFS server's address, or a name that the site resolves."),
   share: is
     .text("/|(?:/[\\w.][-\\w.]*)+", "write the export's absolute path, such as /srv/k8s, with no slash at its end.")
-    .describe("The export, for this cluster alone. Each volume is the folder `<namespace>/<claim>` in it."),
+    .describe("The export, for this cluster alone. Each volume is a folder under `<namespace>/` in it."),
   className: is.shortName.default("nfs").describe("The StorageClass's name."),
   defaultClass: is.flag.default(true).describe("Serves the claims that name no class."),
   reclaimPolicy: is.oneOf("Delete", "Retain").default("Delete").describe("What becomes of a deleted claim's folder."),
@@ -20,8 +21,11 @@ export const nfs = is.section({
     .describe("Options for mounting the export."),
   version: chartVersion
     .overwrite((version) => version.replace(/^v/, ""))
+    .refine((version) => satisfies(coerce(version) ?? NFS_VERSION, "4.11 - 4.13"), {
+      error: `gpuplane supports 4.11 to 4.13; before 4.11 a volume's deletion takes its whole namespace's files. Choose one such as ${NFS_VERSION}.`,
+    })
     .default(NFS_VERSION)
-    .describe("The csi-driver-nfs chart."),
+    .describe("The csi-driver-nfs chart, from 4.11 to 4.13."),
   rollBackFrom,
   values: is.overrides.describe("Helm values, merged over ours."),
 });

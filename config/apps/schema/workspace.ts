@@ -66,6 +66,12 @@ export const workspace = is.section({
   ephemeralStorage: size.default("20Gi").describe("The limit for files outside the volume."),
   gpu: gpu.optional().describe("Whole cards, or a slice of each when a share is given."),
   rdma: is.flag.default(false).describe("Gives it the node's RDMA devices and lets it lock memory."),
+  networks: is
+    .list(
+      is.text("(?:[a-z0-9][-a-z0-9]*/)?[a-z0-9][-a-z0-9.]*", "write a secondary network as NAME, or NAMESPACE/NAME."),
+    )
+    .default([])
+    .describe("Secondary networks, as `NAMESPACE/NAME`, or `NAME` in its own namespace. RoCE needs one."),
   devices: z
     .record(is.qualifiedName, is.integer(1, 1024), is.MAPPING)
     .default({})

@@ -40,6 +40,12 @@ function ciliumGuards(stack: Draft): Guard[] {
       why: "nothing would serve the Gateway. Remove it, or set gateway.enabled to false.",
     },
     {
+      key: "gatewayAPI.externalTrafficPolicy",
+      applies: on.gateway && on.l2,
+      allows: isNot("Local"),
+      why: "Cilium announces such a Service only from nodes with one of its pods, and a Gateway has none. Remove it.",
+    },
+    {
       key: "l7Proxy",
       applies: on.gateway,
       allows: isNot(false),

@@ -59,7 +59,7 @@ export function* hostOverridesAreSafe(stack: Draft): Iterable<Problem> {
       { key: [...IMAGES, "registry", "mirrors"], allows: is(null), why: MIRRORED },
     ],
   );
-  for (const key of ["net.ipv4.ip_forward", "net/ipv4/ip_forward"]) {
+  for (const key of ["net.ipv4.ip_forward", "net/ipv4/ip_forward"].flatMap((name) => [name, `-${name}`])) {
     yield* enforce(
       stack,
       ["os", "sysctls"],

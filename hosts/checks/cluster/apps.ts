@@ -2,10 +2,8 @@ import { misfit } from "../../../config/apps/fit";
 import { NFS_RELEASE, releaseOf } from "../../../config/apps/names";
 import { type ClusterProfile, type NodeProfile, oversubscribesGpuMemory } from "../../../config/apps/profile";
 import { workspaceWarnings } from "../../../config/apps/warnings";
-import { valueAt } from "../../../config/merge";
-import { quantity } from "../../../config/quantity";
-import type { Site, SiteNode } from "../../../config/site";
-import { kubeletConfiguration } from "../../files/kubelet";
+import type { Site } from "../../../config/site";
+import { allocatable } from "../../files/kubelet";
 import { hostOf } from "../../plan/members";
 import type { Facts } from "../../survey/facts";
 import type { Finding } from "../finding";
@@ -16,16 +14,8 @@ export const APP_CHECKS = {
   "workspace-cuda13": "No workspace relies on HAMi's limits on a B300",
   "workspace-control-off": "No workspace turns HAMi's control off on a shared card",
   "workspace-no-rdma": "No workspace's GPU replicas may be on nodes that have no RDMA between them",
+  "workspace-no-network": "Each workspace with RDMA has a secondary network, which RoCE needs",
 } as const;
-
-/** In cores or bytes: what kubelet keeps from pods. */
-function reserved(site: Site, node: SiteNode, resource: "cpu" | "memory"): number {
-  const configuration = kubeletConfiguration(site, node);
-  return ["systemReserved", "kubeReserved"].reduce(
-    (sum, key) => sum + quantity(String(valueAt(configuration, [key, resource]))),
-    0,
-  );
-}
 
 /** A node that did not answer stays as the stack file describes it. */
 function observed(site: Site, node: NodeProfile, facts: Facts): NodeProfile {
@@ -39,8 +29,8 @@ function observed(site: Site, node: NodeProfile, facts: Facts): NodeProfile {
     ...(gpuNames[0] && { model: gpuNames[0], cards: gpuNames.length }),
     ...(measured && { memoryMiB: Math.max(...memoryMiB) }),
   };
-  const cpus = machine.cpus - reserved(site, host.node, "cpu");
-  return { ...node, cpus, memoryBytes: machine.memoryBytes - reserved(site, host.node, "memory"), gpu };
+  const cpus = allocatable(site, host.node, "cpu", machine.cpus);
+  return { ...node, cpus, memoryBytes: allocatable(site, host.node, "memory", machine.memoryBytes), gpu };
 }
 
 function checkWorkspaces(site: Site, facts: Facts): Finding[] {

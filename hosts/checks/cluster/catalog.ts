@@ -16,8 +16,10 @@ export const CLUSTER_CHECKS = {
   "cluster-lost": "A node that is marked lost is dead, and no removed etcd member is listed as present.",
   "cluster-certificates": "No certificate of a node has expired, or is about to.",
   "cluster-encryption": "Every control plane holds the same key for Secrets.",
-  "cluster-drain": "No node that will be drained runs a pod without a controller, or a GPU job.",
-  "cluster-gpu-pods": "No GPU pod runs while the device plugin changes.",
+  "cluster-drain":
+    "No node that will be drained runs a pod without a controller, or a GPU job, and no kubelet restarts with too little memory for its pods.",
+  "cluster-gpu-pods": "No GPU pod runs while the device plugin changes, and none waits for a HAMi that goes.",
   "cluster-ca": "The cluster's issuer chains to this stack's root, and a supplied CA is usable.",
+  "operator-proxy": "No proxy in this machine's environment stands between Pulumi and the API.",
   "cluster-state": "The stack's own state can be read.",
 } as const;

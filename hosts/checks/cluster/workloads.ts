@@ -1,6 +1,10 @@
+import { groupBy } from "../../../config/group-by";
 import { nameList } from "../../../config/name-list";
 import { RELEASES } from "../../../config/namespaces";
+import { HAMI_SCHEDULER } from "../../../config/placement";
 import type { Site } from "../../../config/site";
+import { usesHami } from "../../../config/topology";
+import { allocatable } from "../../files/kubelet";
 import { mislabelledGpuNodes, pluginsOf } from "../../plan/gpu";
 import { memberCost } from "../../plan/hosts";
 import { clusterOf, presentHosts } from "../../plan/members";
@@ -73,9 +77,45 @@ function gpuPods(site: Site, facts: Facts, cluster: ClusterFacts): Finding[] {
   ];
 }
 
+function queuedForHami(site: Site, facts: Facts, cluster: ClusterFacts): Finding[] {
+  const pods = cluster.pods.filter((pod) => !pod.node && pod.scheduler === HAMI_SCHEDULER);
+  if (pods.length === 0 || usesHami(site) || !facts.stack?.releases.includes(RELEASES.hami.name)) return [];
+  return [
+    refusal("cluster-gpu-pods", [], {
+      found: `this run removes HAMi, and these pods wait for its scheduler: ${namesOf(pods)}`,
+      why: "A pod's scheduler cannot be changed, so they would be Pending for ever.",
+      remedy: "Suspend their Jobs, scale their workloads to 0 or delete them, and start them again after this run.",
+    }),
+  ];
+}
+
+function overbookedNodes(site: Site, facts: Facts, cluster: ClusterFacts): Finding[] {
+  const byNode = groupBy(cluster.pods, (pod) => pod.node);
+  return presentHosts(facts).flatMap((host) => {
+    const { node, machine } = host;
+    const requested = (byNode.get(node.name) ?? []).reduce((sum, pod) => sum + (pod.memoryBytes ?? 0), 0);
+    const offered = allocatable(site, node, "memory", machine.memoryBytes);
+    if (requested === 0 || requested <= offered) return [];
+    const cost = memberCost(site, facts, host);
+    if (!cost?.restarts.includes("kubelet") || cost.drain) return [];
+    const [needed, left] = [requested, offered].map((bytes) => (bytes / 2 ** 30).toFixed(1));
+    return [
+      refusal("cluster-drain", [node.name], {
+        found: `this run restarts kubelet with ${left} GiB of memory for pods, and those on the node request ${needed} GiB`,
+        why: "kubelet would end those that no longer fit.",
+        remedy: "Let some finish, or lower systemReserved, kubeReserved or evictionHard in cluster.kubelet.",
+      }),
+    ];
+  });
+}
+
 export function checkWorkloads(site: Site, facts: Facts): Finding[] {
   const cluster = clusterOf(facts);
   if (!cluster) return [];
   const evicted = evictedPods(site, facts, cluster);
-  return [...unownedPods(evicted), ...gpuJobs(site, evicted), ...gpuPods(site, facts, cluster)];
+  return [
+    ...unownedPods(evicted),
+    ...gpuJobs(site, evicted),
+    ...[gpuPods, queuedForHami, overbookedNodes].flatMap((check) => check(site, facts, cluster)),
+  ];
 }

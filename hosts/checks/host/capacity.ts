@@ -1,8 +1,10 @@
 import { groupBy } from "../../../config/group-by";
 import type { Site } from "../../../config/site";
 import { isControlPlane } from "../../../config/topology";
+import { imageFolder } from "../../files/containerd";
+import { allocatable } from "../../files/kubelet";
 import type { Disk } from "../../machine/facts";
-import { DATA_FOLDERS, ETCD_FOLDER, PROGRAM_FOLDERS } from "../../machine/wanted";
+import { ETCD_FOLDER, PROGRAM_FOLDERS } from "../../machine/wanted";
 import type { Finding } from "../finding";
 import { refuse, report, type SurveyedHost } from "./host";
 
@@ -10,6 +12,8 @@ const MIB = 2 ** 20;
 const GIB = 2 ** 30;
 const LEAST_FREE = 5 * GIB;
 const AMPLE_FREE = 20 * GIB;
+/** One framework's image takes 20 GiB and more. */
+const AMPLE_FOR_GPU_IMAGES = 200 * GIB;
 /** kubelet evicts pods below this share of the images' file system. */
 const EVICTION_SHARE = 0.15;
 const SLOW_WRITE_MS = 10;
@@ -17,7 +21,14 @@ const HOPELESS_WRITE_MS = 250;
 
 export function checkCapacity(site: Site, host: SurveyedHost): Finding[] {
   const disks = host.machine.disks.filter(({ path }) => path !== ETCD_FOLDER || isControlPlane(host.node));
-  return [...cpu(site, host), ...memory(site, host), ...space(host, disks), ...mounts(host, disks), ...latency(host)];
+  return [
+    ...cpu(site, host),
+    ...memory(site, host),
+    ...reservations(site, host),
+    ...space(site, host, disks),
+    ...mounts(host, disks),
+    ...latency(host),
+  ];
 }
 
 /** A site that tells kubeadm to overlook a shortage has accepted it. */
@@ -45,19 +56,40 @@ function memory(site: Site, host: SurveyedHost): Finding[] {
   });
 }
 
+function reservations(site: Site, host: SurveyedHost): Finding[] {
+  const { cpus, memoryBytes } = host.machine;
+  return (
+    [
+      ["cpu", cpus],
+      ["memory", memoryBytes],
+    ] as const
+  ).flatMap(([resource, capacity]) => {
+    if (allocatable(site, host.node, resource, capacity) > 0) return [];
+    const amount = resource === "cpu" ? `${capacity} CPUs` : `${(capacity / GIB).toFixed(1)} GiB of memory`;
+    return refuse(resource, host, {
+      found: `kubelet's reservations take all of the host's ${amount}.`,
+      why: "kubelet does not start when it has nothing to offer.",
+      remedy: "Lower systemReserved, kubeReserved or evictionHard in cluster.kubelet, which is for every node.",
+    });
+  });
+}
+
 // Our own images fill the disk, so a host that has them is only warned.
-function space(host: SurveyedHost, disks: readonly Disk[]): Finding[] {
-  const data = disks.filter(({ path }) => DATA_FOLDERS.includes(path));
+function space(site: Site, host: SurveyedHost, disks: readonly Disk[]): Finding[] {
+  const data = disks.filter(({ path }) => !PROGRAM_FOLDERS.includes(path));
   return [...groupBy(data, (disk) => disk.mountPoint).values()].flatMap((sharing) => {
     const [disk] = sharing;
     const onlyEtcd = sharing.every(({ path }) => path === ETCD_FOLDER);
-    if (!disk || disk.freeBytes >= (onlyEtcd ? LEAST_FREE : Math.max(AMPLE_FREE, disk.sizeBytes * EVICTION_SHARE)))
+    const getsGpuImages =
+      host.node.gpu && !host.standing.joined && sharing.some(({ path }) => path === imageFolder(site));
+    const ample = getsGpuImages ? AMPLE_FOR_GPU_IMAGES : AMPLE_FREE;
+    if (!disk || disk.freeBytes >= (onlyEtcd ? LEAST_FREE : Math.max(ample, disk.sizeBytes * EVICTION_SHARE)))
       return [];
     const isHopeless = disk.freeBytes < (onlyEtcd ? GIB : LEAST_FREE) && !host.standing.prepared;
     const amount = `${(disk.freeBytes / GIB).toFixed(1)} of ${(disk.sizeBytes / GIB).toFixed(0)} GiB`;
     return report(isHopeless ? "refuse" : "warn", "disk-space", host, {
       found: `${amount} are free on ${disk.mountPoint}, which holds ${sharing.map(({ path }) => path).join(", ")}.`,
-      why: "Images and etcd's data take many GiB, and kubelet evicts pods when less than 15% is free.",
+      why: `${getsGpuImages ? "A few GPU images take 200 GiB" : "Images and etcd's data take many GiB"}, and kubelet evicts pods when less than 15% is free.`,
       remedy: "Free some space, or mount a larger disk there.",
     });
   });

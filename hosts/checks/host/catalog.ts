@@ -1,19 +1,23 @@
 export const HOST_CHECKS = {
   os: "Ubuntu, Debian, the RHEL family or openEuler, booted with systemd",
   architecture: "amd64 or arm64",
-  kernel: "Linux 5.10 or later, or RHEL 8.10's kernel",
+  kernel: "Linux 5.10 or later; from 7.2 with Cilium 1.20.2 or later",
+  glibc: "glibc 2.34 or later, which containerd needs",
   "kernel-modules": "overlay and br_netfilter are built in or can be loaded",
-  cgroup: "cgroup v2 with the controllers that kubelet needs, unless `cluster.kubelet.failCgroupV1` is false",
+  cgroup:
+    "cgroup v2 with the controllers that kubelet needs, unless the site has told both kubelet and kubeadm to accept v1",
   tools: "The programs that the steps run are installed",
   "immutable-files": "No file that a step edits is immutable",
-  cpu: "A control plane has 2 CPUs",
-  memory: "A control plane has 1700 MiB of memory, and a worker 900 MiB",
-  "disk-space": "5 GiB are free on a new host; warns under 20 GiB or 15%",
+  cpu: "A control plane has 2 CPUs, and kubelet's reservations leave some",
+  memory: "A control plane has 1700 MiB of memory, and a worker 900 MiB, and kubelet's reservations leave some",
+  "disk-space":
+    "5 GiB are free on a new host; warns under 20 GiB or 15%, and under 200 GiB for a new GPU node's images",
   "disk-mount": "The folders for programs and data are writable, and programs can run from theirs",
   "disk-latency": "A new control plane's synchronous write takes under 250 ms; warns over 10 ms",
   "clock-skew": "The hosts' clocks agree within 30 s; warns over 2 s",
   "clock-operator": "This machine's clock is within 5 minutes of the hosts'; warns over 30 s",
-  "time-service": "chrony or systemd-timesyncd is installed when `network.ntpServers` is set",
+  "time-service":
+    "chrony or systemd-timesyncd is installed when `network.ntpServers` is set; otherwise warns of a clock that runs free",
   "cloned-identity": "No two hosts share a machine-id, a product UUID or a MAC address",
   "other-kubernetes": "No k3s, RKE2, k0s, MicroK8s or kubelet of another origin",
   "other-runtime": "No Docker, CRI-O or containerd of another origin",
@@ -26,14 +30,17 @@ export const HOST_CHECKS = {
   "address-in-use": "The API and Gateway addresses are free, or held by our own cluster",
   "l2-interfaces": "Each pattern in `l2.interfaces` matches an interface that has an address",
   "secondary-interface": "A secondary network's interface exists on its nodes",
-  "forward-policy": "Warns when the FORWARD policy is DROP",
-  firewall: "Warns when `os.firewall: keep` leaves ufw or firewalld running",
+  "forward-policy": "Warns when the FORWARD chain drops by default",
+  firewall:
+    "Warns when `os.firewall: keep` leaves ufw or firewalld running, or a service has loaded iptables or nftables rules",
   "rp-filter": "Warns when a sysctl file turns reverse-path filtering back on for Cilium's interfaces",
   "host-mirror": "Each host fetches SHA256SUMS from the mirror, verifying its certificate",
   "gpu-present": "A GPU node has an NVIDIA GPU; warns when the model differs or the driver misses some",
   "gpu-binding": "No other driver, such as nouveau or nova, holds a GPU",
   "gpu-driver": "The NVIDIA driver is loaded, matches its libraries and answers",
   "gpu-open-modules": "Blackwell and later GPUs run the open kernel modules",
-  "gpu-fabric": "On an HGX board, the fabric manager has brought up the NVLink fabric",
-  "rdma-device": "A node with `rdma` has that vendor's card, with an RDMA device or a driver to load",
+  "gpu-fabric":
+    "On an HGX board, the fabric manager has brought up the NVLink fabric; warns when it would not start at boot",
+  "rdma-device":
+    "A node with `rdma` has that vendor's card, with an RDMA device or a driver to load, shared between network namespaces",
 } as const;

@@ -2,7 +2,7 @@ import type { Site } from "../../../config/site";
 import type { MachineFacts } from "../../machine/facts";
 import { TIMESYNCD } from "../../machine/wanted";
 import type { Finding } from "../finding";
-import { refuse, report, type SurveyedHost } from "./host";
+import { refuse, report, type SurveyedHost, warn } from "./host";
 
 type Offset = MachineFacts["clockOffsetMs"];
 
@@ -18,6 +18,7 @@ export function checkClocks(site: Site, hosts: readonly SurveyedHost[]): Finding
   const drift = gap(reference.machine.clockOffsetMs, OUR_CLOCK);
   return [
     ...hosts.flatMap((host) => timeService(site, host)),
+    ...freeRunning(site, hosts),
     ...hosts.flatMap((host) => skew(host, reference, willSync(host))),
     ...(Math.abs(drift) <= TO_OPERATOR.warn
       ? []
@@ -69,5 +70,15 @@ function timeService(site: Site, host: SurveyedHost): Finding[] {
     found: "network.ntpServers is set, but neither chrony nor systemd-timesyncd is installed and unmasked.",
     why: "Nothing would follow those servers.",
     remedy: "Install one of them, or empty network.ntpServers if something else keeps the time.",
+  });
+}
+
+function freeRunning(site: Site, hosts: readonly SurveyedHost[]): Finding[] {
+  const free = hosts.filter(({ machine }) => machine.clockRunsFree);
+  if (site.network.ntpServers.length > 0 || free.length === 0) return [];
+  return warn("time-service", free, {
+    found: "The clock follows no time server, and network.ntpServers is empty.",
+    why: "Free clocks drift apart, and every run is refused once they differ by 30 s.",
+    remedy: "Name the site's time servers in network.ntpServers.",
   });
 }

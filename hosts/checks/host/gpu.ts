@@ -117,7 +117,14 @@ function fabric(host: SurveyedHost, gpus: readonly PciDevice[], nvidia: NvidiaDr
   const service = units[FABRIC_MANAGER];
   const hasSwitches = pci.some((device) => device.vendor === NVIDIA && device.class.startsWith("0680"));
   const unready = nvidia.fabric.find(({ state, status }) => state !== "Completed" || !/success/i.test(status));
-  if (!unready && (!hasSwitches || service?.active)) return [];
+  if (!unready && (!hasSwitches || service?.active)) {
+    if (!service?.active || service.enabled) return [];
+    return warn("gpu-fabric", host, {
+      found: `${FABRIC_MANAGER} runs, but does not start at boot.`,
+      why: "After the next reboot every CUDA program would fail.",
+      remedy: `Run \`systemctl enable ${FABRIC_MANAGER}\`.`,
+    });
+  }
 
   const needsNvlsm = gpus.some(isBlackwell);
   const missing = [

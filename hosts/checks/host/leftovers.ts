@@ -7,7 +7,15 @@ import type { Finding } from "../finding";
 import { refuse, report, type SurveyedHost, warn } from "./host";
 
 const KUBELET_PORTS = { "tcp/10248": "kubelet", "tcp/10250": "kubelet" };
-const CILIUM_PORTS = { "tcp/4240": "Cilium's health check", "udp/8472": "Cilium's tunnel" };
+const CILIUM_PORTS = {
+  "tcp/4240": "Cilium's health check",
+  "tcp/4244": "Hubble",
+  "tcp/9234": "Cilium's operator",
+  "tcp/9878": "Cilium's Envoy",
+  "tcp/9879": "Cilium's agent",
+  "tcp/9963": "Cilium's operator",
+  "tcp/9964": "Cilium's Envoy",
+};
 const CONTROL_PLANE_PORTS = {
   [`tcp/${API_PORT}`]: "the API server",
   "tcp/2379": "etcd",
@@ -90,7 +98,10 @@ function ports(site: Site, host: SurveyedHost): Finding[] {
   const needed: Record<string, string> = {
     ...KUBELET_PORTS,
     ...(isControlPlane(node) && CONTROL_PLANE_PORTS),
-    ...(site.cilium.enabled && !hadOurCilium && CILIUM_PORTS),
+    ...(site.cilium.enabled && CILIUM_PORTS),
+    ...(site.cilium.enabled &&
+      site.cilium.values.routingMode === "tunnel" &&
+      !hadOurCilium && { "udp/8472": "Cilium's tunnel" }),
   };
   const taken = machine.listeners.flatMap(({ protocol, port, process }) => {
     const user = needed[`${protocol}/${port}`];

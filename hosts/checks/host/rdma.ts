@@ -31,6 +31,12 @@ function problemWith(
     const found = `rdma.interfaces names ${unknown.join(", ")}, but the cards of vendor ${vendor} have: ${present.join(", ") || "none"}.`;
     return [found, "Correct rdma.interfaces, or empty it to use them all."];
   }
+  if (machine.rdmaIsExclusive && site.rdma.enabled) {
+    return [
+      "RDMA devices are exclusive to one network namespace, and the shared device plugin exits on such a host.",
+      "Run `rdma system set netns shared`, and take netns_mode=0 out of ib_core's options in /etc/modprobe.d.",
+    ];
+  }
   // The Network Operator brings its own driver for ConnectX.
   if (vendor === MELLANOX && site.networkOperator.enabled) return undefined;
 

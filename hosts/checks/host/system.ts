@@ -1,4 +1,4 @@
-import { coerce, gte } from "semver";
+import { coerce, satisfies } from "semver";
 import type { Site } from "../../../config/site";
 import { KUBERNETES_MODULES } from "../../machine/wanted";
 import type { Finding } from "../finding";
@@ -6,12 +6,15 @@ import { refuse, type SurveyedHost } from "./host";
 
 const FAMILIES = ["ubuntu", "debian", "rhel", "rocky", "centos", "almalinux", "fedora", "openeuler"];
 const CONTROLLERS = ["cpu", "cpuset", "memory", "pids"];
-const RHEL_8_10_BUILD = 553;
+/** containerd's releases are linked against it. */
+const GLIBC = "2.34";
 
 export function checkSystem(site: Site, host: SurveyedHost): Finding[] {
-  return [os, architecture, kernel, modules, tools, immutableFiles]
-    .flatMap((check) => check(host))
-    .concat(cgroup(site, host));
+  return [
+    ...[os, architecture, glibc, modules, tools, immutableFiles].flatMap((check) => check(host)),
+    ...kernel(site, host),
+    ...cgroup(site, host),
+  ];
 }
 
 function os(host: SurveyedHost): Finding[] {
@@ -40,14 +43,35 @@ function architecture(host: SurveyedHost): Finding[] {
   });
 }
 
-function kernel(host: SurveyedHost): Finding[] {
+function atLeast(version: string, floor: string): boolean {
+  return satisfies(coerce(version) ?? "0.0.0", `>=${floor}`);
+}
+
+function glibc(host: SurveyedHost): Finding[] {
+  const { glibc, os } = host.machine;
+  if (glibc === undefined || atLeast(glibc, GLIBC)) return [];
+  return refuse("glibc", host, {
+    found: `${os.name} has glibc ${glibc}.`,
+    why: `containerd does not start below ${GLIBC}.`,
+    remedy: "Install Ubuntu 22.04, Debian 12, RHEL or Rocky 9, openEuler 22.03, or a later release.",
+  });
+}
+
+function kernel({ cilium, versions }: Site, host: SurveyedHost): Finding[] {
   const release = host.machine.kernel;
-  const isRhel810 = Number(/^4\.18\.0-(\d+)\b.*\.el8/.exec(release)?.[1]) >= RHEL_8_10_BUILD;
-  if (gte(coerce(release) ?? "0.0.0", "5.10.0") || isRhel810) return [];
+  const found = `The kernel is ${release}.`;
+  if (!atLeast(release, "5.10")) {
+    return refuse("kernel", host, {
+      found,
+      why: "Cilium needs Linux 5.10.",
+      remedy: "Install a newer kernel and reboot.",
+    });
+  }
+  if (!cilium.enabled || !atLeast(release, "7.2") || atLeast(versions.cilium, "1.20.2")) return [];
   return refuse("kernel", host, {
-    found: `The kernel is ${release}.`,
-    why: "Cilium needs Linux 5.10, or the 4.18 of RHEL 8.10.",
-    remedy: "Install a newer kernel and reboot.",
+    found,
+    why: `From Linux 7.2 the agent of Cilium ${versions.cilium} exits at its start, when it probes the kernel.`,
+    remedy: "Set versions.cilium to 1.20.2 or later, or boot an earlier kernel.",
   });
 }
 
@@ -65,12 +89,19 @@ function modules(host: SurveyedHost): Finding[] {
 function cgroup(site: Site, host: SurveyedHost): Finding[] {
   const controllers = host.machine.cgroupControllers;
   if (!controllers) {
-    if (site.cluster.kubelet.failCgroupV1 === false) return [];
+    const { kubelet, ignorePreflightErrors } = site.cluster;
+    const kubeadmObjects =
+      atLeast(site.versions.kubernetes, "1.35") &&
+      !ignorePreflightErrors.some((name) => /^(SystemVerification|all)$/i.test(name));
+    const settings = [
+      ...(kubelet.failCgroupV1 === false ? [] : ["set cluster.kubelet.failCgroupV1 to false"]),
+      ...(kubeadmObjects ? ["add SystemVerification to cluster.ignorePreflightErrors"] : []),
+    ];
+    if (settings.length === 0) return [];
     return refuse("cgroup", host, {
       found: "The host uses cgroup v1.",
-      why: "kubelet refuses to start on it.",
-      remedy:
-        "Boot with systemd.unified_cgroup_hierarchy=1 on the kernel's command line, or set cluster.kubelet.failCgroupV1 to false.",
+      why: "kubelet refuses to start on it, and from 1.35 kubeadm refuses it too.",
+      remedy: `Boot with systemd.unified_cgroup_hierarchy=1 on the kernel's command line, or ${settings.join(" and ")}.`,
     });
   }
   const missing = CONTROLLERS.filter((name) => !controllers.includes(name));

@@ -3,7 +3,11 @@ import { type Report, words } from "./report";
 
 export function parseDevices(report: Report): DeviceFacts {
   const rdmaOff = report.lines("rdma-off");
-  return { pci: report.rows("pci").map((fields) => parsePci(fields, rdmaOff)), nvidia: parseNvidia(report) };
+  return {
+    pci: report.rows("pci").map((fields) => parsePci(fields, rdmaOff)),
+    nvidia: parseNvidia(report),
+    rdmaIsExclusive: report.value("rdma-shared") === "N",
+  };
 }
 
 function parsePci(fields: readonly string[], rdmaOff: readonly string[]): PciDevice {

@@ -76,7 +76,8 @@ function ownerOf(rules: string): Drop["owner"] {
 function iptablesDrops(report: Report): Drop[] {
   return ["legacy", "nft"].flatMap((variant) => {
     const rules = report.rows("iptables").flatMap(([from, rule = ""]) => (from === variant ? [rule] : []));
-    return rules.includes("-P FORWARD DROP") ? [{ where: `iptables-${variant}`, owner: ownerOf(rules.join()) }] : [];
+    const drops = rules.some((rule) => /^-P FORWARD DROP|^-A FORWARD -j (REJECT|DROP)/.test(rule));
+    return drops ? [{ where: `iptables-${variant}`, owner: ownerOf(rules.join()) }] : [];
   });
 }
 

@@ -12,10 +12,13 @@ in_background survey_programs "/usr/local/bin /usr/local/sbin /usr/bin /usr/sbin
 in_background survey_daemons "${programs[@]}"
 in_background survey_units "${units[@]}"
 in_background survey_disks "${folders[@]}"
+in_background survey_time_sync
 in_background survey_network
 in_background survey_firewall
 
 survey_system
+survey_edited_files /etc "$pod_resolv_conf"
+file_facts rdma-shared /sys/module/ib_core/parameters/netns_mode
 survey_tools "${tools[@]}"
 survey_modules "${modules[@]}"
 survey_pci /sys/bus/pci/devices

@@ -14,8 +14,10 @@ survey_firewall() {
   fi
   if have nft; then
     briefly nft list chains | grep -E '^table|chain (FORWARD|forward|DOCKER|ufw)|hook forward' | facts nft
-  elif have iptables-nft; then
-    briefly iptables-nft -S FORWARD | facts iptables nft
+  fi
+  # nft has shown the policy already, but not a closing rule.
+  if have iptables-nft; then
+    briefly iptables-nft -S FORWARD | if have nft; then grep -v '^-P'; else cat; fi | facts iptables nft
   fi
   if grep -qx 'ENABLED=yes' /etc/ufw/ufw.conf; then fact ufw; fi
 }

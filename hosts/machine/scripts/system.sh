@@ -10,8 +10,18 @@ survey_system() {
   file_facts cgroup-controllers /sys/fs/cgroup/cgroup.controllers
   if [[ -d /run/systemd/system ]]; then fact systemd; fi
   if have chronyd; then fact chrony; fi
-  lsattr -d /etc/{hosts,hostname,resolv.conf,fstab} | facts attributes
+  fact libc "$(getconf GNU_LIBC_VERSION)"
 }
+
+# survey_edited_files FOLDER OUR-RESOLVER: only those that a step would write.
+survey_edited_files() {
+  local files=("$1"/{hosts,hostname})
+  if [[ -e $1/resolv.conf ]] && ! cmp -s "$1/resolv.conf" "$2"; then fact owners-resolver; else files+=("$1/resolv.conf"); fi
+  if awk '$1 !~ /^#/ && $3 == "swap"' "$1/fstab" | grep -q .; then files+=("$1/fstab"); fi
+  lsattr -d "${files[@]}" | facts attributes
+}
+
+survey_time_sync() { fact synchronised "$(briefly timedatectl show --property NTPSynchronized --value)"; }
 
 survey_tools() {
   local tool

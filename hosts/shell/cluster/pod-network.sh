@@ -43,7 +43,7 @@ all_probes_answer() {
 main() {
   explain_with explain_and_clean_up
   wait_for 60 "the probe pods to be accepted" apply_probes
-  wait_for "$READY_SECONDS" "a pod to start on every node" all_probes_run
+  wait_for_pods "$READY_SECONDS" "a pod to start on every node" all_probes_run
   wait_for 60 "the pod on every node to answer" all_probes_answer
   remove_probes
 }

@@ -12,18 +12,19 @@ read_on_nodes() {
   while read -r node value; do ON_NODES["node/$node $1"]=$value; done <<<"$answers"
 }
 
-# status_is OBJECT JSONPATH PATTERN
+# status_is [NAMESPACE:]OBJECT JSONPATH PATTERN
 status_is() {
-  local value
+  local value get=(--namespace "$NAMESPACE" get "$1")
+  if [[ $1 == *:* ]]; then get=(--namespace "${1%%:*}" get "${1#*:}"); fi
   if [[ $1 == node/* ]]; then
     [[ -n ${ON_NODES["$1 $2"]+read} ]] || read_on_nodes "$2" || return 1
     value=${ON_NODES["$1 $2"]:-}
   else
-    value=$(kube --namespace "$NAMESPACE" get "$1" --output "jsonpath=$2") || return 1
+    value=$(kube "${get[@]}" --output "jsonpath=$2") || return 1
   fi
   [[ $value =~ ^($3)$ ]] && return 0
   echo "$1 has '$value' at $2"
-  [[ $1 == node/* ]] || kube --namespace "$NAMESPACE" get "$1" --output 'jsonpath={.status}{"\n"}'
+  [[ $1 == node/* ]] || kube "${get[@]}" --output 'jsonpath={.status}{"\n"}'
   return 1
 }
 
@@ -41,5 +42,5 @@ layer_works() {
 
 main() {
   explain_with explain_pods "$NAMESPACE"
-  wait_for "$READY_SECONDS" "$WHAT" layer_works
+  wait_for_pods "$READY_SECONDS" "$WHAT" layer_works
 }

@@ -19,6 +19,6 @@ survey_layers() {
     'jsonpath={.metadata.annotations.gpuplane\.io/roots}'
   ask issued get secrets --all-namespaces --field-selector type=kubernetes.io/tls --output \
     'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name}|{.metadata.annotations.cert-manager\.io/issuer-name}|{.data.ca\.crt}{"\n"}{end}'
-  ask nvidiaPlugin get daemonsets --all-namespaces --field-selector metadata.name=nvidia-device-plugin-daemonset --output name
+  ask nvidiaPlugin get daemonsets --all-namespaces --field-selector "metadata.name=$NVIDIA_PLUGIN_DAEMONSET" --output name
   survey_chart_versions
 }

@@ -17,6 +17,10 @@ free_the_name() {
   fi
 }
 
+create_token() {
+  kubeadm token create --kubeconfig "$ADMIN_CONF" --ttl 15m --description "gpuplane: $NODE_NAME joins" --print-join-command >"$WORK/join-command"
+}
+
 main() {
   local token ca_hash certificate_key="" secrets_key=""
   claim_grant join || return 0
@@ -28,7 +32,7 @@ main() {
     [[ $certificate_key =~ ^[0-9a-f]{64}$ ]] || fail "kubeadm printed no certificate key."
     secrets_key=$(base64 -w 0 "$ENCRYPTION")
   fi
-  kubeadm token create --ttl 15m --description "gpuplane: $NODE_NAME joins" --print-join-command >"$WORK/join-command"
+  wait_for 120 "the API to take a join token" create_token
   token=$(grep -oE '[a-z0-9]{6}\.[a-z0-9]{16}' "$WORK/join-command")
   ca_hash=$(grep -oE 'sha256:[0-9a-f]{64}' "$WORK/join-command")
   result <<<"$token $ca_hash $certificate_key $secrets_key"

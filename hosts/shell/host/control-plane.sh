@@ -77,7 +77,7 @@ issue_serving_certificate() {
 }
 
 serves_name() {
-  curl --silent --show-error --output /dev/null --max-time 3 --cacert "$CLUSTER_CA" --connect-to "::$NODE_ADDRESS:6443" "https://$1:6443/livez"
+  curl --disable --silent --show-error --output /dev/null --max-time 3 --cacert "$CLUSTER_CA" --connect-to "::$NODE_ADDRESS:6443" "https://$1:6443/livez"
 }
 
 # takes_new_settings NAME OLD-CONTAINER

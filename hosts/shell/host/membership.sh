@@ -1,13 +1,31 @@
 # shellcheck shell=bash
 # Makes this host a member of the cluster, and on a control plane keeps kube-vip's manifest.
 
+KUBE_VIP_TEMPLATE=/etc/gpuplane/kube-vip.yaml
+
+kube_vip_stopped() {
+  local container
+  container=$(container_of kube-vip) && [[ -z $container ]]
+}
+
+# Before a new manifest, so that the container which then runs is sure to be the new one.
+stop_kube_vip() {
+  undo_with resume_kube_vip
+  mv -fT "$KUBE_VIP_MANIFEST" "$KUBE_VIP_PAUSED"
+  wait_for 120 "the old kube-vip to stop" kube_vip_stopped
+  rm "$KUBE_VIP_PAUSED"
+  undo_with
+}
+
 put_kube_vip() {
   local interface manifest
   interface=$(interfaces_with "$NODE_ADDRESS")
   [[ $interface =~ ^[[:alnum:]_.-]+$ ]] || fail "$NODE_ADDRESS must be on exactly one interface; found: ${interface:-none}."
-  manifest=$(</etc/gpuplane/kube-vip.yaml)
+  manifest=$(<"$KUBE_VIP_TEMPLATE")
   manifest=${manifest//@INTERFACE@/$interface}
-  put_text "$KUBE_VIP_MANIFEST" "${manifest//@KUBECONFIG@/$ADMIN_CONF}"$'\n' restart-kube-vip
+  manifest=${manifest//@KUBECONFIG@/$ADMIN_CONF}
+  if [[ -f $KUBE_VIP_MANIFEST && $(<"$KUBE_VIP_MANIFEST") != "$manifest" ]]; then stop_kube_vip; fi
+  put_text "$KUBE_VIP_MANIFEST" "$manifest"$'\n' restart-kube-vip
 }
 
 # What an unfinished attempt wrote should be worthless. It is kept all the same: etcd's data is never ours to lose.
@@ -102,7 +120,7 @@ become_member() {
 }
 
 # The API learns of a static pod up to ten seconds later than the runtime.
-kube_vip_runs() { containers_named kube-vip --state running --output json | grep -F "\"$KUBE_VIP_IMAGE\""; }
+kube_vip_runs() { [[ -n $(container_of kube-vip) ]]; }
 
 lease_renewed_since() {
   local renewal

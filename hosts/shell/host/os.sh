@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Prepares the operating system.
 
+PCI_DEVICES=/sys/bus/pci/devices
+
 reload_network_manager() {
   if systemctl is-active --quiet NetworkManager; then systemctl reload NetworkManager; fi
 }
@@ -10,18 +12,25 @@ keep_gpus_initialised() {
     say "warning: this host has no nvidia-persistenced unit"
     return 0
   fi
-  enable_unit nvidia-persistenced
-  track running nvidia-persistenced
   explain_with journal_of nvidia-persistenced
-  start_unit nvidia-persistenced
+  keep_running nvidia-persistenced
   explain_with
+}
+
+has_rdma_device() {
+  local device
+  for device in "$PCI_DEVICES"/*/infiniband/*; do
+    if [[ $(<"${device%/infiniband/*}/vendor") == "0x$RDMA_VENDOR" ]]; then return 0; fi
+  done
+  return 1
 }
 
 main() {
   begin_record
+  claim_resolv_conf
   put_group always
+  settle copy-resolv-conf copy_resolv_conf
   set_hostname
-  ensure_resolv_conf
   if [[ -n $MIRROR_CA ]]; then put_text "$(family ca_path)" "$MIRROR_CA" refresh-trust; fi
   raise_limits "${LIMITS[@]}"
   configure_time "${NTP_SERVERS[@]}"
@@ -38,6 +47,10 @@ main() {
   if $HAS_RDMA; then install_rdma_packages; fi
   if $HOLD_PACKAGES; then hold_packages; fi
   load_modules "${MODULES[@]}"
+  if [[ $RDMA_VENDOR ]]; then
+    wait_for 30 "an RDMA device on the card of vendor $RDMA_VENDOR, whose firmware may have RDMA off" has_rdma_device
+  fi
+  disable_sysctl_overrides
   set_sysctls "${SYSCTLS[@]}"
   if $HAS_GPU; then keep_gpus_initialised; fi
   synchronise_time "${NTP_SERVERS[@]}"

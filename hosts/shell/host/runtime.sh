@@ -3,13 +3,15 @@
 
 CONFIG=/etc/containerd/config.toml
 CONTAINERD_PROGRAMS=(containerd containerd-shim-runc-v2 ctr)
+CNI_PROGRAMS=/opt/cni/bin
+CNI_CONFIGS=/etc/cni/net.d
 PREVIOUS=/usr/local/.gpuplane-previous
 
 stage_programs() {
   is_current drain.containerd "${CONTAINERD_PROGRAMS[@]/#//usr/local/bin/}" || stage_containerd "${NOTES[drain.containerd]}"
   is_current drain.runc /usr/local/sbin/runc || stage_runc "${NOTES[drain.runc]}"
   is_current crictl /usr/local/bin/crictl || stage_crictl "${NOTES[crictl]}"
-  if note_changed cniPlugins || [[ ! -e /opt/cni/bin/loopback ]]; then stage_cni "${NOTES[cniPlugins]}"; fi
+  if note_changed cniPlugins || [[ ! -e $CNI_PROGRAMS/loopback ]]; then stage_cni "${NOTES[cniPlugins]}"; fi
 }
 
 # Links, since every file is replaced by rename.
@@ -31,6 +33,15 @@ put_previous_back() {
   restart_unit containerd && echo "The containerd and the configuration that ran before are back."
 }
 
+# Cilium's containers write here as a root without the right to override permissions.
+own_folder() {
+  track folder "$1"
+  [[ $(observe folder "$1") != "root's" ]] || return 0
+  mkdir -p "$1"
+  chown "$EUID" "$1"
+  chmod 0755 "$1"
+}
+
 install_programs() {
   local plugin containerd=$PREPARED/containerd-${NOTES[drain.containerd]}/bin
   install_program "$containerd/containerd" /usr/local/bin/containerd restart-containerd
@@ -38,20 +49,26 @@ install_programs() {
   install_program "$containerd/ctr" /usr/local/bin/ctr
   install_program "$PREPARED/runc-${NOTES[drain.runc]}/runc" /usr/local/sbin/runc
   install_program "$PREPARED/crictl-${NOTES[crictl]}/crictl" /usr/local/bin/crictl
+  own_folder "$CNI_PROGRAMS"
+  own_folder "$CNI_CONFIGS"
   # Cilium and the Network Operator put their own builds into this folder, so its content is not ours to watch.
   for plugin in "$PREPARED/cni-${NOTES[cniPlugins]}"/*; do
-    if [[ -f $plugin && -x $plugin ]]; then replace_file "$plugin" "/opt/cni/bin/${plugin##*/}" 0755; fi
+    if [[ -f $plugin && -x $plugin ]]; then replace_file "$plugin" "$CNI_PROGRAMS/${plugin##*/}" 0755; fi
   done
-  track present /opt/cni/bin/loopback
+  track present "$CNI_PROGRAMS/loopback"
   unstage containerd runc crictl cni
 }
 
-runtime_table() { own_containerd_settings "$1" | awk '/^ *\[/ { inside = /io\.containerd\.cri\.v1\.runtime/ } inside'; }
+runtime_table() { awk '/^ *\[/ { inside = /io\.containerd\.cri\.v1\.runtime/ } inside' <<<"$1"; }
 
-# The drop-in is a copy of the old table, and wins over the new one. The toolkit copies the table again when it starts.
-drop_stale_nvidia_runtimes() {
-  [[ -f $NVIDIA_DROP_IN && $(runtime_table "$CONFIG") != "$(runtime_table "$WORK/config.toml")" ]] || return 0
-  owe restart-containerd,restart-nvidia-toolkit
+owe_for_new_settings() {
+  local old new
+  old=$(own_containerd_settings "$CONFIG") || old=""
+  new=$(own_containerd_settings "$WORK/config.toml")
+  [[ $old == "$new" ]] || owe restart-containerd
+  # The drop-in is a copy of the old table, and wins over the new one. The toolkit copies the table again when it starts.
+  [[ -f $NVIDIA_DROP_IN && $(runtime_table "$old") != "$(runtime_table "$new")" ]] || return 0
+  owe restart-nvidia-toolkit
   rm "$NVIDIA_DROP_IN"
 }
 
@@ -73,8 +90,8 @@ install_config() {
   replace_file "$WORK/config.toml" "$STATE_DIR/containerd-config.toml" 0600
   [[ $(observe containerd_config "$CONFIG") != ours ]] || return 0
   say "writing $CONFIG"
-  same_containerd_settings "$CONFIG" "$WORK/config.toml" || owe restart-containerd
-  drop_stale_nvidia_runtimes
+  grep -qsF /etc/containerd/conf.d/ "$CONFIG" || owe restart-containerd
+  owe_for_new_settings
   replace_file "$WORK/config.toml" "$CONFIG" 0644
 }
 
@@ -117,6 +134,7 @@ main() {
   explain_with
   undo_with
   rm -rf "$PREVIOUS"
+  keep_running gpuplane-multus-token.timer
   use_mirror
   drop_untracked
   if has_joined && systemctl is-active --quiet kubelet; then

@@ -70,7 +70,7 @@ QUESTIONS=()
 # ask LABEL KUBECTL-ARGUMENT...: in the background, with a pipe of its own so that long lines never mix.
 ask() {
   local pipe answer
-  exec {pipe}< <(answer=$(KUBE_TIMEOUT=15s kube "${@:2}" 2>/dev/null) && fact "$1" "$(base64 -w 0 <<<"$answer")")
+  exec {pipe}< <(answer=$(kube "${@:2}" 2>/dev/null) && fact "$1" "$(base64 -w 0 <<<"$answer")")
   QUESTIONS+=("$pipe")
 }
 
@@ -95,14 +95,18 @@ api_comes_up() {
 
 # No Secret's key is read, only labels and certificates.
 describe_cluster() {
-  local crds members
+  # The API has just said that it is ready, so a slow answer is worth the wait.
+  # shellcheck disable=SC2034 # kube reads it
+  local crds members KUBE_TIMEOUT=90s
+  # Before the questions, which would crowd it out on a slow machine.
+  members=$(etcd_members 2>/dev/null) || return 1
   ask nodes get --raw /api/v1/nodes
   ask vipHolder --namespace kube-system get lease plndr-cp-lock --ignore-not-found --output 'jsonpath={.spec.holderIdentity}'
   ask coredns --namespace kube-system get configmap coredns --ignore-not-found --output 'jsonpath={.data.Corefile}'
   ask helm get secrets --all-namespaces --selector owner=helm --output \
     'jsonpath={range .items[*]}{.metadata.namespace} {.metadata.labels.name} {.metadata.labels.version} {.metadata.labels.status}{"\n"}{end}'
   ask pods get pods --all-namespaces --field-selector status.phase!=Succeeded,status.phase!=Failed --output \
-    'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name}|{.spec.nodeName}|{.metadata.ownerReferences[0].kind}|{.spec.containers[*].resources.limits}{.spec.initContainers[*].resources.limits}{"\n"}{end}'
+    'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name}|{.spec.nodeName}|{.metadata.ownerReferences[0].kind}|{.spec.containers[*].resources.limits}{.spec.initContainers[*].resources.limits}|{.spec.schedulerName}|{.spec.containers[*].resources.requests.memory}{"\n"}{end}'
   ask caSecret --namespace "$CA_NAMESPACE" get secret "$CA_SECRET" --ignore-not-found --output \
     'jsonpath={.metadata.name}|{.metadata.labels.app\.kubernetes\.io/managed-by}|{.data.ca\.crt}'
   survey_layers && crds=$(kube get crds --no-headers 2>/dev/null) || return 1
@@ -110,7 +114,6 @@ describe_cluster() {
   if [[ $crds == *clusterissuers.cert-manager.io* ]]; then
     ask issuer get clusterissuer "$CA_ISSUER" --ignore-not-found --output 'jsonpath={.metadata.name}|{.spec.ca.secretName}'
   fi
-  members=$(etcd_members 2>/dev/null) || return 1
   each_line_as etcd <<<"$members"
 }
 

@@ -3,6 +3,8 @@
 
 DOWNLOAD_TRIES=3
 MAX_REDIRECTS=5
+# A proxy says nothing until it has stored the whole of a file that is new to it.
+SILENCE_SECONDS=240
 
 architecture() {
   case $(uname -m) in
@@ -39,7 +41,7 @@ request() {
   [[ $url != https://* ]] || protocols=https
   for ((hop = 0; hop <= MAX_REDIRECTS; hop++)); do
     answer=$(curl --disable --config <(curl_config "$url") --silent --show-error --globoff --proto "=$protocols" \
-      --connect-timeout 10 --speed-limit 1024 --speed-time 30 --output "$2" \
+      --connect-timeout 10 --speed-limit 1024 --speed-time "$SILENCE_SECONDS" --output "$2" \
       --write-out '%{redirect_url} %{http_code} %{content_type}' --url "$url") || return
     next=${answer%% *}
     [[ $next ]] || break

@@ -21,7 +21,8 @@ replace_file() {
   # A program comes from a stage that is about to go, so it need not be written twice. mv refuses two links to one file.
   { [[ -x $1 && ! -L $1 && ! $1 -ef $2 ]] && ln "$1" "$temporary" 2>/dev/null; } || (umask 077 && cat "$1" >"$temporary")
   chmod "$3" "$temporary"
-  sync "$temporary"
+  # Without --data, the Rust coreutils flush every file system, a dead NFS mount too.
+  sync --data "$temporary"
   mv -fT "$temporary" "$2"
   if command -v restorecon >/dev/null; then restorecon "$2"; fi
 }

@@ -3,22 +3,34 @@
 
 STYLE_FILE=$STATE_DIR/mirror-style
 
+PULL_SECONDS=900
+
+# patient_pull IMAGE TRIES
+# A proxy says nothing until it has stored a whole layer. containerd waits 30 s for that, and the proxy goes on fetching.
+patient_pull() {
+  local answer failures=0 deadline=$((SECONDS + PULL_SECONDS))
+  until answer=$(crictl pull "$1" 2>&1); do
+    echo "$answer"
+    if [[ $answer =~ "awaiting response headers"|"504 Gateway" ]]; then
+      ((SECONDS < deadline)) || fail "The mirror has not sent $1 after $PULL_SECONDS s. A proxy may still be fetching it: run again."
+      say "the mirror is slow to send $1, and may still be fetching it"
+      sleep 2
+    else
+      ((++failures < $2)) || return 1
+      sleep $((failures - 1))
+    fi
+  done
+}
+
 pull_image() {
-  local try
   crictl inspecti --quiet "$1" >/dev/null 2>&1 && return 0
   say "pulling $1"
-  for try in 1 2 3; do
-    crictl pull "$1" && return 0
-    sleep "$try"
-  done
-  fail "Could not pull $1 from the mirror."
+  patient_pull "$1" 4 || fail "Could not pull $1 from the mirror."
 }
 
 pulls_work() {
   local image
-  for image in "${PROOF_IMAGES[@]}"; do
-    crictl pull "$image" || crictl pull "$image" || return 1
-  done
+  for image in "${PROOF_IMAGES[@]}"; do patient_pull "$image" 2 || return 1; done
 }
 
 # put_registries STYLE. containerd reads these files at each pull, and sends their header to the token realm too.

@@ -24,6 +24,12 @@ observe_watched() { observe_file "$1"; }
 
 observe_present() { if [[ -e $1 ]]; then echo present; else echo missing; fi; }
 
+observe_folder() {
+  local mode
+  mode=$(stat --dereference -c '%u:%a' "$1") || mode=missing
+  if [[ $mode =~ ^$EUID:7[0145][0145]$ ]]; then echo "root's"; else echo "$mode"; fi
+}
+
 observe_block() {
   if grep -qxF "$BLOCK_BEGIN" "$1"; then
     awk -v begin="$BLOCK_BEGIN" -v end="$BLOCK_END" '$0 == begin { on = 1 } on { print } $0 == end { on = 0 }' "$1" | digest_of

@@ -1,6 +1,21 @@
 # shellcheck shell=bash
 # Whether pods are gone, and why they are not ready.
 
+RUN_FAILED=/run/gpuplane/run-failed
+
+# wait_for_pods SECONDS WHAT COMMAND...: a long wait, which gives way to the report of another resource's failure.
+wait_for_pods() {
+  touch "$WORK/began"
+  wait_for "$1" "$2" unless_run_failed "${@:2}"
+}
+
+run_has_failed() { [[ -e $WORK/began && $RUN_FAILED -nt $WORK/began ]]; }
+
+unless_run_failed() {
+  if run_has_failed; then fail "Stopped waiting for $1, since another resource has failed. Its error says why."; fi
+  "${@:2}"
+}
+
 # no_pods NAMESPACE SELECTOR [FLAG...]
 no_pods() {
   local pods
@@ -11,6 +26,7 @@ no_pods() {
 
 explain_pods() {
   local pod
+  ! run_has_failed || return 0
   echo "--- pods in $1"
   kube --namespace "$1" get pods --output wide | awk 'NR == 1 || ($3 != "Completed" && split($2, n, "/") && n[1] != n[2])' | tee "$WORK/unready" | head -n 12
   awk 'NR > 1 && NR < 4 { print $1 }' "$WORK/unready" | while read -r pod; do

@@ -20,6 +20,9 @@ reset_host() {
     if [[ -e /sys/class/net/$link ]]; then ip link del "$link"; fi
   done
   ip route flush root "$POD_CIDR"
+  if [[ -d /sys/fs/bpf/cilium ]]; then say "reboot $(uname -n) to clear the last of Cilium's filters and routing rules"; fi
+  # Without their pins, Cilium's programs leave the root cgroup, and stop rewriting the host's own connections.
+  rm -rf /sys/fs/bpf/cilium /sys/fs/bpf/tc/globals/cilium_* /etc/sysctl.d/99-zzz-override_cilium.conf
   rm -rf /var/lib/etcd/member /etc/cni/net.d/* /var/lib/cni /etc/containerd/conf.d/99-nvidia.toml /usr/local/vgpu
   rm -rf "$STATE_DIR"/records/{membership,kubeconfig} "$STATE_DIR"/owed/*.{uncordon,restart-static-pods} "$STATE_DIR"/{before-drain,last-good,restore} "$ATTEMPT"
 }
@@ -60,12 +63,15 @@ empty_folders() {
 
 # Also removes all that gpuplane installed, but for backups. Drivers and packages were never ours.
 clean_host() {
-  local aside
+  local aside images
+  images=$(containerd config dump 2>/dev/null | sed -nE "s/^root = ['\"](.*)['\"]$/\1/p") || true
   touch "$CLEANING"
   if [[ -x /usr/local/bin/kubeadm && -f /etc/systemd/system/containerd.service && -n $(kubernetes_traces)$(crictl ps --quiet 2>/dev/null) ]]; then reset_host; fi
   say "removing gpuplane's programs and files from $(uname -n)"
   stop_our_units
   empty_folders /var/lib/{containerd,kubelet} /etc/kubernetes /var/log/{pods,containers} /opt/cni/bin /usr/local/nvidia/toolkit
+  # The site may have moved containerd's root to a folder that holds other things too.
+  if [[ $images ]]; then empty_folders "$images"/io.containerd.*; fi
   remove_our_files
   rm -rf /etc/gpuplane /usr/local/.gpuplane-*
   if [[ -d /etc/containerd ]]; then find /etc/containerd -depth -type d -empty -delete; fi

@@ -30,12 +30,19 @@ wait_for() {
       fail "Gave up after $limit s of waiting for $what."
     fi
     $announced || say "waiting for $what"
-    # The cluster's steps wait side by side, and their questions cost the API more than a host's cost the host.
-    if ! $announced || [[ $LOCK == host && $((SECONDS - started)) -lt 30 ]]; then sleep 0.5; else sleep 2; fi
-    # Slow answers mean a busy machine, which more questions would only hold up.
-    if [[ $LOCK != host ]] && ((SECONDS - tried > 7)); then sleep 20; fi
+    if ! $announced || [[ $LOCK == host && $((SECONDS - started)) -lt 30 ]]; then
+      sleep 0.5
+    else
+      sleep "$(pause_after $((SECONDS - tried)) $((started + limit - SECONDS)))"
+    fi
     announced=true tried=$SECONDS
   done
+}
+
+# pause_after SECONDS-TAKEN SECONDS-LEFT. Slow answers mean a busy machine, which more questions would only hold up.
+pause_after() {
+  local pause=$(($1 < 1 ? 2 : $1 > 10 ? 20 : 2 * $1))
+  echo $((pause < $2 ? pause : $2 > 0 ? $2 : 0))
 }
 
 # Names the command whose output explains a failure from here on.

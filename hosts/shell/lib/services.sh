@@ -34,4 +34,10 @@ start_unit() {
   systemctl start "$1"
 }
 
-kubelet_healthy() { curl --silent --show-error --fail --max-time 3 http://127.0.0.1:10248/healthz; }
+keep_running() {
+  enable_unit "$1"
+  track running "$1"
+  start_unit "$1"
+}
+
+kubelet_healthy() { curl --disable --silent --show-error --fail --max-time 3 http://127.0.0.1:10248/healthz; }

@@ -19,8 +19,8 @@ component_healthy() {
   case $1 in
     kube-apiserver) api_ready ;;
     # Their certificates are made up at each start.
-    kube-controller-manager) curl --silent --show-error --fail --insecure --max-time 3 https://127.0.0.1:10257/healthz ;;
-    kube-scheduler) curl --silent --show-error --fail --insecure --max-time 3 https://127.0.0.1:10259/healthz ;;
+    kube-controller-manager) curl --disable --silent --show-error --fail --insecure --max-time 3 https://127.0.0.1:10257/healthz ;;
+    kube-scheduler) curl --disable --silent --show-error --fail --insecure --max-time 3 https://127.0.0.1:10259/healthz ;;
   esac
 }
 

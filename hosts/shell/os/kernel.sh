@@ -1,8 +1,6 @@
 # shellcheck shell=bash
 # Modules and sysctls.
 
-LIMITS_FILE=/etc/sysctl.d/99-zz-gpuplane-limits.conf
-
 load_modules() {
   local module
   for module in "$@"; do
@@ -17,12 +15,14 @@ set_sysctl() {
   printf '%s\n' "$2" >"$(sysctl_path "$1")" || fail "The kernel refuses $2 for $1."
 }
 
-# Each argument is NAME=VALUE.
+# Each argument is NAME=VALUE. As in sysctl.d, a leading dash marks one that a kernel may lack.
 set_sysctls() {
-  local setting
+  local setting name
   for setting in "$@"; do
-    track sysctl "${setting%%=*}"
-    set_sysctl "${setting%%=*}" "${setting#*=}"
+    name=${setting%%=*}
+    if [[ $name == -* && ! -e $(sysctl_path "${name#-}") ]]; then continue; fi
+    track sysctl "${name#-}"
+    set_sysctl "${name#-}" "${setting#*=}"
   done
 }
 

@@ -9,11 +9,15 @@ set_hostname() {
   if [[ -d /etc/cloud/cloud.cfg.d ]]; then put_group cloud-init; fi
 }
 
-# A resolver that works is the owner's. Pods get a file of our own, so this one only has to exist.
-ensure_resolv_conf() {
+# A resolver that exists is the owner's, unless it is still the copy that we made. Ask before the original is written.
+claim_resolv_conf() {
+  if [[ ! -e $RESOLV_CONF ]] || cmp -s "$RESOLV_CONF" "$POD_RESOLV_CONF"; then owe copy-resolv-conf; fi
   track present "$RESOLV_CONF"
-  [[ ! -e $RESOLV_CONF ]] || return 0
+}
+
+copy_resolv_conf() {
+  ! cmp -s "$RESOLV_CONF" "$POD_RESOLV_CONF" || return 0
   if [[ -L $RESOLV_CONF ]]; then mv -fT "$RESOLV_CONF" "$RESOLV_CONF.before-gpuplane"; fi
   say "writing $RESOLV_CONF"
-  replace_file /etc/gpuplane/resolv.conf "$RESOLV_CONF" 0644
+  replace_file "$POD_RESOLV_CONF" "$RESOLV_CONF" 0644
 }

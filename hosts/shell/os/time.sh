@@ -5,10 +5,16 @@ TIMESYNCD_CONFIG=/etc/systemd/timesyncd.conf.d/gpuplane.conf
 
 time_unit() { if command -v chronyd >/dev/null; then family chrony_unit; else echo systemd-timesyncd; fi; }
 
+# chrony 4 follows no plain server while it has an authenticated one, such as Ubuntu's pools, even one that it cannot reach.
+chrony_block() {
+  if [[ $(chronyd --version) == *NTS* ]]; then echo "authselectmode ignore"; fi
+  printf 'server %s iburst prefer\n' "$@"
+}
+
 configure_time() {
   (($#)) || return 0
   if command -v chronyd >/dev/null; then
-    put_block "$(family chrony_config)" "$(printf 'server %s iburst\n' "$@")" restart-time-sync
+    put_block "$(family chrony_config)" "$(chrony_block "$@")" restart-time-sync
   else
     put_text "$TIMESYNCD_CONFIG" $'[Time]\nNTP=\n'"NTP=$*"$'\n' restart-time-sync
   fi
@@ -24,13 +30,16 @@ clock_synchronised() {
   fi
 }
 
+explain_time() {
+  journal_of "$(time_unit)"
+  if command -v chronyd >/dev/null; then chronyc -n sources && chronyc -n selectdata; fi
+}
+
 # Certificates and etcd need the clocks to agree before the node joins.
 synchronise_time() {
   (($#)) || return 0
-  enable_unit "$(time_unit)"
-  track running "$(time_unit)"
-  start_unit "$(time_unit)"
-  explain_with journal_of "$(time_unit)"
+  keep_running "$(time_unit)"
+  explain_with explain_time
   wait_for 120 "the clock to follow $*" clock_synchronised
   explain_with
 }

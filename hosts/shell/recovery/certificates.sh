@@ -62,7 +62,7 @@ install_kubelet_certificate() {
   local folder=${KUBELET_CERTIFICATE%/*} file
   file=$folder/kubelet-client-$(date +%Y-%m-%d-%H-%M-%S).pem
   (umask 077 && cat - "$folder/.gpuplane.key" <<<"$1" >"$file")
-  sync "$file"
+  sync --data "$file"
   ln -sfn "$file" "$folder/.gpuplane.link"
   mv -fT "$folder/.gpuplane.link" "$KUBELET_CERTIFICATE"
   rm "$folder/.gpuplane.key"

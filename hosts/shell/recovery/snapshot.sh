@@ -32,7 +32,7 @@ require_room() {
 
 # A full database still has its quorum, and needs a backup more than most.
 etcd_has_quorum() {
-  curl --silent --show-error --fail --max-time 5 --cacert "$ETCD_PKI/ca.crt" --cert "$ETCD_PKI/healthcheck-client.crt" \
+  curl --disable --silent --show-error --fail --max-time 5 --cacert "$ETCD_PKI/ca.crt" --cert "$ETCD_PKI/healthcheck-client.crt" \
     --key "$ETCD_PKI/healthcheck-client.key" 'https://127.0.0.1:2379/health?exclude=NOSPACE'
 }
 
@@ -95,7 +95,7 @@ take_snapshot() {
   tar --create --directory "$draft" --use-compress-program 'gzip -1' --file "$draft/archive" SHA256SUMS info kubeadm-init.yaml pki snapshot.db
   tar --compare --gzip --directory "$draft" --file "$draft/archive" || fail "The backup does not read back as it was written."
   chmod 0600 "$draft/archive"
-  sync "$draft/archive"
+  sync --data "$draft/archive"
   SNAPSHOT=$BACKUP_DIR/$1-$(date --utc +%Y%m%dT%H%M%SZ).tar.gz
   mv -fT "$draft/archive" "$SNAPSHOT"
   rm -rf "$draft"

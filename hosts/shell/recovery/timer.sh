@@ -26,9 +26,7 @@ install_timer() {
     say "taking the first backup"
     systemctl start "$SERVICE"
   fi
-  enable_unit "$TIMER"
-  track running "$TIMER"
-  start_unit "$TIMER"
+  keep_running "$TIMER"
 }
 
 main() {

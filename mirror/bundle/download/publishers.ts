@@ -21,7 +21,7 @@ export async function requireFile(url: string, response: Response): Promise<void
   await response.body.dump();
   if (isContent) throw new Error(`${url} answered with a web page. A proxy may be asking for a login.`);
   if (status === 404) throw new NotPublished(`${url} answered 404. Check that this version is a release that exists.`);
-  throw errorForStatus(status, `${url} answered ${status}.`);
+  throw errorForStatus(status, `${url} answered ${status}.`, header(response, "retry-after"));
 }
 
 /** Reaches the internet, through the proxy that the environment names. */

@@ -9,7 +9,11 @@ import { sdkVersion } from "./downloads";
 const NPM = { name: "npm", ifMissing: "It packs and installs gpuplane, and comes with Node." };
 const LOCK = "package-lock.json";
 
-const Listing = z.tuple([z.object({ filename: z.string() })]);
+/** A list, and from npm 12 an object by package name. */
+const Listing = z.preprocess(
+  (listing): unknown[] => Object.values(listing as object),
+  z.tuple([z.object({ filename: z.string() })]),
+);
 
 /** Writes the package's tarball to `folder`. It holds only the `files` of package.json: a checkout also has keys and state. */
 export async function packTarball(root: string, folder: string): Promise<string> {

@@ -25,5 +25,9 @@ function adviceFor(answer: Answer, setting: string): string {
 /** `setting` is the stack file's key for the repository. */
 export function requireSuccess(answer: Answer, setting: string): void {
   if (answer.status >= 200 && answer.status < 300) return;
-  throw errorForStatus(answer.status, `${describeStatus(answer)}. ${blockedBy(answer) ?? adviceFor(answer, setting)}`);
+  throw errorForStatus(
+    answer.status,
+    `${describeStatus(answer)}. ${blockedBy(answer) ?? adviceFor(answer, setting)}`,
+    answer.headers["retry-after"],
+  );
 }

@@ -36,7 +36,7 @@ step(
     const undo = editStack((config) => (config.cluster.layerTimeoutSeconds = 45));
     editStack((config) => (config.gpu = { mode: "hami", hami: { values: { global: { imageTag: "missing" } } } }));
     expect((await failingUp()).messages).toMatch(/Nothing was changed[^]*\[mirror-image\][^]*hami:missing/);
-    editStack((config) => (config.checks = { waive: ["mirror-image"] }));
+    editStack((config) => config.checks.waive.push("mirror-image"));
     expect((await failingUp()).messages).toMatch(/waiting for HAMi[^]*events and log of hami-[^]*hami:missing/);
     undo();
     editStack((config) => (config.gpu.mode = "hami"));

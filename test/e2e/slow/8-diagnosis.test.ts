@@ -12,7 +12,7 @@ import { ensureCluster, nodeIn } from "../support/pulumi";
 import { story } from "../support/story";
 
 const PLANES = ["cp1", "cp2", "cp3"];
-const NEEDS_GPU = ["nvidia-smi", "cuda", "hami-sharing", "hami-memory-limit"];
+const NEEDS_GPU = ["nvidia-smi", "cuda", "gpu-isolation", "hami-sharing", "hami-memory-limit"];
 const MANIFESTS = "/etc/kubernetes/manifests";
 
 const folder = fs.mkdtempSync(join(tmpdir(), "gpuplane-diagnosis-"));
@@ -126,7 +126,7 @@ step("verify passes, moves the VIP on request, skips only what needs a GPU, and 
     ),
   );
   expect(status).toBe(0);
-  expect(fs.readFileSync(report, "utf8")).toContain('tests="23" failures="0" errors="0" skipped="8"');
+  expect(fs.readFileSync(report, "utf8")).toContain('tests="26" failures="0" errors="0" skipped="10"');
   expect(await vipHolder()).not.toBe(holder);
   expect(await leftovers()).toEqual([]);
 });

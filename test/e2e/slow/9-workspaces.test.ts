@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { eventually, exec, execOk, paths, topology } from "../../../sandbox/api";
@@ -168,11 +168,16 @@ step("the file and the host key survive a pod restart", async () => {
 });
 
 step("removal keeps the data unless asked otherwise, and leaves a shared namespace alone", async () => {
-  expect(existsSync(join(SHARE, "hello/ws-bob/file"))).toBe(true);
+  const bobs = join(
+    SHARE,
+    "hello",
+    readdirSync(join(SHARE, "hello")).find((name) => name.startsWith("ws-bob_pvc-")),
+  );
+  expect(existsSync(join(bobs, "file"))).toBe(true);
   editStack((config) => delete config.workspaces);
   await up();
   expect(await names("statefulsets,services,persistentvolumeclaims", "--namespace=ws-alice")).toEqual(["ws-alice"]);
-  await eventually("bob's data to go", 60, async () => expect(existsSync(join(SHARE, "hello/ws-bob"))).toBe(false));
+  await eventually("bob's data to go", 60, async () => expect(existsSync(bobs)).toBe(false));
   expect(await names("deployments,persistentvolumeclaims", "--namespace=hello")).toEqual(["hello"]);
 });
 

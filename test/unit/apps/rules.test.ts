@@ -129,7 +129,7 @@ describe("with the hosts' facts", () => {
     [{ gpu: { count: 3 } }, /^refuse: .*has 2 cards/],
     [{ gpu: { memoryMiB: 143772 } }, /^refuse: .*at most 143771 MiB/],
     [{ cpu: 64 }, /^refuse: .*has 63.5 cores/],
-    [{ memory: "253Gi" }, /^refuse: .*258048Mi of memory/],
+    [{ memory: "253Gi" }, /^refuse: .*255426Mi of memory/],
   ])("%j is refused", (workspace, message) => {
     expect(refusals(workspace)).toEqual([expect.stringMatching(message)]);
   });

@@ -229,3 +229,24 @@ test("an unusable proxy is named without its password", () => {
   expect(choose).toThrow("HTTPS_PROXY is not");
   expect(choose).not.toThrow("hunter2");
 });
+
+test("a download whose connection keeps dropping goes on while it gains", async () => {
+  const { state, run, read } = await publisher();
+  state.file = (request, response) => {
+    const from = Number(/\d+/.exec(request.headers.range ?? "0")[0]);
+    const headers = { etag: '"a"', "content-length": 1000 - from, "content-range": `bytes ${from}-999/1000` };
+    response.writeHead(from ? 206 : 200, headers).write(CONTENT.slice(from, from + 125));
+    setTimeout(() => response.destroy(), 100);
+  };
+  await run();
+  expect(read()).toBe(CONTENT);
+});
+
+test("a publisher's Retry-After is kept to", async () => {
+  const { state, run } = await publisher();
+  const times: number[] = [];
+  state.file = (_request, response) =>
+    times.push(Date.now()) === 1 ? response.writeHead(429, { "retry-after": "1" }).end() : response.end(CONTENT);
+  await run();
+  expect(times[1] - times[0]).toBeGreaterThanOrEqual(990);
+});

@@ -72,6 +72,12 @@ describe("NVLink fabric", () => {
     expect(h200({ ...ampere, ...STOPPED })).toEqual(only(/^refuse gpu-fabric .*NVSwitches/));
   });
 
+  test("a fabric manager that would not start at boot is warned of", () => {
+    expect(h200({ unit: unit("nvidia-fabricmanager.service", "active", "disabled") })).toEqual(
+      only(/^warn gpu-fabric .*enable/),
+    );
+  });
+
   test("a PCIe-only GPU passes without a fabric manager", () => {
     expect(h200({ pci: gpu("0000:19:00.0", "233b"), fabric: "[N/A], [N/A]", unit: [], nvlsm: [] })).toEqual([]);
   });
@@ -86,6 +92,7 @@ describe("RDMA", () => {
   test.each([
     [{ pci: [B300, BROADCOM.replace("14e4", "8086")] }, /^refuse rdma-device .*14e4.*are: 8086/],
     [modules({ bnxt_re: "missing", rdma_ucm: "missing" }), /^refuse rdma-device .*no rdma_ucm, bnxt_re/],
+    [{ "rdma-shared": "N" }, /^refuse rdma-device .*netns shared/],
     [{ "rdma-off": "0000:e1:00.0" }, /^refuse rdma-device .*its firmware offers no RoCE/],
     [modules({ bnxt_re: "loaded" }), /^refuse rdma-device .*although bnxt_re is loaded.*firmware/],
   ])("%j is refused", (lines, finding) => expect(b300(lines)).toEqual(only(finding)));

@@ -1,3 +1,4 @@
+import { siteWith } from "../../support/sites";
 import { check, checkOne, interfaces, JOINED, link, only, PREPARED, unit } from "./surveys";
 
 const OURS = {
@@ -60,11 +61,17 @@ test("a port in use names its holder, and matters only to the role that needs it
   expect(checkOne({ socket }, JOINED)).toEqual([]);
 });
 
-test("another overlay's tunnel port is refused, and our own after a reset is not", () => {
+test.each([4244, 9234, 9878, 9879, 9963, 9964])("port %i, which Cilium's pods hold, must be free", (port) => {
+  expect(checkOne({ socket: `tcp LISTEN 0 1 127.0.0.1:${port} *:*` })).toEqual(only(/^refuse ports /));
+});
+
+test("another overlay's tunnel port is refused only where Cilium tunnels, and our own after a reset is not", () => {
+  const site = siteWith({ cilium: { values: { routingMode: "tunnel" } } });
   const socket = "udp UNCONN 0 0 0.0.0.0:8472 0.0.0.0:*";
-  expect(checkOne({ socket }, PREPARED)).toEqual(only(/^refuse ports .*udp\/8472/));
+  expect(checkOne({ socket }, PREPARED)).toEqual([]);
+  expect(checkOne({ socket }, PREPARED, site)).toEqual(only(/^refuse ports .*udp\/8472/));
   const links = interfaces(link("eno1", ["192.168.222.10/24"]), link("cilium_vxlan", []));
-  expect(checkOne({ socket, ...links }, PREPARED)).toEqual([]);
+  expect(checkOne({ socket, ...links }, PREPARED, site)).toEqual([]);
 });
 
 test("a proxy drop-in on containerd is warned of", () => {

@@ -1,5 +1,7 @@
 import { checkHosts } from "../../../hosts/checks";
-import { parseMachine } from "../../../hosts/machine";
+import { machineScript, parseMachine } from "../../../hosts/machine";
+import { machineFunctions } from "../../../hosts/machine/script";
+import { FakeHost } from "../../support/bash";
 import { labNodes, siteWith } from "../../support/sites";
 import { BARE, check, checkOne, clock, disk, interfaces, JOINED, LAB, link, modules, NOW } from "./surveys";
 import { only, PREPARED, surveyed, unit } from "./surveys";
@@ -34,7 +36,7 @@ describe("system", () => {
     [["ID=pop", "ID_LIKE='ubuntu debian'"]],
   ])("%j is supported", (os) => expect(checkOne({ os })).toEqual([]));
 
-  test.each(["5.10.0-60.oe2203.x86_64", "5.14.0-611.el9.x86_64", "4.18.0-553.16.1.el8_10.x86_64", "6.1.0"])(
+  test.each(["5.10.0-60.oe2203.x86_64", "5.14.0-611.el9.x86_64", "6.1.0", "7.1.8-1-default"])(
     "kernel %s passes",
     (kernel) => expect(checkOne({ uname: `aarch64\t${kernel}` })).toEqual([]),
   );
@@ -44,7 +46,8 @@ describe("system", () => {
     ["no systemd", { systemd: [] }, /^refuse os .*not booted with systemd/],
     ["another architecture", { uname: "ppc64le\t6.8.0" }, /^refuse architecture .*ppc64le/],
     ["an old kernel", { uname: "x86_64\t5.4.0-216-generic" }, /^refuse kernel .*5\.4\.0/],
-    ["RHEL 8.9's kernel", { uname: "x86_64\t4.18.0-513.5.1.el8_9.x86_64" }, /^refuse kernel /],
+    ["a kernel on which this Cilium exits", { uname: "x86_64\t7.2.0-1-default" }, /^refuse kernel .*1\.20\.2/],
+    ["RHEL 8's glibc", { libc: "glibc 2.28" }, /^refuse glibc .*2\.28/],
     ["a missing module", modules({ br_netfilter: "missing" }), /^refuse kernel-modules .*br_netfilter/],
     ["cgroup v1", { "cgroup-controllers": [] }, /^refuse cgroup .*v1/],
     ["no memory controller", { "cgroup-controllers": "cpuset cpu pids" }, /^refuse cgroup .*: memory\./],
@@ -54,9 +57,36 @@ describe("system", () => {
     ["a read-only disk", { disk: disk("/var/lib/kubelet", 80, "ro") }, /^refuse disk-mount .*mounted ro/],
   ])("%s is refused", (_, lines, finding) => expect(checkOne(lines)).toEqual(only(finding)));
 
-  test("cgroup v1 passes when the site opts in", () => {
-    const site = siteWith({ cluster: { kubelet: { failCgroupV1: false } } });
-    expect(checkOne({ "cgroup-controllers": [] }, BARE, site)).toEqual([]);
+  test("Rocky 9's glibc passes, and Linux 7.2 with a Cilium that knows it", () => {
+    const site = siteWith({ versions: { cilium: "1.20.2" } });
+    expect(checkOne({ libc: "glibc 2.34", uname: "x86_64\t7.2.0" }, BARE, site)).toEqual([]);
+  });
+
+  test.each([
+    ["v1.34.3", [], []],
+    ["v1.35.0", [], only(/or add SystemVerification/)],
+    ["v1.35.0", ["SystemVerification"], []],
+  ])(
+    "cgroup v1 that kubelet %s accepts, with kubeadm overlooking %j",
+    (kubernetes, ignorePreflightErrors, findings) => {
+      const site = siteWith({
+        versions: { kubernetes },
+        cluster: { kubelet: { failCgroupV1: false }, ignorePreflightErrors },
+      });
+      expect(checkOne({ "cgroup-controllers": [] }, BARE, site)).toEqual(findings);
+    },
+  );
+
+  test("reservations that a host cannot meet are refused", () => {
+    const site = siteWith({ cluster: { kubelet: { systemReserved: { memory: "32Gi" } } } });
+    expect(check({}, site)).toEqual(Array(5).fill(expect.stringMatching(/^refuse memory .*15\.3 GiB/)));
+  });
+
+  test("a new GPU node is warned of a small disk, wherever containerd's root is", () => {
+    const site = siteWith({ containerd: { config: { root: "/data/containerd/" } } });
+    expect(machineScript(site, site.nodes[0])).not.toContain("/var/lib/containerd");
+    const lines = { disk: disk("/data/containerd", 70) };
+    expect(check({ "gpu-h200": { lines }, "k8s-cp1": { lines } }, site)).toEqual(only(/^warn disk-space \[gpu-h200]/));
   });
 
   test("one CPU is enough for a worker, and a warning where kubeadm is told to overlook it", () => {
@@ -128,6 +158,12 @@ describe("clocks", () => {
     expect(check(changes, withNtp)).toEqual(only(/^warn clock-skew \[k8s-cp1].*ahead of/));
   });
 
+  test("a clock that runs free is warned of, unless up will set it", () => {
+    const changes = { "*": { lines: { chrony: "" } }, "k8s-cp1": { lines: { synchronised: "no" } } };
+    expect(check(changes)).toEqual(only(/^warn time-service \[k8s-cp1]/));
+    expect(check(changes, withNtp)).toEqual([]);
+  });
+
   test("NTP servers need a service that follows them", () => {
     const timesyncd = { lines: { unit: unit("systemd-timesyncd.service", "inactive"), chrony: [] } };
     const changes = { "*": { lines: { chrony: "" } }, "k8s-cp1": timesyncd, "k8s-cp2": { lines: { chrony: [] } } };
@@ -137,5 +173,34 @@ describe("clocks", () => {
   test("hosts that agree with each other but not with this machine are refused", () => {
     expect(check({ "*": { lines: clock(60 * MINUTE) } })).toEqual(only(/^refuse clock-operator \[].*60 minutes/));
     expect(check({ "*": { lines: clock(MINUTE) } })).toEqual(only(/^warn clock-operator/));
+  });
+});
+
+describe("what an earlier owner left", () => {
+  test.each([
+    [{ unit: unit("iptables.service", "active") }, /^warn firewall .*iptables.service/],
+    [{ unit: unit("nftables.service", "active") }, /^warn firewall .*nftables.service/],
+    [
+      { iptables: ["nft\t-P FORWARD ACCEPT", "nft\t-A FORWARD -j REJECT --reject-with icmp-host-prohibited"] },
+      /^warn forward-policy/,
+    ],
+  ])("%j is warned of", (lines, finding) => expect(checkOne(lines)).toEqual(only(finding)));
+
+  test("a resolver that does not know the mirror is refused, since up leaves it alone", () => {
+    const site = siteWith({ network: { dnsServers: ["192.168.222.1"] }, mirror: { address: null } });
+    const mirror = "6\t000||\tcurl: (6) Could not resolve host";
+    expect(checkOne({ mirror }, BARE, site)).toEqual(only(/^warn host-mirror/));
+    expect(checkOne({ mirror, "owners-resolver": "" }, BARE, site)).toEqual(only(/^refuse host-mirror/));
+  });
+
+  test.each([
+    ["theirs", "/ / ext4", "hosts hostname"],
+    ["ours", "/swap none swap", "hosts hostname resolv.conf fstab"],
+  ])("with %s as resolv.conf and %j in fstab, only %s must be writable", async (resolver, fstab, files) => {
+    const host = new FakeHost({ "/etc/resolv.conf": resolver, "/ours": "ours", "/etc/fstab": fstab }).stub({
+      lsattr: "",
+    });
+    await host.bash(`${machineFunctions()}\nsurvey_edited_files etc ours`);
+    expect(host.calls().join().replaceAll("etc/", "")).toBe(`lsattr -d ${files}`);
   });
 });

@@ -143,7 +143,7 @@ describe("packet filters", () => {
 
   test("a FORWARD policy of DROP is warned of with its likely owner, in both variants", () => {
     expect(checkOne({ iptables: ["legacy\t-P FORWARD DROP", "legacy\t-A FORWARD -j DOCKER-USER"] })).toEqual(
-      only(/^warn forward-policy .*DROP in iptables-legacy, probably set by Docker/),
+      only(/^warn forward-policy .*through in iptables-legacy, probably set by Docker/),
     );
     expect(checkOne({ nft: nft("drop", "DOCKER") })).toEqual(only(/^warn forward-policy .*table ip filter.*by Docker/));
     expect(checkOne({ nft: nft("accept", "DOCKER"), iptables: "legacy\t-P FORWARD ACCEPT" })).toEqual([]);

@@ -37,7 +37,7 @@ export function unit(id: string, state: string, fileState = "enabled") {
 }
 
 export function disk(path: string, freeGib: number, options = "rw,relatime") {
-  return `${path}\t/dev/sda2 ${100 * 2 ** 20} 1 ${freeGib * 2 ** 20} 50% /\t${options}`;
+  return `${path}\t/dev/sda2 ${Math.max(100, freeGib) * 2 ** 20} 1 ${freeGib * 2 ** 20} 50% /\t${options}`;
 }
 
 export const gpu = (address: string, device: string, driver = "nvidia") =>
@@ -71,7 +71,7 @@ function healthy({ name, address, gpu: card }: Site["nodes"][number]): Lines {
     "cgroup-controllers": "cpuset cpu io memory hugetlb pids",
     systemd: "",
     attributes: "--------------e------- /etc/hosts",
-    disk: [disk("/usr/local/bin", 80), disk("/var/lib/containerd", 80), disk("/var/lib/etcd", 80)],
+    disk: ["/usr/local/bin", "/var/lib/containerd", "/var/lib/etcd"].map((path) => disk(path, 800)),
     "disk-latency": "40\t20",
     socket: 'tcp LISTEN 0 128 0.0.0.0:22 0.0.0.0:* users:(("sshd",pid=234,fd=6))',
     mirror: "0\t200|192.168.222.50|text/plain\t",

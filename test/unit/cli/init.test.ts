@@ -237,3 +237,24 @@ describe("the questions", () => {
 
   test("fail when the input ends early", () => expect(typing("10.0.0.0/24")).rejects.toThrow("not finished"));
 });
+
+test("a tarball that was installed from outside the site is copied in", async () => {
+  write(join(top, "new", "dist", "gpuplane-0.1.0.tgz"), "packed");
+  write(join(site, "package.json"), JSON.stringify({ dependencies: { gpuplane: "file:../dist/gpuplane-0.1.0.tgz" } }));
+  expect((await run(...LEAST)).stdout).toContain("npm install './gpuplane-0.1.0.tgz'");
+  expect(text("gpuplane-0.1.0.tgz")).toBe("packed");
+});
+
+test("npm 12 may install a site's git dependency, and a split count makes the cards shared", async () => {
+  await init(...LEAST, "--worker", "g1=10.0.0.21,gpu=b300,split=4");
+  expect(text(".npmrc")).toContain("\nallow-git=root\n");
+  expect(loadStack({ file: join(site, "Pulumi.main.yaml") }).site.gpu.mode).toBe("hami");
+});
+
+test("a stack of Pulumi Cloud's is selected, not made anew", async () => {
+  const from = write(
+    join(top, "Pulumi.north.yaml"),
+    `${readFileSync(LAB_FILE, "utf8")}  gpuplane:sshPrivateKey: { secure: AAAB }\n`,
+  );
+  expect((await init("--from", from)).stdout).toContain("pulumi stack select north");
+});

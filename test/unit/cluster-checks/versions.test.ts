@@ -125,7 +125,7 @@ describe("containerd, runc and kube-vip", () => {
 
   test.each([
     ["runc", "v1.5.0", 5],
-    ["kubeVip", "v1.2.2", 3],
+    ["kubeVip", "v1.2.1", 3],
   ])("%s goes back only with a waiver", (key, version, hosts) => {
     expect(edited(siteWith({ versions: { [key]: version } }))).toEqual(
       only(...Array(hosts).fill(new RegExp(`^refuse program-downgrade.*versions.${key} is ${version}`))),

@@ -40,6 +40,7 @@ const workspace = {
   tolerate: ["k", "node-role.kubernetes.io/control-plane"],
   env: { A: "b" },
   envFromSecrets: ["tokens"],
+  networks: ["default/roce"],
   volume: { storageClass: "nfs" },
   ssh: { authorizedKeys: [HOST_KEY], address: "192.168.222.210", port: 2222 },
 };

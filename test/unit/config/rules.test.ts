@@ -90,9 +90,30 @@ describe("refuses, with one problem,", () => {
       { versions: { containerd: "2.1.5" } },
       /needs containerd >=2.2.0, and versions.kubernetes is v1.36.4/,
     ],
-    ["a Gateway API too old for Cilium", { versions: { gatewayApi: "1.5.1" } }, /Cilium 1.20 needs/],
-    ["ListenerSets on a Cilium without them", { versions: { cilium: "1.19.4" } }, /serves no ListenerSets/],
-
+    ["an old Gateway API", { versions: { gatewayApi: "1.5.1" } }, /from 1.6.1/],
+    [
+      "a Cilium whose operator exits",
+      { versions: { cilium: "1.19.6" }, gateway: { listenerSets: false } },
+      /exits before 1.20/,
+    ],
+    ["a Cilium that stops serving Gateways", { versions: { cilium: "1.20.0" } }, /1.20.0 stops/],
+    [
+      "a cert-manager that rejects our settings",
+      { versions: { kubernetes: "1.35.4", certManager: "1.20.3" } },
+      /cert-manager 1.21/,
+    ],
+    ["the kube-vip that never raises the address", { versions: { kubeVip: "1.2.2" } }, /yet to raise/],
+    ["a HAMi without our values", { versions: { hami: "2.7.1" } }, /2.8 to 2.10/],
+    [
+      "an NFS driver that deletes too much",
+      { storage: { nfs: { server: "10.0.0.1", share: "/a", version: "4.10.0" } } },
+      /4.11 to 4.13/,
+    ],
+    [
+      "a Gateway that no node would announce",
+      cilium({ gatewayAPI: { externalTrafficPolicy: "Local" } }),
+      /a Gateway has none/,
+    ],
     [
       "a Gateway turned on without its CRDs",
       { gateway: { enabled: true }, gatewayApi: { enabled: false } },

@@ -26,7 +26,10 @@ export const pod = (path: string, nodeName: string, limits?: object) =>
 export function healthy(site = labSite()) {
   const planes = site.nodes.filter(({ role }) => role === "control-plane");
   const workloads = LAYERS.flatMap((layer) => layer.workloads).map((path) =>
-    object(path, { kind: /\/(cilium|hami-device-plugin)$/.test(path) ? "DaemonSet" : "Deployment", spec: {} }),
+    object(path, {
+      kind: /\/(cilium|cilium-envoy|hami-device-plugin)$/.test(path) ? "DaemonSet" : "Deployment",
+      spec: {},
+    }),
   );
   const snapshot = {
     site,

@@ -258,3 +258,55 @@ test.each([
   ["2Ki", 2048],
   [undefined, 0],
 ])("the quantity %s", (text, value) => expect(quantity(text)).toBe(value));
+
+describe("a Gateway that is programmed", () => {
+  function withLease(spec?, policy = "Cluster", site = siteWith({})) {
+    const snapshot = c.healthy(site);
+    const status = { loadBalancer: { ingress: [{ ip: "192.168.222.200" }] } };
+    const service = { spec: { type: "LoadBalancer", externalTrafficPolicy: policy }, status };
+    snapshot.cluster.services.push(c.object("gateway-system/cilium-gateway-shared-gateway", service));
+    if (spec)
+      snapshot.cluster.leases.push(
+        c.object("kube-system/cilium-l2announce-gateway-system-cilium-gateway-shared-gateway", { spec }),
+      );
+    return snapshot;
+  }
+  const held = (ago) => ({
+    holderIdentity: "k8s-cp1",
+    renewTime: new Date(c.NOW - ago).toISOString(),
+    leaseDurationSeconds: 5,
+  });
+  const found = (snapshot) => c.causesOf(snapshot).map((cause) => cause.found);
+
+  test("is healthy only while a node holds and renews its lease", () => {
+    expect(found(withLease(held(1000)))).toEqual([]);
+    for (const spec of [undefined, held(60_000), { ...held(0), holderIdentity: "" }])
+      expect(found(withLease(spec))).toEqual([expect.stringMatching(/^No node announces 192.168.222.200/)]);
+  });
+
+  test("needs every listener, and Envoy", () => {
+    const snapshot = withLease(held(0));
+    snapshot.cluster.gateways[0].status.listeners = [
+      { name: "https", ...c.condition("ResolvedRefs", "False", "no Secret") },
+    ];
+    expect(found(snapshot)).toEqual([expect.stringMatching(/listener https .*no Secret/)]);
+    snapshot.cluster.workloads = snapshot.cluster.workloads.filter(({ metadata }) => metadata.name !== "cilium-envoy");
+    expect(found(snapshot)).toEqual([expect.stringContaining("cilium-envoy does not exist")]);
+  });
+
+  test("may have local traffic alone from Cilium 1.20.2", () => {
+    expect(found(withLease(held(0), "Local"))).toEqual([expect.stringContaining("only from Cilium 1.20.2")]);
+    expect(found(withLease(held(0), "Local", siteWith({ versions: { cilium: "1.20.2" } })))).toEqual([]);
+  });
+});
+
+test.each([
+  ["marked unhealthy", "80"],
+  ["gone", "70"],
+])("a card that is %s is reported, with the kernel's words", (_, capacity) => {
+  const snapshot = c.healthy();
+  const { status } = c.find(snapshot.cluster.nodes, "gpu-h200");
+  [status.allocatable, status.capacity] = [{ "nvidia.com/gpu": "70" }, { "nvidia.com/gpu": capacity }];
+  c.host(snapshot, "gpu-h200").xids = ["Xid (PCI:0000:19:00): 79, GPU has fallen off the bus."];
+  expect(c.causesOf(snapshot)).toMatchObject([{ found: expect.stringMatching(/offers 70 of its 80 .*Xid .* 79/) }]);
+});

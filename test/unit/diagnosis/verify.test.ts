@@ -20,7 +20,7 @@ const ids = (site, selection = {}) => [...new Set(selectChecks(site, selection).
 
 describe("the choice of checks", () => {
   test("follows the site, and fails over only on request", () => {
-    expect(ids(labSite())).toHaveLength(17);
+    expect(ids(labSite())).toHaveLength(19);
     expect(ids(labSite(), { failover: true }).at(-1)).toBe("vip-failover");
     expect(ids(siteWith({ gpu: { mode: "whole" }, gateway: null })).join()).not.toMatch(/hami|gateway/);
   });
@@ -193,7 +193,16 @@ test("only what a dead run of ours has left counts as abandoned", () => {
 });
 
 describe("a run against a scripted API", () => {
-  async function run(only, { snapshot = c.healthy(), onCreate = (stop) => void stop, removal = said("") } = {}) {
+  async function run(
+    only,
+    {
+      snapshot = c.healthy(),
+      onCreate = (stop) => void stop,
+      removal = said(""),
+      inPod = undefined,
+      get = undefined,
+    } = {},
+  ) {
     const [created, removed, stop] = [JSON.parse("[]"), [] as string[], new AbortController()];
     const answer = (question: string) => {
       if (question.startsWith("kube create")) {
@@ -201,8 +210,10 @@ describe("a run against a scripted API", () => {
         onCreate(stop);
       }
       if (question.includes("'namespace/")) return removed.push(question) && removal;
+      const status = { ...c.condition("Ready"), loadBalancer: { ingress: [{ ip: "10.0.0.1" }] } };
       if (question.includes("events"))
-        return said(JSON.stringify({ items: created.map((each) => ({ ...each, status: c.condition("Ready") })) }));
+        return said(JSON.stringify({ items: created.map((each) => ({ ...each, status })) }));
+      if (inPod && question.includes("'exec'")) return inPod(question);
       if (question.includes("'nvidia-smi'")) return said("GPU-1, NVIDIA H200, 2048\n");
       if (question.endsWith("'compute'")) return said("correct 8 of 8\n");
       return said(question.includes("'fill'") ? "took 1408 then CUDA_ERROR_OUT_OF_MEMORY\n" : "{}");
@@ -212,7 +223,13 @@ describe("a run against a scripted API", () => {
         Object.entries<string>(questions).map(([name, question]) => [name, answer(question)]),
       ),
     });
-    const world = { ask, say: () => {}, signal: stop.signal, timeoutSeconds: 0 };
+    const world = {
+      ask,
+      get: (request) => get(request, created[0].metadata.name),
+      say: () => {},
+      signal: stop.signal,
+      timeoutSeconds: 0,
+    };
     return {
       results: await runChecks(snapshot, selectChecks(snapshot.site, { only }), world as never),
       created,
@@ -240,6 +257,49 @@ describe("a run against a scripted API", () => {
     expect(verifyImages(labSite()).map(({ reference }) => reference)).toContain(images[0]);
     expect(c.find(pods, "sharer").metadata.annotations).toEqual({ "nvidia.com/use-gpuuuid": "GPU-1" });
     expect(removed).toEqual([expect.stringContaining(`'namespace/${name}' 'priorityclass/${name}'`)]);
+  });
+
+  test("a node on which processes cannot signal each other is named", async () => {
+    const inPod = (question) =>
+      question.includes("web-0") ? said("", false, "sh: can't kill pid 7: Permission denied") : said("");
+    const { results } = await run(["pod-signals"], { inPod });
+    expect(results).toMatchObject([
+      { status: "failed", detail: expect.stringMatching(/on gpu-b300 cannot signal.*denied/) },
+    ]);
+  });
+
+  test.each([
+    ["null\nnvidiactl\n", "passed"],
+    ["null\nnvidia0\nnvidia1\nnvidiactl\n", "failed"],
+  ])("a container without a card that finds %j in /dev has %s", async (listing, status) => {
+    const { results, created } = await run(["gpu-isolation"], { inPod: () => said(listing) });
+    expect(results).toMatchObject([{ status }, { status }]);
+    const { runtimeClassName, containers } = c.find(created, "cardless").spec;
+    expect([runtimeClassName, containers[0].env, containers[0].resources]).toEqual([
+      "nvidia",
+      [{ name: "NVIDIA_VISIBLE_DEVICES", value: "all" }],
+      undefined,
+    ]);
+  });
+
+  test.each([
+    [5, "passed", /answers$/],
+    [4, "failed", /never from the backend on k8s-cp3$/],
+  ])("an address at which %i of five backends answer has %s", async (backends, status, detail) => {
+    let turn = 0;
+    const get = async ({ path }, page) => ({ status: 200, body: path === "/pod" ? `web-${turn++ % backends}` : page });
+    expect((await run(["load-balancer"], { get })).results).toMatchObject([
+      { status, detail: expect.stringMatching(detail) },
+    ]);
+  });
+
+  test.each([
+    [["rdma", "rdma-port"], "passed"],
+    [["rdma"], "failed"],
+  ])("RDMA on a host with %j has %s", async (devices, status) => {
+    const snapshot = c.healthy();
+    c.host(snapshot, "gpu-b300").devices = devices;
+    expect((await run(["rdma"], { snapshot, inPod: () => said("uverbs0") })).results).toMatchObject([{ status }]);
   });
 
   test("an interrupted run cleans up, and no waiver makes it a success", async () => {

@@ -1,5 +1,6 @@
 import { parse, parseAllDocuments } from "yaml";
 import type { Site } from "../../../config/site";
+import { hostFiles } from "../../../hosts/files";
 import { AUDIT_POLICY } from "../../../hosts/files/control-plane";
 import { initFile } from "../../../hosts/files/kubeadm";
 import { kubeletConfiguration } from "../../../hosts/files/kubelet";
@@ -89,10 +90,33 @@ describe("kubelet", () => {
     });
   });
 
+  test("ends one process for want of memory, pulls side by side, and on a GPU node evicts in time", () => {
+    expect(kubeletConfiguration(LAB, nodeOf("gpu-h200"))).toMatchObject({
+      singleProcessOOMKill: true,
+      serializeImagePulls: false,
+      maxParallelImagePulls: 4,
+      evictionHard: { "memory.available": "1%" },
+    });
+    const serial = siteWith({ cluster: { kubelet: { serializeImagePulls: true } } });
+    expect(kubeletConfiguration(serial, nodeOf("gpu-h200"))).not.toHaveProperty("maxParallelImagePulls");
+  });
+
   test("takes one of the site's reservations and keeps the others", () => {
     const site = siteWith({ cluster: { kubelet: { systemReserved: { memory: "8Gi" } } } });
     expect(kubeletConfiguration(site, nodeOf("gpu-h200"))).toMatchObject({
       systemReserved: { cpu: "250m", memory: "8Gi" },
     });
   });
+});
+
+test("containers get a million open files, and neither service starts before its data is mounted", () => {
+  const site = siteWith({ containerd: { config: { root: "/data/100% images" } } });
+  const unit = (name) =>
+    hostFiles(site, site.nodes[0])
+      .find(({ path }) => path.endsWith(`/${name}.service`))
+      .content.split("\n");
+  expect(unit("containerd")).toEqual(
+    expect.arrayContaining(["LimitNOFILE=1048576", 'RequiresMountsFor="/data/100%% images"']),
+  );
+  expect(unit("kubelet")).toContain("RequiresMountsFor=/var/lib/kubelet /var/lib/etcd");
 });

@@ -1,12 +1,12 @@
-import { gpuPluginStep } from "../../../hosts/steps/layers";
+import { deleteHooksStep, gpuPluginStep } from "../../../hosts/steps/layers";
 import { currentCondition, offers, policyReady, readyStep } from "../../../hosts/steps/readiness";
 import { sweepStep } from "../../../hosts/steps/sweep";
 import type { Readiness } from "../../../hosts/steps/readiness";
 import type { Step } from "../../../hosts/steps/step";
-import { FakeHost } from "../../support/bash";
+import { FakeHost, IMPATIENT } from "../../support/bash";
 
 /** A kubectl that answers `get KIND` with the file of that name. */
-async function run(step: Step, answers: Record<string, string>, verb = "create") {
+async function run(step: Step, answers: Record<string, string>, verb = "create", body = "step_main") {
   const files = Object.entries({ nodes: "a True\nb True\nc True", ...answers });
   const host = new FakeHost({
     "/etc/kubernetes/admin.conf": "",
@@ -15,8 +15,8 @@ async function run(step: Step, answers: Record<string, string>, verb = "create")
     kubectl: `[[ " $* " != *" get pod/gpu-operator-old "* ]] || exit 1
       if [[ " $* " =~ \\ get\\ ([a-z]+) ]]; then cat "$ROOT/answers/\${BASH_REMATCH[1]}" 2>/dev/null || true; fi`,
   });
-  const { status, stderr } = await host.step("step_main", { ...step, verb });
-  const changes = host.calls(/ (delete|label) /).map((call) => call.replace(/^.*? (delete|label) /, "$1 "));
+  const { status, stderr } = await host.step(body, { ...step, verb });
+  const changes = host.calls(/ (delete|label|patch) /).map((call) => call.replace(/^.*? (delete|label|patch) /, "$1 "));
   return { ok: status === 0, stderr, changes };
 }
 
@@ -153,4 +153,34 @@ test.each([
   });
   expect(status === 0).toBe(established);
   expect(host.calls(/kubectl/)).toHaveLength(1);
+});
+
+test("HAMi's policy and then its webhook are switched off before its plugin goes, and on again with it", async () => {
+  const answers = { validatingadmissionpolicybinding: "binding", mutatingwebhookconfiguration: "gpuplane-suspended" };
+  const leaving = (await run(gpuPluginStep("whole", ["a"], []), answers)).changes;
+  expect(leaving.slice(0, 3)).toEqual(
+    [/^patch binding .*"Audit"/, /matchConditions.*"false"/, /^label /].map((each) => expect.stringMatching(each)),
+  );
+  const back = (await run(gpuPluginStep("hami", ["a"], []), answers)).changes;
+  expect(back.slice(0, 2)).toEqual(
+    [/matchConditions","value":\[\]/, /^patch binding .*"Deny"/].map((each) => expect.stringMatching(each)),
+  );
+});
+
+test("a delete hook gets a deadline, unless it has one, and no other Job does", async () => {
+  const jobs = "cleanup|pre-delete|\nprune|post-install,post-delete|\nown|pre-delete|60\ncheck|post-install|\ntrain||";
+  const watch = (answers) => run(deleteHooksStep(["ns/chart"], 900), answers, "create", "limit_delete_hooks");
+  expect(await watch({ secrets: "record", jobs })).toMatchObject({
+    ok: true,
+    changes: ["cleanup", "prune"].map((job) => `patch job ${job} --patch {"spec":{"activeDeadlineSeconds":900}}`),
+  });
+  expect(await watch({ jobs })).toMatchObject({ ok: false, changes: [] });
+});
+
+test.each([
+  ["+1 minute", /Stopped waiting for it, since another resource has failed/],
+  ["-1 minute", /Gave up after 0 s/],
+])("with a failure elsewhere at %s from its start, a wait ends with %s", async (when, report) => {
+  const body = `${IMPATIENT}; touch --date '${when}' "$RUN_FAILED"; step_main`;
+  expect((await run(ready({}), {}, "create", body)).stderr).toMatch(report);
 });

@@ -62,7 +62,6 @@ describe("against Kubernetes", () => {
   });
 
   test.each([
-    ["certManager", "v1.20.2"],
     ["gpuOperator", "v26.3.1"],
     ["networkOperator", "26.1.1"],
   ])("%s %s goes with 1.35 and not with 1.36", (key, version) => {

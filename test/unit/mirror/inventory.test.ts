@@ -121,7 +121,7 @@ test("the DOCA driver is named for each system and architecture, or said to be u
 
 describe("a chart's archive", () => {
   test("gives the tags and digests that are not guessed without it", async () => {
-    const versions = { gpuOperator: "v99.0.0" };
+    const versions = { gpuOperator: "v26.7.9" };
     const unknown = inventory(siteWith({ versions }), ["amd64"]).unresolved.map(({ name }) => name.split("/").at(-1));
     expect(unknown).toEqual(
       expect.arrayContaining(["cilium-envoy", "certgen", "container-toolkit", "node-feature-discovery"]),
@@ -133,8 +133,8 @@ describe("a chart's archive", () => {
     });
     writeFiles(folder, {
       "charts/cilium-1.20.1.tgz": archive(folder, chartMembers("cilium", "1.20.1", { envoy: { image } })),
-      "charts/gpu-operator-v99.0.0.tgz": archive(folder, {
-        ...chartMembers("gpu-operator", "v99.0.0", {}),
+      "charts/gpu-operator-v26.7.9.tgz": archive(folder, {
+        ...chartMembers("gpu-operator", "v26.7.9", {}),
         "gpu-operator/charts/nfd-0.99.0.tgz": archive(folder, discovery),
       }),
     });

@@ -213,3 +213,14 @@ describe("day two", () => {
     );
   });
 });
+
+test("no release keeps values that the stack file has dropped", async () => {
+  const releases = (await firstUp()).all.filter(({ type }) => type.endsWith(":Release"));
+  expect(releases.map((release) => release.input("resetValues"))).toEqual(Array(5).fill(true));
+});
+
+test("the Gateway is ready only once a node announces it", async () => {
+  expect((await firstUp()).get("gateway-ready").input("stdin")).toContain(
+    "kube-system:lease/cilium-l2announce-gateway-system-cilium-gateway-shared-gateway",
+  );
+});

@@ -14,4 +14,11 @@ jest.mock("../../../hosts/courier", () => ({ courierFor: jest.fn() }));
 jest.mock("../../../mirror/charts", () => ({
   ...jest.requireActual("../../../mirror/charts"),
   cacheCharts: jest.fn(),
+  cacheChartsOffline: jest.fn(),
+}));
+// These cases hand over settings that no file has, and the mocks take no hook.
+jest.mock("../../../components/only-source", () => ({ requireOnlySource: jest.fn() }));
+jest.mock("../../../components/parts/error-hook", () => ({
+  ...jest.requireActual("../../../components/parts/error-hook"),
+  errorHook: jest.fn(),
 }));

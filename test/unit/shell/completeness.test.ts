@@ -73,3 +73,12 @@ test("a library that is left out is noticed", () => {
   expect(missingIn(without("lib/programs"))).toEqual(["PREPARED"]);
   expect(missingIn(without("lib/vip"))).toContain("hand_over_the_address");
 });
+
+// curl finds root's .curlrc whatever HOME is, and the Rust coreutils' plain sync flushes every file system.
+test.each([/\bcurl -(?!-disable)/, /(?<![-_\w])sync "/, /kubeadm token create (?!--kubeconfig)/])(
+  "no script has %s",
+  (pattern) => {
+    const files = readdirSync(SHELL, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".sh"));
+    expect(files.filter((file) => pattern.test(readFileSync(join(SHELL, file), "utf8")))).toEqual([]);
+  },
+);

@@ -6,7 +6,7 @@ import { parse } from "smol-toml";
 import type { Mirror } from "../../../config/site";
 import { mirrorFiles } from "../../../hosts/files/registries";
 import { DOWNLOADING, kubernetesDownloads, runtimeDownloads } from "../../../hosts/steps/mirror";
-import { FakeHost } from "../../support/bash";
+import { FakeHost, IMPATIENT } from "../../support/bash";
 import { labSite } from "../../support/sites";
 
 const LAB = labSite();
@@ -233,4 +233,26 @@ test.each([
   const host = new FakeHost().stub({ program: `echo '${says}'` });
   const { status, stderr } = await host.step(`expect_version ${version} program`, { sources: ["lib/download"] });
   expect([status === 0, stderr.includes(`is not version ${version}`)]).toEqual([accepted, !accepted]);
+});
+
+describe("a pull", () => {
+  const COLD = "net/http: timeout awaiting response headers";
+  const failing = (times: number, message: string) =>
+    new FakeHost().stub({
+      crictl: `[[ $1 == pull ]] || exit 1; (($(grep -c 'crictl pull' "$ROOT/calls") > ${times})) || { echo '${message}'; exit 1; }`,
+    });
+
+  test("goes on for as long as a proxy is fetching", async () => {
+    const host = failing(9, COLD);
+    await host.run("pull_image big", { sources: DOWNLOADING });
+    expect(host.calls(/pull/)).toHaveLength(10);
+  });
+
+  test("ends at its deadline with that cause, and at once for any other", async () => {
+    const run = { sources: DOWNLOADING };
+    expect(await failing(9, COLD).failure(`${IMPATIENT}; pull_image big`, run)).toMatch(
+      /still be fetching it: run again/,
+    );
+    expect(await failing(9, "not found").failure("pull_image big", run)).toMatch(/^Could not pull big/m);
+  });
 });

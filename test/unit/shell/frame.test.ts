@@ -198,3 +198,18 @@ test("a step's result is its only output, and stays out of the log", async () =>
 test("a step holds the host's lock while it works", async () => {
   expect(await new FakeHost().run('flock --nonblock "$RUN_DIR/host.lock" echo free || echo held')).toBe("held");
 });
+
+test.each([
+  [0, 900, 2],
+  [4, 900, 8],
+  [30, 900, 20],
+  [30, 5, 5],
+  [30, -1, 0],
+])("after a try of %i s, with %i s left, a wait pauses for %i s", async (taken, left, pause) => {
+  expect(await new FakeHost().run(`pause_after ${taken} ${left}`)).toBe(String(pause));
+});
+
+test("a step does not see root's own kubeconfig or kuberc", async () => {
+  const { stdout } = await new FakeHost().bash(asRoot('echo "$HOME"\n', { user: "root", timeoutSeconds: 20 }));
+  expect(stdout).toBe("/run/gpuplane/home\n");
+});

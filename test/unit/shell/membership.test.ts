@@ -1,6 +1,6 @@
 import { utimesSync } from "node:fs";
 import { parseInstallation } from "../../../hosts/survey/installation";
-import { FakeHost } from "../../support/bash";
+import { FakeHost, IMPATIENT } from "../../support/bash";
 
 /** These act on fixed paths, so here they only say that they were called. */
 const announcing = (...functions: string[]) => functions.map((name) => `${name}() { echo ${name}; }`).join("\n");
@@ -146,4 +146,16 @@ describe("the survey of the cluster", () => {
       expect(await surveyWhereFailing(question)).toBeUndefined();
     },
   );
+});
+
+test("a changed kube-vip manifest is written only once the old container has gone", async () => {
+  const manifest = "/etc/kubernetes/manifests/kube-vip.yaml";
+  const host = new FakeHost({ [manifest]: "old\n", "/etc/gpuplane/kube-vip.yaml": "new @INTERFACE@\n" });
+  const body = (container: string) =>
+    `${IMPATIENT}; interfaces_with() { echo eno1; }; container_of() { echo ${container}; }; put_kube_vip`;
+  const run = { sources: ["lib/api", "lib/vip", "host/membership"], parameters: { NODE_ADDRESS: "10.0.0.1" } };
+  expect(await host.failure(body("still-there"), run)).toContain("the old kube-vip to stop");
+  expect(host.read(manifest)).toBe("old\n");
+  await host.run(body(""), run);
+  expect([host.read(manifest), host.owed()]).toEqual(["new eno1\n", ["test.restart-kube-vip"]]);
 });

@@ -1,6 +1,8 @@
 import { lstatSync, readlinkSync, symlinkSync } from "node:fs";
+import { osStep } from "../../../hosts/steps/os";
 import { OS_SOURCES } from "../../../hosts/steps/sources";
 import { FakeHost } from "../../support/bash";
+import { labSite } from "../../support/sites";
 
 const OS = { sources: [...OS_SOURCES, "os/names", "os/kernel", "os/time"] };
 
@@ -140,12 +142,20 @@ describe("time", () => {
     ["/etc/chrony/chrony.conf", UBUNTU, "chrony"],
     ["/etc/chrony.conf", ROCKY, "chronyd"],
   ])("servers join the owner's in %s, with one restart", async (path, release, unit) => {
-    const host = hostOf(release, { [path]: "pool theirs iburst\n" }).stub({ chronyd: "", systemctl: "" });
+    const host = hostOf(release, { [path]: "pool theirs iburst\n" }).stub({
+      chronyd: "echo 'version 4.8 (+NTP +NTS)'",
+      systemctl: "",
+    });
     await host.run(`${SYNC}; ${SYNC}`, OS);
     expect(host.read(path)).toMatch(
-      /^# BEGIN.*\nserver 10.0.0.1 iburst\nserver 10.0.0.2 iburst\n# END.*\npool theirs iburst\n$/,
+      /^# BEGIN.*\nauthselectmode ignore\nserver 10.0.0.1 iburst prefer\nserver 10.0.0.2 iburst prefer\n# END.*\npool theirs iburst\n$/,
     );
     expect(host.calls(/restart/)).toEqual([`systemctl restart ${unit}`]);
+  });
+
+  test("chrony 3 gets no directive that it would reject", async () => {
+    const host = hostOf(ROCKY).stub({ chronyd: "echo 'version 3.5 (+NTP +SIGND)'" });
+    expect(await host.run("chrony_block 10.0.0.1", OS)).toBe("server 10.0.0.1 iburst prefer");
   });
 
   test("servers go to timesyncd on a host without chrony", async () => {
@@ -216,19 +226,54 @@ describe("kernel settings", () => {
     );
   });
 
+  test("AppArmor's restriction is lifted where the kernel has it, and skipped elsewhere", async () => {
+    const path = "/proc/sys/kernel/apparmor_restrict_unprivileged_unconfined";
+    const site = labSite();
+    const { SYSCTLS } = osStep(site, site.nodes[0]).parameters;
+    const run = { ...OS, parameters: { SYSCTLS: [...SYSCTLS].filter((each) => each.includes("apparmor")) } };
+    for (const [files, after] of [
+      [{ [path]: "1\n" }, "0\n"],
+      [{}, undefined],
+    ]) {
+      const host = new FakeHost(files);
+      await host.run('set_sysctls "${SYSCTLS[@]}"', run);
+      expect(host.read(path)).toBe(after);
+    }
+  });
+
+  test("lines that are read after ours and would undo them are turned off, and no others", async () => {
+    const theirs = "# net.ipv4.ip_forward=0\nvm.swappiness = 1\nfs.a = 20\nnet.ipv4.ip_forward = 1\n";
+    const host = new FakeHost({
+      "/etc/sysctl.d/99-zz-gpuplane.conf": "# ours\nnet.ipv4.ip_forward = 1\n-kernel.b = 0\n",
+      "/etc/sysctl.d/99-zz-gpuplane-limits.conf": "fs.a = 10\n",
+      "/etc/sysctl.d/10-early.conf": "net.ipv4.ip_forward=0\n",
+      "/etc/sysctl.d/zz-late.conf": "kernel/b=1\nfs.a=9\n",
+      "/etc/sysctl.conf": `${theirs}net.ipv4.ip_forward=0\r\n`,
+    });
+    const seen = await host.run("observe sysctl_overrides -; disable_sysctl_overrides; observe sysctl_overrides -", OS);
+    expect(seen).toMatch(/^\S+zz-late.conf \S+sysctl.conf\n[^]*\nnone$/);
+    expect(
+      ["sysctl.conf", "sysctl.d/zz-late.conf", "sysctl.d/10-early.conf"].map((name) => host.read(`/etc/${name}`)),
+    ).toEqual([
+      `${theirs}# off for gpuplane: net.ipv4.ip_forward=0\r\n`,
+      "# off for gpuplane: kernel/b=1\n# off for gpuplane: fs.a=9\n",
+      "net.ipv4.ip_forward=0\n",
+    ]);
+  });
+
   test("one that the kernel lacks is named", async () => {
     expect(await new FakeHost().failure("set_sysctls vm.unheard_of=1", OS)).toContain("refuses 1 for vm.unheard_of");
   });
 });
 
 describe("resolv.conf", () => {
-  // Its source is a fixed path, which this wrapper moves into the host's folder.
   const ENSURE =
-    'eval "real_$(declare -f replace_file)"; replace_file() { real_replace_file "$ROOT${1#"$ROOT"}" "${@:2}"; }; ensure_resolv_conf';
-  const OURS = { "/etc/gpuplane/resolv.conf": "ours\n" };
+    'POD_RESOLV_CONF=$ROOT/etc/gpuplane/resolv.conf; claim_resolv_conf; echo ours >"$POD_RESOLV_CONF"; settle copy-resolv-conf copy_resolv_conf';
+  const OURS = { "/etc/gpuplane/resolv.conf": "ours before\n" };
 
   test.each([
     ["is made where there is none", {}, "ours\n"],
+    ["follows the site's servers while it is our copy", { "/etc/resolv.conf": "ours before\n" }, "ours\n"],
     ["stays the owner's where it works", { "/etc/resolv.conf": "theirs\n" }, "theirs\n"],
   ])("%s", async (_, files, after) => {
     const host = new FakeHost({ ...OURS, ...files });
@@ -244,4 +289,20 @@ describe("resolv.conf", () => {
     expect([host.read("/etc/resolv.conf"), host.read("/etc/stub-resolv.conf")]).toEqual(["ours\n", undefined]);
     expect(readlinkSync(host.path("/etc/resolv.conf.before-gpuplane"))).toBe("stub-resolv.conf");
   });
+});
+
+test.each([
+  ["0x14e4", 0],
+  ["0x15b3", 1],
+])("an RDMA device on a card of vendor %s gives the Broadcom node's wait the status %i", async (vendor, status) => {
+  const card = "/sys/bus/pci/devices/0000:e1:00.0";
+  const host = new FakeHost({ [`${card}/vendor`]: `${vendor}\n`, [`${card}/infiniband/rdma0/node_type`]: "" });
+  const run = { sources: ["host/os"], parameters: { RDMA_VENDOR: "14e4" } };
+  expect((await host.step("has_rdma_device", run)).status).toBe(status);
+});
+
+test("a folder that Cilium writes to is made root's, and its drift shows", async () => {
+  const body =
+    'mkdir -m 775 "$ROOT/bin2"; observe folder "$ROOT/bin2"; own_folder "$ROOT/bin2"; observe folder "$ROOT/bin2"';
+  expect(await new FakeHost().run(body, { sources: ["host/runtime"] })).toMatch(/^\d+:775\nroot's$/);
 });

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { AgentProtocol, type ParsedKey, utils } from "ssh2";
 import type { Secrets } from "../../../config/secrets";
 import type { Site, SiteNode, SshEndpoint } from "../../../config/site";
+import { passphraseOf } from "../../../hosts/ssh/credentials";
 import { offlineAccess, rememberHostKeys } from "../../../hosts/ssh/access";
 import { judgeAlgorithm } from "../../../hosts/ssh/host-keys";
 import { runAsRoot, type RunResult } from "../../../hosts/ssh/session";
@@ -138,11 +139,26 @@ describe("logging in", () => {
     expect(await run(node, { sshPrivateKey: locked.private, sshPrivateKeyPassphrase: "open sesame" })).toBe("hello\n");
   });
 
+  test("a passphrase goes to the provider only with a key that has one", () => {
+    const given = [locked, CLIENT].map((key) =>
+      passphraseOf({ sshPrivateKey: key.private, sshPrivateKeyPassphrase: "x" }),
+    );
+    expect(given).toEqual(["x", undefined]);
+  });
+
   test.each([
     ["no credentials", {}, /nothing to log in with/],
     ["a key that is not authorised", { sshPrivateKey: OTHER.private }, /did not let root in/],
     ["no passphrase", { sshPrivateKey: locked.private }, /Passphrase is not set/],
     ["a wrong passphrase", { sshPrivateKey: locked.private, sshPrivateKeyPassphrase: "x" }, /Passphrase is wrong/],
+    [
+      "a cipher that the provider lacks",
+      {
+        sshPrivateKey: ed25519({ passphrase: "x", cipher: "aes256-gcm@openssh.com", rounds: 1 }).private,
+        sshPrivateKeyPassphrase: "x",
+      },
+      /aes256-gcm@openssh.com, which/,
+    ],
     ["a public key", { sshPrivateKey: CLIENT.public }, /holds a public key/],
     ["a path", { sshPrivateKey: "~/.ssh/id_ed25519" }, /not its path/],
   ])("%s is named", async (_, secrets, cause) => {

@@ -9,8 +9,10 @@ const claim = {
   spec: { accessModes: ["ReadWriteMany"], resources: { requests: { storage: "1Gi" } } },
 };
 
-test("a claim gets the folder that its class names", () => {
-  expect(volumeFor(claim, storageClass).folder).toBe("/srv/shared/srv/k8s/lab/data");
+test("a claim gets a folder of its own, or one by its name where nothing is ever deleted", () => {
+  expect(volumeFor(claim, storageClass).folder).toBe("/srv/shared/srv/k8s/lab/data_pvc-1");
+  const retaining = nfsStorageClass({ ...siteWith({ storage: STORAGE }).apps.nfs!, reclaimPolicy: "Retain" });
+  expect(volumeFor(claim, retaining).folder).toBe("/srv/shared/srv/k8s/lab/data");
   expect(() => volumeFor(claim, { ...storageClass, parameters: { share: "/" } })).toThrow(/server/);
 });
 

@@ -60,6 +60,6 @@ test("a host that has left may be switched off", async () => {
 test("program-downgrade is the one check of versions that a site can waive", async () => {
   const going = async (versions: object, id: string) =>
     (await inspected(labWith({}, { versions, checks: { waive: [id] } }))).findings.filter((each) => each.id === id);
-  expect(await going({ kubeVip: "v1.2.2" }, "program-downgrade")).toMatchObject(Array(3).fill({ waived: true }));
+  expect(await going({ kubeVip: "v1.2.1" }, "program-downgrade")).toMatchObject(Array(3).fill({ waived: true }));
   expect(await going({ kubernetes: "v1.36.3" }, "cluster-version")).toMatchObject([{ severity: "refuse" }]);
 });

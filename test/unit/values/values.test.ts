@@ -1,7 +1,9 @@
 import * as values from "../../../charts-values";
 import { descend, valueAt } from "../../../config/merge";
+import { parseSite } from "../../../config/parse";
+import { ciliumNotices } from "../../../hosts/plan/layers";
 import { chartsInUse } from "../../../mirror/layout";
-import { labNodes, labSite, siteWith } from "../../support/sites";
+import { labNodes, labRaw, labSite, siteWith } from "../../support/sites";
 
 const { certManagerValues, chartValues, ciliumValues, gpuOperatorValues, hamiValues, networkOperatorValues } = values;
 const at = (root: unknown, path: string) => valueAt(root, path.split("."));
@@ -80,9 +82,21 @@ describe("Cilium", () => {
     });
   });
 
-  test("may renew a lease for every address of a larger pool", () => {
+  test("is not restarted for a larger pool, and passes tagged frames", () => {
     const site = siteWith({ loadBalancer: { start: "192.168.222.101", stop: "192.168.222.199" } });
-    expect(ciliumValues(site).k8sClientRateLimit).toEqual({ qps: 60, burst: 120 });
+    expect(ciliumValues(site)).toEqual(ciliumValues(labSite()));
+    expect(at(ciliumValues(site), "bpf.vlanBypass")).toEqual([0]);
+  });
+
+  test("is named in the preview when its values or its version change", () => {
+    const [site, ours] = [labSite(), ciliumValues(labSite())];
+    const notices = (ciliumValues, version) =>
+      ciliumNotices(
+        site,
+        { hosts: [], stack: { ciliumValues, chartVersions: { "kube-system/cilium": version } } },
+        ours,
+      ).length;
+    expect([notices(ours, "1.20.1"), notices({ ...ours, a: 1 }, "1.20.1"), notices(ours, "1.20.0")]).toEqual([0, 1, 1]);
   });
 });
 
@@ -94,6 +108,15 @@ describe("the GPU modes", () => {
       ...hami,
       devicePlugin: { enabled: true },
     });
+  });
+
+  test("give no card to a container that only names one, whatever else the site tells the toolkit", () => {
+    const ours = { name: "ACCEPT_NVIDIA_VISIBLE_DEVICES_ENVVAR_WHEN_UNPRIVILEGED", value: "false" };
+    const env = (values) =>
+      at(gpuOperatorValues(siteWith({ gpu: { mode: "whole", operator: { values } } })), "toolkit.env");
+    expect(env({})).toEqual([ours]);
+    expect(env({ toolkit: { env: [{ name: "A", value: "b" }] } })).toEqual([{ name: "A", value: "b" }, ours]);
+    expect(env({ cdi: { enabled: false } })).toBeUndefined();
   });
 
   test("use CDI on both sides", () => {
@@ -115,6 +138,14 @@ describe("HAMi", () => {
     expect(at(changed, "devicePlugin.podAnnotations")).not.toEqual(
       at(hamiValues(labSite()), "devicePlugin.podAnnotations"),
     );
+  });
+
+  test("outlives a control plane, and fills one card before the next", () => {
+    expect(hamiValues(labSite()).scheduler).toMatchObject({
+      replicas: 2,
+      defaultSchedulerPolicy: { gpuSchedulerPolicy: "binpack" },
+    });
+    expect(at(hamiValues(siteWith(SOLO)), "scheduler.replicas")).toBe(1);
   });
 
   test("runs the cluster's own kube-scheduler, from a mirrored registry", () => {
@@ -156,4 +187,14 @@ describe("cert-manager", () => {
     expect(digest({ a: 1, b: 2 })).toEqual(digest({ b: 2, a: 1 }));
     expect(digest({ a: 1, b: 2 })).not.toEqual(digest({ a: 1, b: 3 }));
   });
+});
+
+test("a null takes out our setting, or else goes on to Helm for the chart's", () => {
+  const values = { operator: { rollOutPods: null, resources: null }, prometheus: { port: null } };
+  const merged = ciliumValues(parseSite({ ...labRaw(), cilium: { values } }));
+  expect(["operator.rollOutPods", "operator.resources", "prometheus.port"].map((path) => at(merged, path))).toEqual([
+    undefined,
+    null,
+    null,
+  ]);
 });

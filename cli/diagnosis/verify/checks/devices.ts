@@ -29,6 +29,12 @@ function requireOffer({ snapshot }: Context, node: string, resource: string): nu
   return count;
 }
 
+function requireDriver({ snapshot }: Context, node: string): void {
+  if (hostOf(snapshot, node)?.devices.includes("nvidia") === false) {
+    throw new Verdict(skipped("the host has no /dev/nvidiactl, so no program can use a GPU there"));
+  }
+}
+
 async function start(context: Context, prefix: string, pod: Omit<TestPod, "name">): Promise<string> {
   const name = podName(context, prefix, pod.node);
   const { stuck } = await startPods(context.lab, [{ name, ...pod }]);
@@ -55,9 +61,7 @@ function gpuPod(context: Context, node: string): Promise<Outcome> {
 function cudaPod(context: Context, node: string): Promise<string> {
   const { site } = context.snapshot;
   return context.lab.once(`cuda-pod ${node}`, async () => {
-    if (hostOf(context.snapshot, node)?.devices.includes("nvidia") === false) {
-      throw new Verdict(skipped("the host has no /dev/nvidiactl, so no program can use a GPU there"));
-    }
+    requireDriver(context, node);
     await gpuPod(context, node);
     return start(context, "cuda", { node, image: site.verify.images.gpu, limits: oneGpu(site) });
   });
@@ -102,6 +106,14 @@ async function sharing(context: Context, node: string): Promise<Outcome> {
   return gpu.judgeSharing(card, await execIn(context, second, ...gpu.QUERY_CARD), computations);
 }
 
+async function isolation(context: Context, node: string): Promise<Outcome> {
+  requireDriver(context, node);
+  requireOffer(context, node, GPU_RESOURCE);
+  const image = context.snapshot.site.verify.images.busybox;
+  const pod = await start(context, "cardless", { node, image, asksForAllCards: true });
+  return gpu.judgeIsolation(await execIn(context, pod, "ls", "/dev"));
+}
+
 function gpuChecks(site: Site, { name: node, gpu: cards }: SiteNode): Check[] {
   const check = (id: Check["id"], run: Check["run"]): Check => ({ id, node, suspects: SUSPECTS, run });
   const limit = async (context: Context): Promise<Outcome> =>
@@ -110,6 +122,7 @@ function gpuChecks(site: Site, { name: node, gpu: cards }: SiteNode): Check[] {
     check("gpu-pod", (context) => gpuPod(context, node)),
     check("nvidia-smi", async (context) => gpu.judgeSmi(await smi(context, node))),
     check("cuda", async (context) => gpu.judgeCompute(await compute(context, node))),
+    check("gpu-isolation", (context) => isolation(context, node)),
     ...(usesHami(site) && cards?.splitCount !== 1 ? [check("hami-sharing", (context) => sharing(context, node))] : []),
     ...(usesHami(site) ? [check("hami-memory-limit", limit)] : []),
   ];
@@ -124,8 +137,14 @@ async function rdma(context: Context, node: string): Promise<Outcome> {
   if (!hostOf(context.snapshot, node)?.devices.includes("rdma"))
     return passed(`${given}; its device files were not checked, as the host shows none`);
   const { out } = await execIn(context, pod, "ls", "/dev/infiniband");
-  if (/uverbs/.test(out)) return passed(`${given}, and sees its device files`);
-  return failed(`${given}, but has no /dev/infiniband/uverbs*`, "Read the log of the node's RDMA plugin pod.");
+  if (!/uverbs/.test(out))
+    return failed(`${given}, but has no /dev/infiniband/uverbs*`, "Read the log of the node's RDMA plugin pod.");
+  if (hostOf(context.snapshot, node)?.devices.includes("rdma-port"))
+    return passed(`${given}, and sees its device files`);
+  return failed(
+    `${given}, but no RDMA port of the host is active and has a GID`,
+    "Read `rdma link` there, and check the cable, the switch and that the interface is up.",
+  );
 }
 
 export function deviceChecks(site: Site): Check[] {

@@ -47,6 +47,16 @@ export function judgeSmi(answer: Answer): Outcome {
   );
 }
 
+export function judgeIsolation(listing: Answer): Outcome {
+  if (!listing.ok) return broken("the pod's devices cannot be listed", listing, "Read `journalctl -u kubelet` there.");
+  const cards = listing.out.match(/^nvidia\d+$/gm) ?? [];
+  if (cards.length === 0) return passed("a container that was given no card sees none");
+  return failed(
+    `a container that was given no card sees ${cards.length}`,
+    "Run `pulumi up`, with neither cdi.enabled: false nor an ACCEPT_NVIDIA_… variable in gpu.operator.values.",
+  );
+}
+
 export function judgeCompute(answer: Answer): Outcome {
   const [, correct, all] = /^correct (\d+) of (\d+)$/m.exec(answer.out) ?? [];
   if (!answer.ok || !all) {

@@ -1,9 +1,15 @@
+import pLimit from "p-limit";
 import type { GatewaySettings, Site } from "../../../../config/site";
 import type { WebReply, WebRequest } from "../../access/web";
+import { few } from "../../lists";
 import { addressOf, conditionOf, explanation, type Route, routeTrouble, type Service } from "../../observe/objects";
 import { type Check, type Context, failed, type Outcome, passed, skipped } from "../check";
 import { webRoute, webService } from "../manifests";
 import { seen, someWebServers, WEB_SERVICE } from "../pods";
+
+/** Below the MaxStartups of a bastion. */
+const REQUESTS_AT_ONCE = 8;
+const TRIES_FOR_EACH = 4;
 
 export function judgeReply(reply: WebReply, { address, host, path, root }: WebRequest, page: string): Outcome {
   const url = `${root ? "https" : "http"}://${host}${path}`;
@@ -19,14 +25,35 @@ export function judgeReply(reply: WebReply, { address, host, path, root }: WebRe
   }
   return failed(
     `${url} does not answer${host === address ? "" : ` at ${address}`}: ${reply.reason}`,
-    "`kubectl -n kube-system get leases` shows which node announces it. Check that the switch passes its ARP, and that this machine has a route to it.",
+    "`kubectl -n kube-system get leases` shows which node announces it. Check that the switch passes its ARP, and that this machine has a route to it. After a switch outage, restart Cilium's agent on that node.",
   );
 }
 
-function fetchPage({ lab, get }: Context, request: WebRequest): Promise<Outcome> {
-  return lab.until(
+/** Balancers pick at random, and one good answer would hide a node whose backends cannot be reached. */
+async function fetchPage(context: Context, request: WebRequest): Promise<Outcome> {
+  const { lab, get } = context;
+  const outcome = await lab.until(
     async () => judgeReply(await get(request), request, lab.run),
     ({ status }) => status === "passed",
+  );
+  if (outcome.status !== "passed") return outcome;
+  const pods = await someWebServers(context);
+  const silent = new Map(pods.map(({ pod, node }) => [pod, node]));
+  const askWho = async (): Promise<void> => {
+    const reply = silent.size > 0 ? await get({ ...request, path: `${request.path}pod` }) : undefined;
+    if (reply && "status" in reply) silent.delete(reply.body.trim());
+  };
+  const inTurn = pLimit(REQUESTS_AT_ONCE);
+  await lab.until(
+    () => Promise.all(Array.from({ length: TRIES_FOR_EACH * pods.length }, () => inTurn(askWho))),
+    () => silent.size === 0,
+  );
+  if (silent.size === 0) return outcome;
+  const nodes = [...silent.values()];
+  return failed(
+    `${outcome.detail}, but never from the backend on ${few(nodes)}`,
+    "`kubectl -n kube-system get leases` shows which node announces the address. Restart Cilium's agent and Envoy there.",
+    nodes,
   );
 }
 

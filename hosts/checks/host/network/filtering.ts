@@ -1,6 +1,6 @@
 import { basename } from "node:path/posix";
 import type { Site } from "../../../../config/site";
-import { FIREWALLD } from "../../../machine/wanted";
+import { FIREWALLD, RULE_LOADERS } from "../../../machine/wanted";
 import type { Finding } from "../../finding";
 import { type SurveyedHost, warn } from "../host";
 
@@ -9,7 +9,12 @@ const REACHES_PODS = /^net\.ipv4\.conf\.(\*|all|lxc.*|cilium.*)\.rp_filter$/;
 
 /** Ways in which a host drops pods' packets. None is sure to, so all are warnings. */
 export function checkFiltering(site: Site, host: SurveyedHost): Finding[] {
-  return [...forwardPolicy(site, host), ...firewall(site, host), ...(site.cilium.enabled ? rpFilter(host) : [])];
+  return [
+    ...forwardPolicy(site, host),
+    ...firewall(site, host),
+    ...loadedRules(host),
+    ...(site.cilium.enabled ? rpFilter(host) : []),
+  ];
 }
 
 function forwardPolicy(site: Site, host: SurveyedHost): Finding[] {
@@ -19,10 +24,10 @@ function forwardPolicy(site: Site, host: SurveyedHost): Finding[] {
     .filter(({ owner }) => !(owner === "ufw" && ufwEnabled && site.os.firewall === "disable"))
     .flatMap(({ where, owner = hasDocker ? "Docker" : "an earlier Docker or a firewall script" }) =>
       warn("forward-policy", host, {
-        found: `The FORWARD policy is DROP in ${where}, probably set by ${owner}.`,
+        found: `The FORWARD chain drops what no rule lets through in ${where}, probably set by ${owner}.`,
         why: "Nodes look healthy while pod or NodePort traffic between them may be dropped.",
         remedy:
-          "Set the policy to ACCEPT, also where it is restored at boot, or test pod traffic across nodes afterwards.",
+          "Make it end in ACCEPT, also where it is restored at boot, or test pod traffic across nodes afterwards.",
       }),
     );
 }
@@ -35,6 +40,16 @@ function firewall(site: Site, host: SurveyedHost): Finding[] {
     why: "Its rules are not managed, and by default they block the API, etcd, kubelet and Cilium.",
     remedy: "Allow all traffic from the node and pod ranges, or set os.firewall to disable.",
   });
+}
+
+function loadedRules(host: SurveyedHost): Finding[] {
+  return RULE_LOADERS.filter((unit) => host.machine.units[unit]?.active).flatMap((unit) =>
+    warn("firewall", host, {
+      found: `${unit} has loaded a packet filter, which os.firewall does not turn off.`,
+      why: "The usual rules let in only SSH, so the node could not join.",
+      remedy: `Allow all traffic from the node and pod ranges, or run \`systemctl disable --now ${unit}\`.`,
+    }),
+  );
 }
 
 function rpFilter(host: SurveyedHost): Finding[] {

@@ -24,13 +24,15 @@ export function checkMirrorReach(site: Site, host: SurveyedHost): Finding[] {
   });
 }
 
-function problemWith(site: Site, { standing }: SurveyedHost, probe: MirrorProbe): Problem | undefined {
+function problemWith(site: Site, { standing, machine }: SurveyedHost, probe: MirrorProbe): Problem | undefined {
   const { curlStatus, httpStatus, contentType } = probe;
   // Without its timing, the same fault reads the same on every host.
   const error = probe.error.replace(/ after \d+ (ms|milliseconds)/, "").replace(/\.$/, "");
   if (curlStatus === CURL_NO_SUCH_NAME) {
-    const mendedByUp = site.network.dnsServers.length > 0 && !standing.joined;
-    const remedy = mendedByUp ? "`up` sets network.dnsServers, which must resolve it." : "Set mirror.address.";
+    const mendedByUp = site.network.dnsServers.length > 0 && !standing.joined && !machine.hasOwnersResolver;
+    const remedy = mendedByUp
+      ? "`up` sets network.dnsServers, which must resolve it."
+      : "Set mirror.address, or give the host's own resolver a server that knows the name: an /etc/resolv.conf that exists is left alone.";
     return { what: `has a name that does not resolve (${error})`, remedy, mendedByUp };
   }
   if (CURL_BAD_CERTIFICATE.includes(curlStatus)) {

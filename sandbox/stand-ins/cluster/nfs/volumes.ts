@@ -37,7 +37,10 @@ export function volumeFor(claim: Claim, storageClass: StorageClass): { folder: s
   const { server, share, subDir = `pvc-${uid}`, ...unknown } = storageClass.parameters ?? {};
   if (!server || !share) throw new Error("server and share are required parameters");
   if (Object.keys(unknown).length > 0) throw new Error(`invalid parameter ${Object.keys(unknown).join(", ")}`);
-  const inShare = subDir.replaceAll("${pvc.metadata.namespace}", namespace).replaceAll("${pvc.metadata.name}", name);
+  const inShare = subDir
+    .replaceAll("${pvc.metadata.namespace}", namespace)
+    .replaceAll("${pvc.metadata.name}", name)
+    .replaceAll("${pv.metadata.name}", `pvc-${uid}`);
   const folder = posix.join(SHARED_FOLDER, posix.resolve("/", share, inShare));
   const spec = {
     storageClassName: storageClass.metadata.name,

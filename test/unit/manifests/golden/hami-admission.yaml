@@ -40,8 +40,8 @@ spec:
         resources:
           - pods
   validations:
-    - expression: object.spec.schedulerName != "default-scheduler"
-      message: This pod asks for a GPU, but HAMi's webhook did not assign it to HAMi's scheduler, so it would never start. Check that hami-scheduler is running, then create the pod again.
+    - expression: object.spec.schedulerName == "hami-scheduler"
+      message: This pod asks for a GPU, but HAMi's webhook did not assign it to HAMi's scheduler, so it would never start. Name no other scheduler, and check that hami-scheduler is running, then create the pod again.
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

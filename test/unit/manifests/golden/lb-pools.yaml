@@ -10,6 +10,13 @@ spec:
 apiVersion: cilium.io/v2
 kind: CiliumLoadBalancerIPPool
 metadata:
+  name: fixed-pool
+spec:
+  blocks: []
+---
+apiVersion: cilium.io/v2
+kind: CiliumLoadBalancerIPPool
+metadata:
   name: gateway-pool
 spec:
   blocks:

@@ -1,0 +1,27 @@
+import { inStack, noting, onHost, planOf, given, withPod } from "../../support/facts";
+import { siteWith } from "../../support/sites";
+import { after, BUILT, edited, LAB, only } from "./check";
+
+test("a pod that waits for HAMi's scheduler holds up only a run that removes HAMi", () => {
+  const queued = withPod({ node: "", usesGpu: true, scheduler: "hami-scheduler" });
+  const whole = siteWith({ gpu: { mode: "whole", switchWithRunningPods: true } });
+  expect(edited(whole, queued)).toEqual(only(/^refuse cluster-gpu-pods .*team\/train/));
+  expect(after(queued)).toEqual([]);
+  expect(edited(whole, queued, inStack({ releases: [] }))).toEqual([]);
+});
+
+test("kubelet is not restarted with less memory than its pods request", () => {
+  const GIB = 2 ** 30;
+  const machine = onHost("gpu-h200", ({ machine }) => ({ machine: { ...machine, memoryBytes: 1000 * GIB } }));
+  const restart = noting("gpu-h200", "kubelet", { "restart.kubelet": "older" });
+  expect(after(machine, restart, withPod({ memoryBytes: 990 * GIB }))).toEqual(
+    only(/^refuse cluster-drain .*986\.0 GiB.*990\.0 GiB/),
+  );
+  expect(after(machine, restart, withPod({ memoryBytes: 985 * GIB }))).toEqual([]);
+  expect(after(machine, withPod({ memoryBytes: 990 * GIB }))).toEqual([]);
+});
+
+test("the preview says that running pods keep their limit on open files", () => {
+  const facts = given(BUILT, noting("gpu-h200", "runtime", { "newPods.LimitNOFILE": "1024" }));
+  expect(planOf(LAB, facts).notices).toEqual(["gpu-h200: only pods that start afterwards get its new LimitNOFILE"]);
+});
