@@ -126,6 +126,9 @@ test("from a git URL, the site depends on that commit, and its first preview com
 
 test("from a plain `npm pack`, the folder that it was installed in becomes the site", () => {
   const site = installFrom("npm pack", top);
-  expect(runIn(site, COMMAND, "init", ...FLAGS)).not.toContain("npm install");
+  const [, copy] = /npm install '(.+\.tgz)'/.exec(runIn(site, COMMAND, "init", ...FLAGS));
+  npmInstall(site, copy);
+  const { dependencies } = JSON.parse(readFileSync(join(site, "package.json"), "utf8"));
+  expect(dependencies.gpuplane).toMatch(/^file:gpuplane-[^/]+\.tgz$/);
   expectCheckoutsResources(site);
 });

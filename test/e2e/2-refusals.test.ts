@@ -110,7 +110,7 @@ step("every problem of every host is reported at once", async () => {
   expectFinding(findings, "cloned-identity", "refuse", ["cp1", "cp2"], /machine-id/);
   expectFinding(findings, "tools", "refuse", ["cp1"], /tar/);
   expectFinding(findings, "address-in-use", "refuse", [], /192\.0\.2\.100/);
-  expectFinding(findings, "forward-policy", "warn", ["cp1"], /DROP/);
+  expectFinding(findings, "forward-policy", "warn", ["cp1"], /nftables table ip filter/);
   expectFinding(findings, "cluster-foreign", "refuse", ["cp2"], /\/var\/lib\/etcd/);
   expectFinding(findings, "mtu", "refuse", ["cp2"], /1400/);
   expectFinding(findings, "range-overlap", "refuse", ["cp2"], /10\.244\.8\.0\/22/);
