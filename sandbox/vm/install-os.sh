@@ -19,8 +19,13 @@ printf '%s\n' "auto enp0s1" "iface enp0s1 inet static" "  address $address" "  g
 # QEMU forgets its address translations at every switch between processes, so these make switches rare.
 mkdir -p "$root/etc/systemd/system.conf.d"
 printf '%s\n' "[Manager]" "TimerSlackNSec=4ms" >"$root/etc/systemd/system.conf.d/emulation.conf"
-printf 'w /sys/kernel/debug/sched/%s\n' "features - - - - NO_WAKEUP_PREEMPTION" "base_slice_ns - - - - 20000000" \
-  >"$root/etc/tmpfiles.d/emulation.conf"
+# A unit, since SELinux keeps systemd-tmpfiles out of debugfs.
+cat >"$root/etc/systemd/system/emulation.service" <<'EOF'
+[Service]
+Type=oneshot
+ExecStart=/bin/sh -ec 'cd /sys/kernel/debug/sched; echo NO_WAKEUP_PREEMPTION >features; echo 20000000 >base_slice_ns'
+EOF
+ln --symbolic ../emulation.service "$root/etc/systemd/system/multi-user.target.wants/"
 
 if [[ -e $root/etc/selinux/config ]]; then
   sed -i 's/^SELINUX=.*/SELINUX=enforcing/' "$root/etc/selinux/config"
