@@ -1,3 +1,5 @@
+import { coerce, satisfies } from "semver";
+
 /** The versions of a stack file that names none, each spelt as its project tags it. */
 export const DEFAULT_VERSIONS = {
   kubernetes: "v1.36.4",
@@ -33,6 +35,11 @@ export function canonicalVersion(key: VersionKey, version: string): string {
 /** `1.36` for `v1.36.4`. */
 export function minorOf(version: string): string {
   return withoutV(version).split(".").slice(0, 2).join(".");
+}
+
+/** What follows the numbers does not count, as in a release candidate or a distribution's kernel. */
+export function within(version: string, range: string): boolean {
+  return satisfies(coerce(version) ?? version, range);
 }
 
 /** The tag of the pause image that each supported kubeadm expects. */

@@ -1,8 +1,7 @@
-import { coerce, satisfies } from "semver";
 import { type LayerKey, layersOn } from "../layers";
 import { problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
-import { DEFAULT_VERSIONS, type VersionKey } from "../versions";
+import { DEFAULT_VERSIONS, type VersionKey, within } from "../versions";
 
 interface Requirement {
   /** Where this holds, … */
@@ -72,11 +71,6 @@ function inUse(stack: Draft, key: VersionKey): string | undefined {
   const layer = LAYER_OF[key];
   if (key === "hami" && stack.gpu?.mode !== "hami") return undefined;
   return layer && !layersOn(stack)[layer] ? undefined : stack.versions?.[key];
-}
-
-/** A release candidate counts as its release. */
-function within(version: string, range: string): boolean {
-  return satisfies(coerce(version) ?? version, range);
 }
 
 function unmet(stack: Draft, requirements: readonly Requirement[]): Problem[] {

@@ -1,6 +1,6 @@
-import { coerce, satisfies } from "semver";
 import type { z } from "zod";
 import * as is from "../../schema/formats";
+import { within } from "../../versions";
 import { appName, chartVersion, image } from "./formats";
 
 export const NFS_VERSION = "4.13.4";
@@ -21,7 +21,7 @@ export const nfs = is.section({
     .describe("Options for mounting the export."),
   version: chartVersion
     .overwrite((version) => version.replace(/^v/, ""))
-    .refine((version) => satisfies(coerce(version) ?? NFS_VERSION, "4.11 - 4.13"), {
+    .refine((version) => within(version, "4.11 - 4.13"), {
       error: `gpuplane supports 4.11 to 4.13; before 4.11 a volume's deletion takes its whole namespace's files. Choose one such as ${NFS_VERSION}.`,
     })
     .default(NFS_VERSION)

@@ -1,5 +1,5 @@
-import { coerce, satisfies } from "semver";
 import type { Site } from "../../../config/site";
+import { within } from "../../../config/versions";
 import { KUBERNETES_MODULES } from "../../machine/wanted";
 import type { Finding } from "../finding";
 import { refuse, type SurveyedHost } from "./host";
@@ -43,13 +43,9 @@ function architecture(host: SurveyedHost): Finding[] {
   });
 }
 
-function atLeast(version: string, floor: string): boolean {
-  return satisfies(coerce(version) ?? "0.0.0", `>=${floor}`);
-}
-
 function glibc(host: SurveyedHost): Finding[] {
   const { glibc, os } = host.machine;
-  if (glibc === undefined || atLeast(glibc, GLIBC)) return [];
+  if (glibc === undefined || within(glibc, `>=${GLIBC}`)) return [];
   return refuse("glibc", host, {
     found: `${os.name} has glibc ${glibc}.`,
     why: `containerd does not start below ${GLIBC}.`,
@@ -60,14 +56,14 @@ function glibc(host: SurveyedHost): Finding[] {
 function kernel({ cilium, versions }: Site, host: SurveyedHost): Finding[] {
   const release = host.machine.kernel;
   const found = `The kernel is ${release}.`;
-  if (!atLeast(release, "5.10")) {
+  if (!within(release, ">=5.10")) {
     return refuse("kernel", host, {
       found,
       why: "Cilium needs Linux 5.10.",
       remedy: "Install a newer kernel and reboot.",
     });
   }
-  if (!cilium.enabled || !atLeast(release, "7.2") || atLeast(versions.cilium, "1.20.2")) return [];
+  if (!cilium.enabled || !within(release, ">=7.2") || within(versions.cilium, ">=1.20.2")) return [];
   return refuse("kernel", host, {
     found,
     why: `From Linux 7.2 the agent of Cilium ${versions.cilium} exits at its start, when it probes the kernel.`,
@@ -91,7 +87,7 @@ function cgroup(site: Site, host: SurveyedHost): Finding[] {
   if (!controllers) {
     const { kubelet, ignorePreflightErrors } = site.cluster;
     const kubeadmObjects =
-      atLeast(site.versions.kubernetes, "1.35") &&
+      within(site.versions.kubernetes, ">=1.35") &&
       !ignorePreflightErrors.some((name) => /^(SystemVerification|all)$/i.test(name));
     const settings = [
       ...(kubelet.failCgroupV1 === false ? [] : ["set cluster.kubelet.failCgroupV1 to false"]),

@@ -22,45 +22,52 @@ export async function discardPartial(partial: string): Promise<void> {
   await rm(`${partial}.validator`, { force: true });
 }
 
-/** Completes the file at `partial`, and says whether it kept bytes that an earlier request had left there. */
-export async function completePartial(
+async function fetchRest(
   publishers: Publishers,
   { url, headers }: Source,
   partial: string,
   meter: Meter,
 ): Promise<boolean> {
-  return withRetries(
-    async () => {
-      const validator = await readFile(`${partial}.validator`, "utf8").catch(ifMissing);
-      const have = validator ? await sizeOf(partial) : 0;
-      const range = validator && have > 0 ? { range: `bytes=${have}-`, "if-range": validator } : undefined;
-      const response = await publishers.open(url, { ...headers, ...range });
-      const isRest = response.statusCode === 206;
-      if (response.statusCode === 416 || (isRest && !header(response, "content-range")?.startsWith(`bytes ${have}-`))) {
-        await response.body.dump();
-        await discardPartial(partial);
-        throw new TransientError(`${url} did not answer with the part that was asked for.`);
-      }
-      await requireFile(url, response);
-      if (!isRest) {
-        await writeFile(partial, "");
-        await writeFile(`${partial}.validator`, validatorOf(response));
-      }
+  const validator = await readFile(`${partial}.validator`, "utf8").catch(ifMissing);
+  const have = validator ? await sizeOf(partial) : 0;
+  const range = validator && have > 0 ? { range: `bytes=${have}-`, "if-range": validator } : undefined;
+  const response = await publishers.open(url, { ...headers, ...range });
+  const isRest = response.statusCode === 206;
+  if (response.statusCode === 416 || (isRest && !header(response, "content-range")?.startsWith(`bytes ${have}-`))) {
+    await response.body.dump();
+    await discardPartial(partial);
+    throw new TransientError(`${url} did not answer with the part that was asked for.`);
+  }
+  await requireFile(url, response);
+  if (!isRest) {
+    await writeFile(partial, "");
+    await writeFile(`${partial}.validator`, validatorOf(response));
+  }
 
-      let bytes = isRest ? have : 0;
-      const length = header(response, "content-length");
-      const total = length === undefined ? undefined : bytes + Number(length);
-      const counted = async function* (chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
-        for await (const chunk of chunks) {
-          meter((bytes += chunk.length), total);
-          yield chunk;
-        }
-      };
-      await pipeline(response.body, counted, createWriteStream(partial, { flags: "a" })).catch((cause: unknown) => {
-        throw new Error(`${url} stopped after ${bytes} bytes: ${(cause as Error).message}.`, { cause });
-      });
-      return isRest;
-    },
+  let bytes = isRest ? have : 0;
+  const length = header(response, "content-length");
+  const total = length === undefined ? undefined : bytes + Number(length);
+  const counted = async function* (chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+    for await (const chunk of chunks) {
+      meter((bytes += chunk.length), total);
+      yield chunk;
+    }
+  };
+  await pipeline(response.body, counted, createWriteStream(partial, { flags: "a" })).catch((cause: unknown) => {
+    throw new Error(`${url} stopped after ${bytes} bytes: ${(cause as Error).message}.`, { cause });
+  });
+  return isRest;
+}
+
+/** Completes the file at `partial`, and says whether it kept bytes that an earlier request had left there. */
+export function completePartial(
+  publishers: Publishers,
+  source: Source,
+  partial: string,
+  meter: Meter,
+): Promise<boolean> {
+  return withRetries(
+    () => fetchRest(publishers, source, partial, meter),
     () => sizeOf(partial),
   );
 }
