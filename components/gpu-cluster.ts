@@ -22,6 +22,8 @@ export interface GpuClusterArgs {
   readonly secrets: Secrets;
   readonly accessTo: (node: SiteNode) => HostAccess;
   readonly courier: Courier;
+  /** The running cluster's, in a preview. */
+  readonly previewKubeconfig?: string;
   /** Absent in a preview. */
   readonly onError?: pulumi.ErrorHook;
 }
@@ -53,7 +55,7 @@ export class GpuCluster extends pulumi.ComponentResource {
     // A dead etcd member would block both an upgrade and its own successor.
     const lost = machines.remove("lost");
     machines.rollNodes(machines.rollControlPlanes(machines.snapshot(lost)));
-    const { ready: api, kubeconfig, provider, shell } = machines.joinControlPlanes();
+    const { ready: api, kubeconfig, provider, shell } = machines.joinControlPlanes(args.previewKubeconfig);
     const helm = shell.run(helmRecordsStep(appReleases(site)), { run: plan.layers.runs["helm-records"] }, after(api));
     const deletedWith = site.cluster.allowDestroy ? api : undefined;
     const options = { parent: this, provider, deletedWith, after: [api] };
@@ -61,7 +63,7 @@ export class GpuCluster extends pulumi.ComponentResource {
 
     // Hubble's relay needs DNS, and Cilium looks for the Gateway API only when it starts.
     const [coreDns, gatewayApi] = [make.coreDns(), make.gatewayApi()];
-    const cilium = make.cilium(helm, coreDns, gatewayApi);
+    const cilium = make.cilium(helm, coreDns, gatewayApi, ...machines.staged);
     const [pools, l2] = [make.lbPools(cilium), make.l2Policy(cilium)];
 
     const nodes = [api, ...machines.joinWorkers(after(api, cilium).dependsOn)];

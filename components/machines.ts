@@ -28,6 +28,7 @@ export interface ControlPlane {
 /** The site's hosts. Making it prepares their OS and stages an upgrade; the methods are called in the order in which they stand. */
 export class Machines {
   readonly away: Resources;
+  readonly staged: Resources;
   private readonly hosts: readonly Host[];
   private readonly operator: Target;
   private readonly configured = new Map<string, pulumi.Resource | undefined>();
@@ -44,6 +45,7 @@ export class Machines {
     this.hosts = plan.hosts.map(
       (each) => new Host(each.node.name, { site, plan: each, target: targetOf(each.node), operator }, { parent }),
     );
+    this.staged = this.hosts.flatMap((host) => host.staged ?? []);
     this.away = plan.away.map(
       (each) => new AwayHost(each.node.name, { plan: each, target: targetOf(each.node) }, { parent }),
     );
@@ -64,7 +66,7 @@ export class Machines {
   snapshot(after: Resources): Resources {
     const run = this.plan.roll.snapshot;
     if (!run) return after;
-    const dependsOn = [...after, ...this.hosts.flatMap((host) => host.staged ?? [])];
+    const dependsOn = [...after, ...this.staged];
     return [runStep(SNAPSHOT_STEP.name, this.operator, SNAPSHOT_STEP, { run }, { parent: this.parent, dependsOn })];
   }
 
@@ -91,7 +93,7 @@ export class Machines {
   }
 
   /** One at a time: etcd takes one new member at a time. */
-  joinControlPlanes(): ControlPlane {
+  joinControlPlanes(previewKubeconfig?: string): ControlPlane {
     const { parent, plan, operator } = this;
     // A member's API is ready only with a quorum, which may wait for another member's kubelet to be mended.
     const start = [...plan.memberControlPlanes, ...plan.drained].flatMap((name) => this.installed.get(name) ?? []);
@@ -104,14 +106,16 @@ export class Machines {
     const provider = new k8s.Provider(
       "cluster",
       {
-        kubeconfig,
+        // A preview does not know the result of a step that will run. Without one the provider is not asked, and every
+        // replacement shows as an update.
+        kubeconfig: previewKubeconfig ? pulumi.secret(previewKubeconfig) : kubeconfig,
         // Constant, or a kubeconfig that is not yet known in a preview would replace everything in the cluster.
         clusterIdentifier: "gpuplane",
         upsertExistingObjects: true,
         enableConfigMapMutable: true,
         enableSecretMutable: true,
       },
-      { parent },
+      { parent, dependsOn: [ready] },
     );
     const settings = {
       readySeconds: this.site.cluster.layerTimeoutSeconds,

@@ -3,17 +3,18 @@ import * as pulumi from "@pulumi/pulumi";
 import { chartValues } from "../charts-values";
 import { oncePer } from "../config/once";
 import type { Secrets } from "../config/secrets";
-import type { Site } from "../config/site";
+import type { Site, SiteNode } from "../config/site";
 import { applyWaivers, formatFindings, isRefusal } from "../hosts/checks";
 import { checkApps } from "../hosts/checks/cluster/apps";
 import { checkSuppliedCa } from "../hosts/checks/cluster/supplied-ca";
 import type { Finding } from "../hosts/checks/finding";
 import { courierFor } from "../hosts/courier";
 import { inspect, recall, type Inspection } from "../hosts/inspect";
-import { fetchCharts } from "../hosts/mirror";
+import { workingKubeconfig } from "../hosts/kubeconfig";
+import { fetchCharts, imagesToStage } from "../hosts/mirror";
 import { makePlan } from "../hosts/plan";
 import { Remote } from "../hosts/recovery/remote";
-import { hostOf } from "../hosts/plan/members";
+import { clusterOf, hostOf } from "../hosts/plan/members";
 import { offlineAccess, rememberHostKeys } from "../hosts/ssh/access";
 import { corefile } from "../manifests/coredns";
 import { coreDnsSettings } from "../manifests/settings";
@@ -50,6 +51,15 @@ const orStop = oncePer(
   (delivery: Promise<void>) => new Promise<void>((resolve) => void delivery.then(resolve, rethrowForUser)),
 );
 
+async function kubeconfigForPreview(site: Site, operator: SiteNode, secrets: Secrets): Promise<string | undefined> {
+  const kubeconfig = await workingKubeconfig(site, operator, secrets);
+  if (!kubeconfig)
+    await pulumi.log.warn(
+      `${operator.name} gave no kubeconfig that works at the API's address, so this preview may show a replacement as an update.`,
+    );
+  return kubeconfig;
+}
+
 /** Surveys, checks and plans. Every refusal is thrown from here, before any resource is declared. */
 export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterArgs> {
   const preview = pulumi.runtime.isDryRun();
@@ -71,6 +81,7 @@ export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterA
   const plan = makePlan(site, facts, {
     corefile: dns && corefile(dns),
     ciliumValues: chartValues(site).cilium,
+    stagedImages: await imagesToStage(site, facts),
     nonce: randomBytes(6).toString("hex"),
   });
   if (plan.notices.length > 0) await pulumi.log.warn(["Found, and planned:", ...plan.notices].join("\n  "));
@@ -80,6 +91,8 @@ export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterA
     site,
     plan,
     secrets,
+    previewKubeconfig:
+      preview && clusterOf(facts) ? await kubeconfigForPreview(site, plan.operator, secrets) : undefined,
     accessTo: (node) => hostOf(facts, node.name)?.access ?? offlineAccess(site, node),
     onError: preview ? undefined : errorHook(new Remote(site, secrets, () => undefined), plan.operator),
     courier: (host, attachments) => orStop(deliver(host, attachments)),

@@ -37,7 +37,8 @@ export class Host extends pulumi.ComponentResource {
     this.plan = plan;
     this.steps = hostSteps(site, plan.node);
     this.os = this.run(this.steps.os, plan.runs.os, [this.run(this.steps.names, plan.runs.names, [])]);
-    this.staged = plan.runs.stage && this.run(stageStep(site, plan.node), plan.runs.stage, [this.os]);
+    this.staged =
+      plan.runs.stage && this.run(stageStep(site, plan.node, plan.stagedImages), plan.runs.stage, [this.os]);
   }
 
   /** Nothing on a worker. */

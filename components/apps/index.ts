@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { NFS_RELEASE } from "../../config/apps/names";
+import { NFS_RELEASE, objectName } from "../../config/apps/names";
 import type { AddonSettings } from "../../config/apps/schema/charts";
 import type { LayerKey } from "../../config/layers";
 import { controlPlaneTolerations } from "../../config/placement";
@@ -107,7 +107,8 @@ export function declareApps(site: Site, plan: Plan, foundation: Foundation, opts
       ...(volume.enabled ? [storage] : []),
       ...(hasOwnClass || Object.keys(devices).length > 0 ? addons : []),
     ];
-    return [name, new Workspace(name, { ...settings, cluster }, appOptions(...edges))];
+    const options = { ...appOptions(...edges), runningPod: plan.layers.workspacePods[objectName(settings)] };
+    return [name, new Workspace(name, { ...settings, cluster }, options)];
   });
   const routes = site.apps.routes.map((settings): [string, Route] => [
     settings.name,

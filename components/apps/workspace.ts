@@ -8,8 +8,8 @@ import { workspace, type WorkspaceSettings } from "../../config/apps/schema/work
 import { workspaceWarnings } from "../../config/apps/warnings";
 import { workspaceProblems } from "../../config/apps/workspace-problems";
 import { podSecurityLabels } from "../../config/namespaces";
-import { podSecurityOf, workspaceObjects } from "../../manifests/apps/workspace";
-import { needsSecret } from "../../manifests/apps/workspace-pod";
+import { workspaceObjects } from "../../manifests/apps/workspace";
+import { keepsIpcLock, needsSecret } from "../../manifests/apps/workspace-pod";
 import type { KubernetesObject } from "../../manifests/object";
 import { type Annotations, App, type AppOptions, argumentsOf, checkedArguments, ensureNamespace, NO_WAIT } from "./app";
 import { workspaceSecret } from "./workspace-secret";
@@ -20,6 +20,11 @@ export interface WorkspaceArgs extends Omit<z.input<typeof workspace>, "name"> {
   readonly name?: string;
   /** The cluster stack's output `clusterProfile`. Without it, nothing is checked against the cluster. */
   readonly cluster?: z.input<typeof clusterProfile>;
+}
+
+export interface WorkspaceOptions extends AppOptions {
+  /** The pod's spec as the stack has it. */
+  readonly runningPod?: unknown;
 }
 
 const KIND = { key: "workspaces", schema: workspace, judge: workspaceProblems } as const;
@@ -55,15 +60,16 @@ export class Workspace extends App {
   /** A secret, where `ssh.password` is set. */
   readonly password?: pulumi.Output<string>;
 
-  constructor(name: string, args: WorkspaceArgs, opts: AppOptions) {
+  constructor(name: string, args: WorkspaceArgs, { runningPod, ...opts }: WorkspaceOptions) {
     const { settings, cluster } = checkedArguments(KIND, name, args);
     super("Workspace", name, opts);
     if (!opts.quiet) this.warn(settings, cluster);
     this.namespace = namespaceOf(settings);
-    const objects = workspaceObjects(settings, cluster);
+    const ipcLock = keepsIpcLock(settings, cluster?.rdmaResource, runningPod);
+    const objects = workspaceObjects(settings, cluster, ipcLock);
     const id = `workspace-${name}`;
 
-    const labels = settings.namespace ? undefined : podSecurityLabels(podSecurityOf(settings));
+    const labels = settings.namespace ? undefined : podSecurityLabels(ipcLock ? "privileged" : "baseline");
     const home = settings.createNamespace
       ? ensureNamespace(id, { name: this.namespace, labels }, this.following())
       : undefined;
@@ -124,10 +130,14 @@ export class Workspace extends App {
     opts: pulumi.CustomResourceOptions,
   ): void {
     const wait = readySeconds > 0 ? { "pulumi.com/timeoutSeconds": String(readySeconds) } : NO_WAIT;
-    const args = argumentsOf<{ spec: { selector: object; template: { metadata: object } } }>(object, wait);
+    const args = argumentsOf<{ spec: { selector: object; template: { metadata: { annotations?: Annotations } } } }>(
+      object,
+      wait,
+    );
     const { template } = args.spec;
     // The Secret is read only at start.
-    const annotations = secretDigest && { "gpuplane.io/secret-digest": secretDigest };
+    const own = template.metadata.annotations;
+    const annotations = secretDigest ? { ...own, "gpuplane.io/secret-digest": secretDigest } : own;
     const spec = { ...args.spec, template: { ...template, metadata: { ...template.metadata, annotations } } };
     new k8s.apps.v1.StatefulSet(id, { ...args, spec }, { ...opts, deleteBeforeReplace: true });
   }

@@ -2,6 +2,8 @@ import type { AddonSettings } from "./schema/charts";
 import type { RouteSettings } from "./schema/route";
 import type { WorkspaceSettings } from "./schema/workspace";
 
+export const NFS_DRIVER = "nfs.csi.k8s.io";
+
 export const NFS_RELEASE = { name: "csi-driver-nfs", namespace: "kube-system" } as const;
 
 /** The prefix keeps a workspace from taking over somebody's object in a shared namespace. */

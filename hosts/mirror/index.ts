@@ -1,3 +1,4 @@
+import { RELEASES } from "../../config/namespaces";
 import type { Secrets } from "../../config/secrets";
 import type { Site, SiteNode } from "../../config/site";
 import { isControlPlane } from "../../config/topology";
@@ -6,11 +7,14 @@ import { type Access, checkMirror } from "../../mirror/checks";
 import { type HostNeeds, installs, type Part } from "../../mirror/checks/needs";
 import { CACHE_FOLDER } from "../../mirror/files/cache";
 import { type DirectoryListing, DirectorySource } from "../../mirror/files/directory";
+import { effectiveValues } from "../../mirror/inventory/charts";
+import { readCharts } from "../../mirror/inventory/charts/archive";
+import { daemonSetImages } from "../../mirror/inventory/charts/cilium";
 import { chartFiles, fileInventory } from "../../mirror/inventory/files";
 import type { FileArtifact } from "../../mirror/inventory/types";
 import { bundleDirectory } from "../../mirror/layout";
 import type { Finding } from "../checks/finding";
-import { presentHosts } from "../plan/members";
+import { clusterOf, presentHosts } from "../plan/members";
 import { runAsRoot } from "../ssh/session";
 import type { Facts, HostFacts } from "../survey/facts";
 import { directoryScript, parseDirectory } from "./directory";
@@ -86,4 +90,13 @@ export async function fetchCharts(site: Site, secrets: Secrets, facts: Facts): P
   const listing = await listDirectory(site, secrets, host.node, chartFiles(site));
   if ("found" in listing) throw new Error(`${listing.found} ${listing.remedy}`);
   return cacheCharts(site, { directory: new DirectorySource(site, listing) });
+}
+
+/** Cilium's, when its version changes: a node would pull them only after its old agent and Envoy have gone. */
+export async function imagesToStage(site: Site, facts: Facts, cacheFolder: string = CACHE_FOLDER): Promise<string[]> {
+  const { namespace, name } = RELEASES.cilium;
+  const running = { ...clusterOf(facts)?.chartVersions, ...facts.stack?.chartVersions }[`${namespace}/${name}`];
+  if (!site.cilium.enabled || !running || running === site.versions.cilium) return [];
+  const values = effectiveValues(site, "cilium", await readCharts(site, cacheFolder));
+  return daemonSetImages(values).flatMap((image) => (image ? [image.reference] : []));
 }

@@ -14,6 +14,7 @@ import { describeVersions, upgradesControlPlane, versionChanges } from "./versio
 export interface HostPlan {
   readonly node: SiteNode;
   readonly runs: ByStep<Run> & { readonly ticket: Run; readonly stage?: Run };
+  readonly stagedImages: readonly string[];
   /** The nodes whose restarts must be over before this one's begin. */
   readonly after: readonly string[];
   readonly drained: boolean;
@@ -63,15 +64,16 @@ function membershipRuns(
 }
 
 /** A held node too, whose kubeadm and kubectl follow the cluster. */
-function needsStage(site: Site, facts: Facts, host: HostFacts | undefined): boolean {
+function needsStage(site: Site, facts: Facts, host: HostFacts | undefined, hasImages: boolean): boolean {
   if (!host || !isMember(facts, host)) return false;
+  if (hasImages) return true;
   const tools = host.records.kubelet?.notes.tools ?? site.versions.kubernetes;
   return (
     versionChanges(site, host).length > 0 || upgradesControlPlane(site, host) || tools !== site.versions.kubernetes
   );
 }
 
-function runsOf(site: Site, facts: Facts, node: SiteNode, nonce: string): HostPlan["runs"] {
+function runsOf(site: Site, facts: Facts, node: SiteNode, hasImages: boolean, nonce: string): HostPlan["runs"] {
   const host = hostOf(facts, node.name);
   return {
     names: recordedRun(host, "names", nonce),
@@ -79,7 +81,7 @@ function runsOf(site: Site, facts: Facts, node: SiteNode, nonce: string): HostPl
     stage: occasionalRun(
       facts,
       `${node.name}-stage`,
-      needsStage(site, facts, host) ? fresh("stage", nonce) : undefined,
+      needsStage(site, facts, host, hasImages) ? fresh("stage", nonce) : undefined,
     ),
     ...(isControlPlane(node) && {
       "control-plane": controlPlaneRun(site, facts, host, nonce),
@@ -121,7 +123,7 @@ function noticesOf(site: Site, facts: Facts, host: HostFacts | undefined, cost: 
   ];
 }
 
-export function planHosts(site: Site, facts: Facts, nonce: string): HostPlan[] {
+export function planHosts(site: Site, facts: Facts, stagedImages: readonly string[], nonce: string): HostPlan[] {
   const costs = new Map(site.nodes.map(({ name }) => [name, memberCost(site, facts, hostOf(facts, name))]));
   const disrupted = (nodes: readonly SiteNode[]): string[] =>
     nodes.flatMap(({ name }) => {
@@ -132,7 +134,8 @@ export function planHosts(site: Site, facts: Facts, nonce: string): HostPlan[] {
   const chain = disruptionChain(disrupted(planes), disrupted(workers(site)), site.cluster.maxUnavailable);
   return [...planes, ...workers(site)].map((node) => ({
     node,
-    runs: runsOf(site, facts, node, nonce),
+    runs: runsOf(site, facts, node, stagedImages.length > 0, nonce),
+    stagedImages,
     after: chain[node.name] ?? [],
     drained: costs.get(node.name)?.drain ?? false,
     notices: noticesOf(site, facts, hostOf(facts, node.name), costs.get(node.name)),

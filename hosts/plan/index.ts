@@ -37,12 +37,15 @@ export interface PlanInputs {
   readonly corefile?: string;
   /** What Cilium's chart gets, if that layer is on. */
   readonly ciliumValues?: object;
+  /** What every member pulls before anything changes. */
+  readonly stagedImages?: readonly string[];
   /** Twelve hexadecimal digits, new for each run. */
   readonly nonce: string;
 }
 
-export function makePlan(site: Site, facts: Facts, { corefile, ciliumValues, nonce }: PlanInputs): Plan {
-  const hosts = planHosts(site, facts, nonce);
+export function makePlan(site: Site, facts: Facts, inputs: PlanInputs): Plan {
+  const { corefile, ciliumValues, stagedImages = [], nonce } = inputs;
+  const hosts = planHosts(site, facts, stagedImages, nonce);
   const departures = planDepartures(site, facts, nonce);
   const roll = planRoll(site, facts, nonce);
   const layers = planLayers(site, facts, corefile, nonce);

@@ -25,6 +25,8 @@ export interface LayerPlan {
   readonly uninstall: { readonly releases: readonly string[]; readonly run?: Run };
   /** The L2 policy's patterns that stay, because an offline node cannot be asked for its interface. */
   readonly keptInterfaces: readonly string[];
+  /** The pods' specs in the stack, by their StatefulSet's name. */
+  readonly workspacePods: Readonly<Record<string, unknown>>;
   readonly notices: readonly string[];
 }
 
@@ -130,6 +132,7 @@ export function planLayers(site: Site, facts: Facts, corefile: string | undefine
       run: occasionalRun(facts, "delete-hooks", leaving.length > 0 ? fresh("mend", nonce) : undefined),
     },
     keptInterfaces: site.offlineNodes.length > 0 ? (facts.stack?.l2Interfaces ?? []) : [],
+    workspacePods: facts.stack?.workspacePods ?? {},
     notices: [
       // What the stack has never made is no drift.
       ...Object.entries(drift ?? {}).flatMap(([name, notices]) => (facts.stack?.revisions[name] ? notices : [])),

@@ -1,6 +1,6 @@
 import type { Site, SiteNode } from "../../config/site";
 import { isControlPlane } from "../../config/topology";
-import { kubeVipImage, pauseImage } from "../../mirror/layout";
+import { kubeVipImage } from "../../mirror/layout";
 import { kubernetesFiles } from "../files";
 import { NVIDIA_DROP_IN, OPEN_FILES, runtimeFiles } from "../files/containerd";
 import type { Action, HostFile } from "../files/host-file";
@@ -94,7 +94,7 @@ export function kubeletStep(site: Site, node: SiteNode): Step {
   };
 }
 
-export function stageStep(site: Site, node: SiteNode): Step {
+export function stageStep(site: Site, node: SiteNode, images: readonly string[] = []): Step {
   return {
     name: "stage",
     sources: [...INSTALLING, "host/stage"],
@@ -105,7 +105,7 @@ export function stageStep(site: Site, node: SiteNode): Step {
     notes: { ...runtimeVersions(site), ...kubernetesVersions(site) },
     parameters: {
       ...about(site, node),
-      PAUSE_IMAGE: pauseImage(site.versions),
+      IMAGES: images,
       ...runtimeDownloads(site),
       ...kubernetesDownloads(site),
     },

@@ -1,4 +1,5 @@
 // What the layers' decisions need to know of the cluster and of the stack's state.
+import { NFS_DRIVER } from "../../config/apps/names";
 import { CA_ISSUER, CA_SECRET, ROOTS_ANNOTATION, rootGenerationOf } from "../../config/issuer";
 import { valueAt } from "../../config/merge";
 import { RELEASES } from "../../config/namespaces";
@@ -17,6 +18,8 @@ export interface LayerFacts extends Shared {
   readonly hasNvidiaPlugin: boolean;
   /** The Secrets that our issuer has filled, as `namespace/name`, with the PEM of the root that each chains to. */
   readonly issued?: readonly { readonly secret: string; readonly root: string }[];
+  /** The NFS volumes whose deletion would take the folder `<namespace>/<claim>`. */
+  readonly volumesDeletedByName?: readonly string[];
 }
 
 export interface LayerMemory extends Shared {
@@ -26,10 +29,20 @@ export interface LayerMemory extends Shared {
   readonly sweepers?: Readonly<Partial<Record<string, string>>>;
   readonly l2Interfaces?: readonly string[];
   readonly ciliumValues?: unknown;
+  /** The pods' specs, by their StatefulSet's name. */
+  readonly workspacePods?: Readonly<Record<string, unknown>>;
 }
 
 function fingerprints(annotation: string | undefined): string[] | undefined {
   return annotation ? annotation.split(",") : undefined;
+}
+
+/** csi-driver-nfs names a volume `server#share#folder#uuid#onDelete`. */
+function volumesDeletedByName(table: string): string[] {
+  return table.split("\n").flatMap((line) => {
+    const [name = "", policy, driver, claim, handle = ""] = line.split("|");
+    return policy === "Delete" && driver === NFS_DRIVER && handle.split("#")[2] === claim ? [name] : [];
+  });
 }
 
 export function parseLayerFacts(lines: Lines): LayerFacts {
@@ -41,6 +54,7 @@ export function parseLayerFacts(lines: Lines): LayerFacts {
     chartVersions: Object.fromEntries(lines.all("chart").map(([release = "", version]) => [release, version])),
     gatewayApiVersion: lines.answer("gatewayApi") || undefined,
     hasNvidiaPlugin: lines.answer("nvidiaPlugin") !== "",
+    volumesDeletedByName: volumesDeletedByName(lines.answer("volumes")),
     trustedRoots: fingerprints(lines.answer("roots")),
     issued: secrets
       .filter(([, issuer]) => issuer === CA_ISSUER)
@@ -86,6 +100,12 @@ export function layerMemory(resources: readonly Remembered[]): LayerMemory {
     ciliumValues: valueAt(
       ofKind("Release").find(({ name }) => name === RELEASES.cilium.name),
       ["inputs", "values"],
+    ),
+    workspacePods: Object.fromEntries(
+      ofKind("StatefulSet").map((each) => [
+        String(text(each, "inputs", "metadata", "name")),
+        valueAt(each, ["inputs", "spec", "template", "spec"]),
+      ]),
     ),
     l2Interfaces: Array.isArray(interfaces) ? interfaces.map(String) : undefined,
   };

@@ -1,3 +1,4 @@
+import { NFS_DRIVER } from "../../config/apps/names";
 import type { NfsSettings } from "../../config/apps/schema/charts";
 import { mergeChartValues } from "../../config/merge";
 import type { Toleration } from "../../config/placement";
@@ -42,7 +43,7 @@ export function nfsStorageClass(nfs: NfsSettings): StorageClassObject {
     apiVersion: "storage.k8s.io/v1",
     kind: "StorageClass",
     metadata: { name: className, annotations: { "storageclass.kubernetes.io/is-default-class": String(defaultClass) } },
-    provisioner: "nfs.csi.k8s.io",
+    provisioner: NFS_DRIVER,
     parameters: { server, share, subDir: FOLDERS[reclaimPolicy] },
     reclaimPolicy,
     allowVolumeExpansion: true,

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { selectorOf } from "../../config/apps/fit";
 import { objectName } from "../../config/apps/names";
 import type { WorkspaceSettings } from "../../config/apps/schema/workspace";
@@ -76,8 +77,8 @@ function mounts(workspace: WorkspaceSettings): { name: string; mountPath: string
   ];
 }
 
-export function workspacePod(workspace: WorkspaceSettings, rdmaResource: string | undefined): object {
-  const { image, cpu, cpuRequest = cpu, rdma, tolerate, envFromSecrets } = workspace;
+export function workspacePod(workspace: WorkspaceSettings, rdmaResource: string | undefined, ipcLock: boolean): object {
+  const { image, cpu, cpuRequest = cpu, tolerate, envFromSecrets } = workspace;
   const nodeSelector = selectorOf(workspace);
   const container = {
     name: "workspace",
@@ -88,7 +89,7 @@ export function workspacePod(workspace: WorkspaceSettings, rdmaResource: string 
     ports: [{ name: "ssh", containerPort: 22, protocol: "TCP" }],
     resources: { limits: limits(workspace, rdmaResource), requests: { cpu: millicores(cpuRequest) } },
     // sshd must be root to become the user, whichever user the image names.
-    securityContext: { runAsUser: 0, runAsGroup: 0, ...(rdma && { capabilities: { add: ["IPC_LOCK"] } }) },
+    securityContext: { runAsUser: 0, runAsGroup: 0, ...(ipcLock && { capabilities: { add: ["IPC_LOCK"] } }) },
     terminationMessagePolicy: "FallbackToLogsOnError",
     volumeMounts: mounts(workspace).map(({ name, mountPath }) => ({ name, mountPath })),
     ...probes(workspace),
@@ -102,4 +103,16 @@ export function workspacePod(workspace: WorkspaceSettings, rdmaResource: string 
     containers: [container],
     volumes: mounts(workspace).map(({ name, source }) => ({ name, ...source })),
   };
+}
+
+/**
+ * RDMA needs no IPC_LOCK, since containerd sets no limit on locked memory. But a stack of 0.1.0 holds pods that have it,
+ * and taking it away would end their sessions. It goes with the next edit that ends them anyway.
+ */
+export function keepsIpcLock(
+  workspace: WorkspaceSettings,
+  rdmaResource: string | undefined,
+  runningPod: unknown,
+): boolean {
+  return workspace.replicas > 0 && isDeepStrictEqual(runningPod, workspacePod(workspace, rdmaResource, true));
 }

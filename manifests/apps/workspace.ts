@@ -25,11 +25,6 @@ function metadataOf(workspace: WorkspaceSettings, name: string = objectName(work
   return { name, namespace: namespaceOf(workspace), labels: { [WORKSPACE_LABEL]: workspace.name } };
 }
 
-/** The level for a namespace of its own. Baseline allows sshd, and not the capability that RDMA needs. */
-export function podSecurityOf({ rdma }: WorkspaceSettings): "baseline" | "privileged" {
-  return rdma ? "privileged" : "baseline";
-}
-
 function sshService(workspace: WorkspaceSettings, ordinal: number): KubernetesObject {
   const { service: type, port = 22 } = workspace.ssh;
   const [address, nodePort] = [fixedAddresses(workspace)[ordinal], fixedNodePorts(workspace)[ordinal]];
@@ -71,7 +66,11 @@ function claim(workspace: WorkspaceSettings, cluster: ClusterProfile | undefined
 }
 
 /** The claim is apart from the StatefulSet, so no setting reaches a field that only a replacement could change. */
-export function workspaceObjects(workspace: WorkspaceSettings, cluster?: ClusterProfile): WorkspaceObjects {
+export function workspaceObjects(
+  workspace: WorkspaceSettings,
+  cluster?: ClusterProfile,
+  ipcLock: boolean = false,
+): WorkspaceObjects {
   const metadata = metadataOf(workspace);
   const { name, labels } = metadata;
   const scripts = SCRIPTS.map((file): [string, string] => [file, readFileSync(join(__dirname, file), "utf8")]);
@@ -105,7 +104,7 @@ export function workspaceObjects(workspace: WorkspaceSettings, cluster?: Cluster
         selector: { matchLabels: labels },
         template: {
           metadata: { labels, ...(networks && { annotations: { "k8s.v1.cni.cncf.io/networks": networks } }) },
-          spec: workspacePod(workspace, cluster?.rdmaResource),
+          spec: workspacePod(workspace, cluster?.rdmaResource, ipcLock),
         },
       },
     },

@@ -46,14 +46,11 @@ export class Project {
     await this.pulumi("stack", "import", "--file", file);
   }
 
-  /**
-   * What a preview would delete or replace, as `delete NAME` and `replace NAME`, and how many resources it judged.
-   * A StorageClass cannot be edited, and no volume depends on it, so its replacement is no loss.
-   */
+  /** What a preview would delete or replace, as `delete NAME` and `replace NAME`, and how many resources it judged. */
   async preview(...flags: string[]) {
     const { steps } = JSON.parse(await this.pulumi("preview", "--json", "--show-sames", ...flags));
     const losses = (steps as { op: string; urn: string }[])
-      .filter(({ op, urn }) => !HARMLESS.has(op) && !(op.includes("replace") && urn.includes(":StorageClass::")))
+      .filter(({ op }) => !HARMLESS.has(op))
       .map(({ op, urn }) => `${op.includes("replace") ? "replace" : op} ${nameOf(urn)}`);
     return { losses: [...new Set(losses)].sort(), judged: steps.length as number };
   }

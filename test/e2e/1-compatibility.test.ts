@@ -6,7 +6,7 @@ function find({ deployment }: State, kind: string, name: string) {
 }
 
 /**
- * Once the script that fetches the kubeconfig has changed, a preview does not know the kubeconfig, so the engine asks
+ * Once the script that fetches the kubeconfig has changed, an offline preview does not know it, so the engine asks
  * the Kubernetes provider nothing and calls every change an update. With that step left out, the provider judges.
  */
 const withKnownKubeconfig = (state: State) => ["--exclude", find(state, "Command", "kubeconfig").urn];
@@ -23,12 +23,13 @@ describe.each(releases())("today's code, on the stack of $version", (release) =>
   beforeAll(() => project.create());
   afterAll(() => project.remove());
 
-  test("replaces nothing and deletes nothing", async () => {
+  // Its folders' names have changed, a class cannot be edited, and no volume depends on it.
+  test("deletes nothing, and replaces only the NFS StorageClass", async () => {
     const state = release.state();
     await project.load(state);
     for (const flags of [[], withKnownKubeconfig(state)]) {
       const { losses, judged } = await project.preview(...flags);
-      expect(losses).toEqual([]);
+      expect(losses).toEqual(flags.length > 0 ? ["replace storage"] : []);
       // The engine does not list its default providers.
       expect(judged).toBeGreaterThanOrEqual(
         state.deployment.resources.filter(({ urn }) => !/::default_/.test(urn)).length,

@@ -23,8 +23,8 @@ function corefileOf(site: Site) {
   return settings && corefile(settings);
 }
 
-export function planOf(site: Site, facts: Facts, nonce = NOW) {
-  return makePlan(site, facts, { corefile: corefileOf(site), nonce });
+export function planOf(site: Site, facts: Facts, nonce = NOW, stagedImages?: string[]) {
+  return makePlan(site, facts, { corefile: corefileOf(site), stagedImages, nonce });
 }
 
 function blankHost(site: Site, node: SiteNode): HostFacts {

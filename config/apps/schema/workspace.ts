@@ -65,7 +65,7 @@ export const workspace = is.section({
   memory: size.default("16Gi").describe("The limit, which is also reserved. `/dev/shm` counts towards it."),
   ephemeralStorage: size.default("20Gi").describe("The limit for files outside the volume."),
   gpu: gpu.optional().describe("Whole cards, or a slice of each when a share is given."),
-  rdma: is.flag.default(false).describe("Gives it the node's RDMA devices and lets it lock memory."),
+  rdma: is.flag.default(false).describe("Gives it the node's RDMA devices."),
   networks: is
     .list(
       is.text("(?:[a-z0-9][-a-z0-9]*/)?[a-z0-9][-a-z0-9.]*", "write a secondary network as NAME, or NAMESPACE/NAME."),

@@ -4,10 +4,11 @@ import { type ClusterProfile, type NodeProfile, oversubscribesGpuMemory } from "
 import { workspaceWarnings } from "../../../config/apps/warnings";
 import type { Site } from "../../../config/site";
 import { allocatable } from "../../files/kubelet";
-import { hostOf } from "../../plan/members";
+import { clusterOf, hostOf } from "../../plan/members";
 import type { Facts } from "../../survey/facts";
 import type { Finding } from "../finding";
 import { chartVersionRefusals } from "./charts";
+import { refusal } from "./refusal";
 
 export const APP_CHECKS = {
   "workspace-fit": "Some node has the cores, the memory and the cards that each workspace asks for",
@@ -70,6 +71,19 @@ function checkChartVersions({ apps: { nfs, addons } }: Site, facts: Facts): Find
   );
 }
 
+function checkVolumes({ apps: { nfs } }: Site, facts: Facts): Finding[] {
+  const volumes = clusterOf(facts)?.volumesDeletedByName ?? [];
+  if (nfs?.reclaimPolicy !== "Retain" || volumes.length === 0) return [];
+  return [
+    refusal("cluster-volumes", [], {
+      found:
+        "storage.nfs.reclaimPolicy is Retain, but volumes in folders that go by their claim's name still have Delete.",
+      why: "A claim that is made again would get the very folder that the driver is deleting.",
+      remedy: `Run \`kubectl patch pv ${volumes.join(" ")} -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'\`.`,
+    }),
+  ];
+}
+
 export function checkApps(site: Site, facts: Facts): Finding[] {
-  return [...checkWorkspaces(site, facts), ...checkChartVersions(site, facts)];
+  return [...checkWorkspaces(site, facts), ...checkChartVersions(site, facts), ...checkVolumes(site, facts)];
 }

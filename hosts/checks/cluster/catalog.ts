@@ -19,6 +19,7 @@ export const CLUSTER_CHECKS = {
   "cluster-drain":
     "No node that will be drained runs a pod without a controller, or a GPU job, and no kubelet restarts with too little memory for its pods.",
   "cluster-gpu-pods": "No GPU pod runs while the device plugin changes, and none waits for a HAMi that goes.",
+  "cluster-volumes": "No NFS volume's deletion would take a folder that a new volume may be given.",
   "cluster-ca": "The cluster's issuer chains to this stack's root, and a supplied CA is usable.",
   "operator-proxy": "No proxy in this machine's environment stands between Pulumi and the API.",
   "cluster-state": "The stack's own state can be read.",

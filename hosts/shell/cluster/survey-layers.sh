@@ -19,6 +19,8 @@ survey_layers() {
     'jsonpath={.metadata.annotations.gpuplane\.io/roots}'
   ask issued get secrets --all-namespaces --field-selector type=kubernetes.io/tls --output \
     'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name}|{.metadata.annotations.cert-manager\.io/issuer-name}|{.data.ca\.crt}{"\n"}{end}'
+  ask volumes get persistentvolumes --output \
+    'jsonpath={range .items[*]}{.metadata.name}|{.spec.persistentVolumeReclaimPolicy}|{.spec.csi.driver}|{.spec.claimRef.namespace}/{.spec.claimRef.name}|{.spec.csi.volumeHandle}{"\n"}{end}'
   ask nvidiaPlugin get daemonsets --all-namespaces --field-selector "metadata.name=$NVIDIA_PLUGIN_DAEMONSET" --output name
   survey_chart_versions
 }

@@ -5,7 +5,7 @@
 changes() { [[ $2 != drain.* ]] || ! $HOLD && STEP=$1 note_changed "$2"; }
 
 main() {
-  local kubeadm=kubeadm version=${NOTES[tools]}
+  local image kubeadm=kubeadm version=${NOTES[tools]}
   [[ $REVISION == stage-* ]] || return 0
   rm -rf "$PREPARED"
   if changes runtime drain.containerd; then
@@ -24,6 +24,6 @@ main() {
 
   start_unit containerd
   if [[ $IMAGE_LAYOUT && -f $IMAGE_LAYOUT/index.json ]]; then import_layout; fi
-  pull_image "$PAUSE_IMAGE"
+  for image in "$PAUSE_IMAGE" "${IMAGES[@]}"; do pull_image "$image"; done
   if [[ $ROLE == control-plane ]]; then pull_control_plane_images "$kubeadm" "$version"; fi
 }

@@ -1,4 +1,4 @@
-import { withV } from "../../../config/versions";
+import { withV, within } from "../../../config/versions";
 import { type ChartImage, type ChartRule, type ChartValues, IN_THE_CHART } from "./rule";
 
 function image(values: ChartValues, path: string, cloud?: string): ChartImage | false {
@@ -8,6 +8,17 @@ function image(values: ChartValues, path: string, cloud?: string): ChartImage | 
   const digest = values.isOn(`${path}.useDigest`) && at(cloud ? `${cloud}Digest` : "digest");
   const reference = `${repository}${at("tag") && `:${at("tag")}`}${digest ? `@${digest}` : ""}`;
   return at("repository") !== "" && { reference };
+}
+
+/** As the chart decides whether Envoy has a DaemonSet of its own. */
+export function hasEnvoyDaemonSet(values: ChartValues): boolean {
+  const byDefault = within(values.text("upgradeCompatibility") || "1.16", ">=1.16");
+  return values.isOn("l7Proxy", true) && values.isOn("envoy.enabled", byDefault);
+}
+
+/** The images that every node runs. */
+export function daemonSetImages(values: ChartValues): (ChartImage | false)[] {
+  return [image(values, "image"), hasEnvoyDaemonSet(values) && image(values, "envoy.image")];
 }
 
 export const cilium: ChartRule = {
@@ -41,9 +52,8 @@ export const cilium: ChartRule = {
     const when = (condition: boolean, ...paths: string[]): (ChartImage | false)[] =>
       paths.map((path) => condition && image(values, path));
     return [
-      image(values, "image"),
+      ...daemonSetImages(values),
       image(values, "operator.image", cloud),
-      ...when(values.isOn("l7Proxy", true) && values.isOn("envoy.enabled", true), "envoy.image"),
       ...when(hubble && values.isOn("hubble.relay.enabled"), "hubble.relay.image"),
       ...when(hubble && values.isOn("hubble.ui.enabled"), "hubble.ui.frontend.image", "hubble.ui.backend.image"),
       ...when(

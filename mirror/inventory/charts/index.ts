@@ -20,12 +20,16 @@ function nodesFor(site: Site, on: ChartImage["on"]): SiteNode[] {
   return on === "control-planes" ? nodes.filter(isControlPlane) : nodes;
 }
 
-/** The images that each chart and its operator start, with our values and the site's over the chart's own. */
+/** Our values and the site's, over the chart's own. */
+export function effectiveValues(site: Site, key: ChartKey, contents: ChartContents = {}): ChartValues {
+  const defaults = contents[key] ?? RULES[key].defaults(site.versions[key]);
+  return new ChartValues({ ...defaults, values: mergeOverrides(defaults.values, chartValues(site)[key] ?? {}) });
+}
+
+/** The images that each chart and its operator start. */
 export function chartImages(site: Site, contents: ChartContents): WantedImage[] {
-  const ours = chartValues(site);
   return chartsInUse(site).flatMap((key) => {
-    const defaults = contents[key] ?? RULES[key].defaults(site.versions[key]);
-    const values = new ChartValues({ ...defaults, values: mergeOverrides(defaults.values, ours[key] ?? {}) });
+    const values = effectiveValues(site, key, contents);
     const unresolved = `Its tag is in the chart ${CHART_NAMES[key]} ${site.versions[key]}, which is not at hand.`;
     return RULES[key].images(values).flatMap((found) => {
       if (!found) return [];

@@ -44,7 +44,7 @@ afterAll(async () => {
   if (process.env.E2E_KEEP !== "1") await reset();
 });
 
-step("the release builds a cluster, with a GPU job and a workspace on NFS", async () => {
+step("the release builds a cluster, with a GPU job and an RDMA workspace on NFS", async () => {
   await reset();
   editStack((config) => {
     config.storage = { nfs: { server: "192.0.2.60", share: "/from-release" } };
@@ -52,6 +52,7 @@ step("the release builds a cluster, with a GPU job and a workspace on NFS", asyn
       {
         name: "alice",
         image: "docker.io/sandbox/debian-sshd:13",
+        rdma: true,
         cpu: 1,
         cpuRequest: 0.01,
         memory: "256Mi",
@@ -71,9 +72,21 @@ step("today's code takes it over in one `up`, and both run on", async () => {
   const previewed = await preview();
   expect(previewed.messages).toContain("only pods that start afterwards");
   expect(previewed.messages).not.toContain("will be drained");
-  expect(losses(previewed)).toEqual(expect.arrayContaining(losses(await up())));
+  expect(losses(previewed)).toEqual(["replace storage"]);
+  expect(losses(await up())).toEqual(["replace storage"]);
   expect(await usersContainers()).toEqual(before);
   expect(await inWorkspace("cat /workspace/file")).toBe("kept\n");
   await expectEmptyPreview();
   await execOk(["gpuplane", "status", "--stack", "sandbox"]);
+});
+
+step("the workspace loses its privileges with its next restart, and keeps its files", async () => {
+  const level = async () => (await get("namespace/ws-alice")).metadata.labels["pod-security.kubernetes.io/enforce"];
+  const security = async () => (await get("pod/ws-alice-0", "--namespace=ws-alice")).spec.containers[0].securityContext;
+  expect([await level(), (await security()).capabilities]).toEqual(["privileged", { add: ["IPC_LOCK"] }]);
+  editStack((config) => (config.workspaces[0].memory = "300Mi"));
+  await up();
+  expect([await level(), (await security()).capabilities]).toEqual(["baseline", undefined]);
+  expect(await inWorkspace("cat /workspace/file")).toBe("kept\n");
+  await expectEmptyPreview();
 });

@@ -22,8 +22,8 @@ jest.mock("@pulumi/random", () => {
 const cluster = siteWith({ storage: STORAGE }).apps.cluster;
 const options = () => ({ provider: new k8s.Provider("team"), quiet: true });
 
-async function declared(more = {}) {
-  const program = () => new Workspace("alice", { ...alice(more), cluster }, options());
+async function declared(more = {}, runningPod?: object) {
+  const program = () => new Workspace("alice", { ...alice(more), cluster }, { ...options(), runningPod });
   // The account's uid comes from the API.
   const { graph, result } = await runProgram(program, { preview: true });
   const pod = graph
@@ -60,9 +60,32 @@ describe("a workspace", () => {
         .input("metadata", "labels", "pod-security.kubernetes.io/enforce");
     expect([await level({}), await level({ rdma: true }), await level({ namespace: "lab" })]).toEqual([
       "baseline",
-      "privileged",
+      "baseline",
       undefined,
     ]);
+  });
+
+  test("with RDMA has no capability, unless it runs with one and nothing else would restart it", async () => {
+    const { pod, container } = await declared({ rdma: true });
+    expect(container.securityContext).toEqual({ runAsUser: 0, runAsGroup: 0 });
+    const securityContext = { ...container.securityContext, capabilities: { add: ["IPC_LOCK"] } };
+    const running = { ...pod, containers: [{ ...container, securityContext }] };
+    const after = async (edit: object) => {
+      const { graph, container } = await declared({ rdma: true, ...edit }, running);
+      const labels = graph.get("NamespacePatch/workspace-alice").input("metadata", "labels");
+      return [container.securityContext.capabilities?.add, labels["pod-security.kubernetes.io/enforce"]];
+    };
+    expect(await after({})).toEqual([["IPC_LOCK"], "privileged"]);
+    for (const edit of [{ cpu: 3 }, { replicas: 0 }]) expect(await after(edit)).toEqual([undefined, "baseline"]);
+  });
+
+  test.each([false, true])("joins its networks; with a password: %s", async (password) => {
+    const { graph } = await declared({ networks: ["default/roce"], ssh: { password } });
+    expect(graph.get("StatefulSet/workspace-alice").input("spec", "template", "metadata", "annotations")).toMatchObject(
+      {
+        "k8s.v1.cni.cncf.io/networks": "default/roce",
+      },
+    );
   });
 
   test("asks for its slice, its limits and its nodes", async () => {

@@ -5,6 +5,7 @@ import { fixedSettings } from "../../../hosts/steps/host";
 import { parseInstallation } from "../../../hosts/survey/installation";
 import { parseMemory } from "../../../hosts/survey/memory";
 import { installationScript } from "../../../hosts/survey/survey";
+import { workspacePod } from "../../../manifests/apps/workspace-pod";
 import { parseLock } from "../../../mirror/lock";
 import { DUMMY, secretsIn } from "../../compatibility/capture/dummies";
 import { BACKUP_PASSPHRASE, FILES, releases, type StateResource } from "../../compatibility/releases";
@@ -60,6 +61,11 @@ describe.each(releases())("of release $version", (release) => {
       releases: expect.arrayContaining(["cilium"]),
       rootCertificate: expect.stringContaining("BEGIN CERTIFICATE"),
     });
+  });
+
+  test("its workspaces' pods are read whole, and are as today's", () => {
+    const today = site.apps.workspaces.map((each) => [`ws-${each.name}`, workspacePod(each, undefined, false)]);
+    expect(parseMemory(release.text(FILES.state)).workspacePods).toStrictEqual(Object.fromEntries(today));
   });
 
   test.each(site.nodes)("the records of $name are read whole, and fit the stack file", async (node) => {

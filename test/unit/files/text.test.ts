@@ -34,7 +34,7 @@ test.each([...HOSTILE, "$(GPUPLANE_USER) $$", "two\nlines"])(
       ssh: { password: true },
       env: { A },
     };
-    const pod = workspacePod(siteWith({ workspaces: [workspace] }).apps.workspaces[0]!, undefined);
+    const pod = workspacePod(siteWith({ workspaces: [workspace] }).apps.workspaces[0]!, undefined, false);
     const variable = [...descend(pod)].find(([, each]) => valueAt(each, ["name"]) === "A")![1];
     // As kubelet reads it.
     const value = String(valueAt(variable, ["value"])).replace(/\$\$|\$\(.*?\)/g, (found) =>

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { imagesToStage } from "../../../hosts/mirror";
 import { cacheCharts, cachedChartPath, chartsAreCached } from "../../../mirror/charts";
 import { siteWith } from "../../support/sites";
 import { BUNDLE, locked, sha256, startMirror, type TestMirror } from "./nexus";
@@ -31,6 +32,14 @@ test("a chart is downloaded once, to a relative path", async () => {
   expect([await fetchCilium(), await fetchCilium(), cachedChartPath(nexus.site, "cilium")]).toEqual([PATH, PATH, PATH]);
   expect(readFileSync(PATH).equals(ARCHIVE)).toBe(true);
   expect(requestsFor("cilium-1.20.1.tgz")).toBe(1);
+});
+
+test("a new Cilium's agent and Envoy are staged, by the chart's own tags", async () => {
+  await fetchCilium();
+  const after = (version) =>
+    imagesToStage(nexus.site, { hosts: [], stack: { chartVersions: { "kube-system/cilium": version } } });
+  expect(await after("1.19.4")).toEqual(["quay.io/cilium/cilium:v1.20.1", "quay.io/cilium/cilium-envoy:own-tag"]);
+  expect([await after("1.20.1"), await after(undefined)]).toEqual([[], []]);
 });
 
 test("charts that are fetched together share one SHA256SUMS", async () => {

@@ -16,6 +16,7 @@ interface Circumstances {
   facts?: Facts;
   secrets?: Secrets;
   nonce?: string;
+  stagedImages?: string[];
   stdout?: Record<string, string>;
 }
 
@@ -28,11 +29,11 @@ export const withAttachments = (inputs: unknown) =>
 /** The resources of an `up`; a first one, unless facts are given. */
 export async function declare(
   site: Site,
-  { facts = bare(site), secrets = {}, nonce = THEN, stdout }: Circumstances = {},
+  { facts = bare(site), secrets = {}, nonce = THEN, stagedImages, stdout }: Circumstances = {},
 ) {
   const accessTo = (node: SiteNode) => hostOf(facts, node.name)?.access ?? { target: node.ssh };
   const courier: Courier = async (_, parts) => parts.forEach(({ digest, text }) => delivered.set(digest, text));
-  const plan = planOf(site, facts, nonce);
+  const plan = planOf(site, facts, nonce, stagedImages);
   return (await runProgram(() => new GpuCluster("cluster", { site, plan, secrets, accessTo, courier }), { stdout }))
     .graph;
 }

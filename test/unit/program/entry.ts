@@ -4,6 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Finding } from "../../../hosts/checks/finding";
 import { courierFor } from "../../../hosts/courier";
 import { inspect, recall } from "../../../hosts/inspect";
+import { workingKubeconfig } from "../../../hosts/kubeconfig";
 import main from "../../../index";
 import { cacheCharts } from "../../../mirror/charts";
 import { authority } from "../../support/authorities";
@@ -38,6 +39,7 @@ describe("the program", () => {
     jest.mocked(inspect).mockReset();
     jest.mocked(recall).mockResolvedValue({ findings: [] });
     jest.mocked(cacheCharts).mockReset();
+    jest.mocked(workingKubeconfig).mockResolvedValue("the host's");
     jest.mocked(courierFor).mockReturnValue(async () => {});
     jest.replaceProperty(process, "env", { ...process.env, GPUPLANE_OFFLINE: undefined });
     jest.spyOn(pulumi.log, "warn").mockImplementation(async (message) => void warnings.push(message));
@@ -83,6 +85,19 @@ describe("the program", () => {
       await run(preview);
       expect(jest.mocked(courierFor).mock.lastCall![2]).toEqual(preview ? [] : facts.hosts);
     }
+  });
+
+  test("lets the provider judge a running cluster's preview, whatever the kubeconfig's step will return", async () => {
+    jest.mocked(inspect).mockResolvedValue({ facts: built(LAB), findings: [] });
+    const provider = async (preview) => (await run(preview)).graph.get("kubernetes/cluster");
+    const previewed = await provider(true);
+    expect([previewed.inputs.kubeconfig, previewed.shown.kubeconfig]).toEqual(["the host's", "[secret]"]);
+    expect((await provider(false)).inputs.kubeconfig).toBe("result-of-kubeconfig");
+    expect(warnings).toEqual([]);
+
+    jest.mocked(workingKubeconfig).mockResolvedValue(undefined);
+    await provider(true);
+    expect(warnings).toEqual([expect.stringContaining("may show a replacement as an update")]);
   });
 
   test("refuses GPUPLANE_OFFLINE in `up`", async () => {

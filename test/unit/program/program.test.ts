@@ -10,6 +10,10 @@ import "./entry";
 
 // The lab's addresses are a real site's, and no test may reach them.
 jest.mock("../../../hosts/inspect", () => ({ inspect: jest.fn(), recall: jest.fn() }));
+jest.mock("../../../hosts/kubeconfig", () => ({
+  ...jest.requireActual("../../../hosts/kubeconfig"),
+  workingKubeconfig: jest.fn(),
+}));
 jest.mock("../../../hosts/courier", () => ({ courierFor: jest.fn() }));
 jest.mock("../../../mirror/charts", () => ({
   ...jest.requireActual("../../../mirror/charts"),

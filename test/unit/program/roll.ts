@@ -83,3 +83,14 @@ describe("an upgrade", () => {
     expect(changes(graph, await declare(NEW, { facts, nonce: "cccccccccccc" }))).toEqual([]);
   });
 });
+
+test("every node has pulled a new Cilium before its release changes", async () => {
+  const graph = await declare(OLD, { facts: built(OLD), nonce: NOW, stagedImages: ["quay.io/cilium/cilium:next"] });
+  for (const stage of NODES.map((node) => `${node}-stage`)) {
+    expect(graph.before("Release/cilium")).toContain(stage);
+    expect(graph.get(stage).inputs).toMatchObject({
+      update: expect.stringContaining(" stage-"),
+      stdin: expect.stringContaining("quay.io/cilium/cilium:next"),
+    });
+  }
+});

@@ -250,8 +250,11 @@ describe("the steps that replace programs", () => {
   ])("are prepared by a stage that drains and restarts nothing; held: %s", async (HOLD, staged) => {
     const host = installed();
     const notes = { ...runtime().notes, ...kubelet().notes };
-    const run = { ...step("stage", notes, { HOLD, PAUSE_IMAGE: "pause", IMAGE_LAYOUT: "" }), revision: "stage-1" };
+    const run = {
+      ...step("stage", notes, { HOLD, PAUSE_IMAGE: "pause", IMAGES: ["agent"], IMAGE_LAYOUT: "" }),
+      revision: "stage-1",
+    };
     await host.run(`${MAIN}${noted("pull_image")}\nstep_main`, run);
-    expect(host.calls(/^(?!systemctl is-active)./)).toEqual([...staged, "pull_image pause"]);
+    expect(host.calls(/^(?!systemctl is-active)./)).toEqual([...staged, "pull_image pause", "pull_image agent"]);
   });
 });
