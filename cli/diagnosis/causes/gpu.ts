@@ -3,7 +3,7 @@ import { quantity } from "../../../config/quantity";
 import type { Site, SiteNode } from "../../../config/site";
 import { gpuNodes, MELLANOX, usesHami } from "../../../config/topology";
 import type { ClusterState } from "../observe/cluster";
-import { named, type Policy } from "../observe/objects";
+import { type Container, hasEnded, named, type Pod, type Policy } from "../observe/objects";
 import { hostOf, type Snapshot } from "../observe/snapshot";
 import { type Problem, REAPPLY, RUN_UP, type Subject } from "./problem";
 import { nodesWith } from "./workloads";
@@ -23,6 +23,19 @@ export function rdmaNodes(site: Site): SiteNode[] {
 
 export function offered(cluster: ClusterState | undefined, node: string, resource: string): number {
   return quantity(named(cluster?.nodes, node)?.status?.allocatable?.[resource]);
+}
+
+export function slicesPerCard(site: Site, node: string): number {
+  return usesHami(site) ? (site.nodes.find(({ name }) => name === node)?.gpu?.splitCount ?? 1) : 1;
+}
+
+/** Cards or slices. A pod's init containers use those of its other containers. */
+export function gpusHeld(pods: readonly Pod[]): number {
+  const limit = ({ resources }: Container): number => quantity(resources?.limits?.[GPU_RESOURCE]);
+  const sum = (counts: readonly number[]): number => counts.reduce((all, each) => all + each, 0);
+  const ofPod = ({ spec }: Pod): number =>
+    Math.max(sum(spec?.containers.map(limit) ?? []), ...(spec?.initContainers?.map(limit) ?? []));
+  return sum(pods.filter((pod) => !hasEnded(pod)).map(ofPod));
 }
 
 function policyProblems(site: Site, subject: Subject, kind: string, policy: Policy | undefined): Problem[] {
@@ -65,7 +78,7 @@ function gpuNodeProblems(snapshot: Snapshot, cluster: ClusterState, node: string
 function capacityProblems(snapshot: Snapshot, cluster: ClusterState, node: string): Problem[] {
   const { site } = snapshot;
   const [live, count] = [named(cluster.nodes, node), offered(cluster, node, GPU_RESOURCE)];
-  const shares = usesHami(site) ? (site.nodes.find(({ name }) => name === node)?.gpu?.splitCount ?? 1) : 1;
+  const shares = slicesPerCard(site, node);
   const cards = quantity(live?.metadata.labels?.[`${GPU_RESOURCE}.count`]);
   const expected = Math.max(quantity(live?.status?.capacity?.[GPU_RESOURCE]), site.gpu.canary ? 0 : cards * shares);
   if (count > 0 && count >= expected) return [];

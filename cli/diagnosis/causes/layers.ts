@@ -2,6 +2,8 @@ import { NFS_RELEASE } from "../../../config/apps/names";
 import { NAMESPACES } from "../../../config/namespaces";
 import type { Site } from "../../../config/site";
 import { usesHami } from "../../../config/topology";
+import { effectiveValues } from "../../../mirror/inventory/charts";
+import { hasEnvoyDaemonSet } from "../../../mirror/inventory/charts/cilium";
 import type { Subject } from "./problem";
 
 export interface Layer {
@@ -10,6 +12,8 @@ export interface Layer {
   readonly subjects: readonly Subject[];
   /** The Deployments and DaemonSets that it always has, as `namespace/name`. */
   readonly workloads: readonly string[];
+  /** Those that its values decide on. */
+  readonly moreWorkloads?: (site: Site) => readonly string[];
 }
 
 const { cilium, certManager, gpuOperator, hami, networkOperator, rdma } = NAMESPACES;
@@ -40,7 +44,9 @@ export const LAYERS: readonly Layer[] = [
     name: "gateway",
     isOn: (site) => Boolean(site.gateway),
     subjects: ["gateway-class", "gateway"],
-    workloads: [`${cilium}/cilium-envoy`],
+    workloads: [],
+    // Otherwise Envoy runs in the agent.
+    moreWorkloads: (site) => (hasEnvoyDaemonSet(effectiveValues(site, "cilium")) ? [`${cilium}/cilium-envoy`] : []),
   },
   {
     name: "gpu",

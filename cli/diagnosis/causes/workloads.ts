@@ -1,4 +1,3 @@
-import { valueAt } from "../../../config/merge";
 import type { Site } from "../../../config/site";
 import { type ClusterState, livePlatformPods } from "../observe/cluster";
 import { holds, named, nameOf, type Pod } from "../observe/objects";
@@ -34,10 +33,10 @@ export function podProblem({ site }: Snapshot, cluster: ClusterState, pod: Pod, 
 
 function workloadProblems({ site }: Snapshot, cluster: ClusterState): Problem[] {
   const pods = livePlatformPods(cluster).map(nameOf);
-  const wanted = LAYERS.filter((layer) => layer.isOn(site))
-    .flatMap((layer) => layer.workloads)
-    // Without its own DaemonSet, Envoy runs in the agent.
-    .filter((name) => !name.endsWith("/cilium-envoy") || valueAt(site.cilium.values, ["envoy", "enabled"]) !== false);
+  const wanted = LAYERS.filter((layer) => layer.isOn(site)).flatMap((layer) => [
+    ...layer.workloads,
+    ...(layer.moreWorkloads?.(site) ?? []),
+  ]);
   return wanted.flatMap((name): Problem[] => {
     const subject = subjectOf(name);
     const workload = named(cluster.workloads, name);

@@ -56,9 +56,12 @@ export interface UnreachedHost {
   readonly finding: Pick<Finding, "found" | "remedy">;
 }
 
+/** A busy machine is slow to answer, and must not be reported as down. */
+const PROBE_SECONDS = 20;
+
 export function hostLibrary(): string {
   const sources = ["lib/observe", ...OS_SOURCES, "lib/standing", "host/survey", "recovery/certificates"];
-  return assignments({ POD_RESOLV_CONF }) + shellSource(sources) + scriptAt(__dirname, "host.sh");
+  return assignments({ POD_RESOLV_CONF, PROBE_SECONDS }) + shellSource(sources) + scriptAt(__dirname, "host.sh");
 }
 
 function reaches(url: string): string {

@@ -47,7 +47,11 @@ export interface ContainerStatus {
 }
 
 export type Pod = Resource<
-  { readonly nodeName?: string; readonly containers: readonly Container[] },
+  {
+    readonly nodeName?: string;
+    readonly containers: readonly Container[];
+    readonly initContainers?: readonly Container[];
+  },
   {
     readonly phase?: string;
     readonly message?: string;

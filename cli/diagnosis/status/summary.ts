@@ -1,14 +1,13 @@
 import { groupBy } from "../../../config/group-by";
-import { quantity } from "../../../config/quantity";
 import type { SiteNode } from "../../../config/site";
 import { memberNodes, usesHami } from "../../../config/topology";
 import { diagnose, type LayerState, layerStates, tell, type Told } from "../causes";
 import { type AppState, appStates } from "../causes/apps";
-import { GPU_RESOURCE, offered, rdmaNodes } from "../causes/gpu";
+import { GPU_RESOURCE, gpusHeld, offered, rdmaNodes } from "../causes/gpu";
 import { LAYERS } from "../causes/layers";
 import { few } from "../lists";
 import { type ClusterState, isInfrastructure } from "../observe/cluster";
-import { hasEnded, holds, named, nameOf, type Pod } from "../observe/objects";
+import { holds, named, nameOf, type Pod } from "../observe/objects";
 import { type EtcdMember, etcdMembers, type Snapshot, vipCarriers, vipHolder } from "../observe/snapshot";
 
 export interface GpuUse {
@@ -45,12 +44,11 @@ export interface Summary {
 }
 
 function gpuUse({ site }: Snapshot, cluster: ClusterState, node: string, pods: readonly Pod[]): GpuUse {
-  const containers = pods.filter((pod) => !hasEnded(pod)).flatMap((pod) => pod.spec?.containers ?? []);
   return {
     cards: Number(named(cluster.nodes, node)?.metadata.labels?.["nvidia.com/gpu.count"]) || undefined,
     unit: usesHami(site) ? "slices" : "cards",
     offered: offered(cluster, node, GPU_RESOURCE),
-    used: containers.reduce((sum, { resources }) => sum + quantity(resources?.limits?.[GPU_RESOURCE]), 0),
+    used: gpusHeld(pods),
   };
 }
 

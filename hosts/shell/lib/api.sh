@@ -22,6 +22,7 @@ crds_established() {
   ! grep -v ' True$' <<<"$states"
 }
 
-api_ready() { KUBE_TIMEOUT=5s kube get --raw /readyz; }
+# These give up soon, for a caller that asks again. One that asks once sets PROBE_SECONDS.
+api_ready() { KUBE_TIMEOUT=${PROBE_SECONDS:-5}s kube get --raw /readyz; }
 
-shared_address_ready() { kubectl --kubeconfig "$ADMIN_CONF" --request-timeout 3s get --raw /readyz; }
+shared_address_ready() { kubectl --kubeconfig "$ADMIN_CONF" --request-timeout "${PROBE_SECONDS:-3}s" get --raw /readyz; }

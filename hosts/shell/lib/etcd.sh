@@ -11,7 +11,7 @@ etcdctl() {
 }
 
 etcd_healthy_at() {
-  curl --disable --silent --fail --max-time 3 --output /dev/null --cacert "$ETCD_PKI/ca.crt" \
+  curl --disable --silent --fail --max-time "${PROBE_SECONDS:-3}" --output /dev/null --cacert "$ETCD_PKI/ca.crt" \
     --cert "$ETCD_PKI/healthcheck-client.crt" --key "$ETCD_PKI/healthcheck-client.key" "https://$1:2379/health"
 }
 

@@ -25,11 +25,12 @@ export const pod = (path: string, nodeName: string, limits?: object) =>
 /** The lab with nothing wrong. A test breaks it by editing it. */
 export function healthy(site = labSite()) {
   const planes = site.nodes.filter(({ role }) => role === "control-plane");
-  const workloads = LAYERS.flatMap((layer) => layer.workloads).map((path) =>
-    object(path, {
-      kind: /\/(cilium|cilium-envoy|hami-device-plugin)$/.test(path) ? "DaemonSet" : "Deployment",
-      spec: {},
-    }),
+  const workloads = LAYERS.flatMap((layer) => [...layer.workloads, ...(layer.moreWorkloads?.(site) ?? [])]).map(
+    (path) =>
+      object(path, {
+        kind: /\/(cilium|cilium-envoy|hami-device-plugin)$/.test(path) ? "DaemonSet" : "Deployment",
+        spec: {},
+      }),
   );
   const snapshot = {
     site,

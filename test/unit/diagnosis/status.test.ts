@@ -294,6 +294,17 @@ describe("a Gateway that is programmed", () => {
     expect(found(snapshot)).toEqual([expect.stringContaining("cilium-envoy does not exist")]);
   });
 
+  test.each([
+    [{ upgradeCompatibility: "1.15" }, 0],
+    [{ upgradeCompatibility: "1.16" }, 1],
+    [{ upgradeCompatibility: "1.15", envoy: { enabled: true } }, 1],
+    [{ envoy: { enabled: false } }, 0],
+  ])("with Cilium's values %j, needs %i DaemonSet for Envoy", (values, count) => {
+    const snapshot = withLease(held(0), undefined, siteWith({ cilium: { values } }));
+    snapshot.cluster.workloads = snapshot.cluster.workloads.filter(({ metadata }) => metadata.name !== "cilium-envoy");
+    expect(found(snapshot)).toHaveLength(count);
+  });
+
   test("may have local traffic alone from Cilium 1.20.2", () => {
     expect(found(withLease(held(0), "Local"))).toEqual([expect.stringContaining("only from Cilium 1.20.2")]);
     expect(found(withLease(held(0), "Local", siteWith({ versions: { cilium: "1.20.2" } })))).toEqual([]);

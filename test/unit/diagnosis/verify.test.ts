@@ -144,10 +144,10 @@ describe("judgements", () => {
   test("wrong sums, a second card and an exit without output all fail", () => {
     const card = { uuid: "GPU-1", name: "H200", memoryMib: 2048 };
     const outcomes = [
-      gpu.judgeCompute(said("correct 9 of 10")),
-      gpu.judgeCompute(said("")),
+      gpu.judgeCompute(said("correct 9 of 10 on a"), 1),
+      gpu.judgeCompute(said(""), 1),
       gpu.judgeSmi(said("GPU-1, H200, 1\nGPU-2, H200, 1")),
-      gpu.judgeSharing(card, said("GPU-2, H200, 2048"), [said("correct 1 of 1")]),
+      gpu.judgeSharing(card, said("GPU-2, H200, 2048"), [said("correct 1 of 1 on a")]),
       gpu.judgeSharing(card, said("GPU-1, H200, 2048"), [said("", false, "cuInit: CUDA_ERROR_NO_DEVICE")]),
     ];
     expect(outcomes.map(({ status }) => status)).toEqual(Array(5).fill("failed"));
@@ -201,6 +201,7 @@ describe("a run against a scripted API", () => {
       removal = said(""),
       inPod = undefined,
       get = undefined,
+      sums = (cards) => "correct 8 of 8 on 0000:1B:00.0\n".repeat(cards),
     } = {},
   ) {
     const [created, removed, stop] = [JSON.parse("[]"), [] as string[], new AbortController()];
@@ -215,7 +216,10 @@ describe("a run against a scripted API", () => {
         return said(JSON.stringify({ items: created.map((each) => ({ ...each, status })) }));
       if (inPod && question.includes("'exec'")) return inPod(question);
       if (question.includes("'nvidia-smi'")) return said("GPU-1, NVIDIA H200, 2048\n");
-      if (question.endsWith("'compute'")) return said("correct 8 of 8\n");
+      if (question.endsWith("'compute'")) {
+        const pod = created.find(({ kind, metadata }) => kind === "Pod" && question.includes(`'${metadata.name}'`));
+        return said(sums(pod.spec.containers[0].resources.limits["nvidia.com/gpu"]));
+      }
       return said(question.includes("'fill'") ? "took 1408 then CUDA_ERROR_OUT_OF_MEMORY\n" : "{}");
     };
     const ask = async (_, questions) => ({
@@ -257,6 +261,46 @@ describe("a run against a scripted API", () => {
     expect(verifyImages(labSite()).map(({ reference }) => reference)).toContain(images[0]);
     expect(c.find(pods, "sharer").metadata.annotations).toEqual({ "nvidia.com/use-gpuuuid": "GPU-1" });
     expect(removed).toEqual([expect.stringContaining(`'namespace/${name}' 'priorityclass/${name}'`)]);
+  });
+
+  describe("`cuda`", () => {
+    const ALLOCATED = "hami.io/vgpu-devices-allocated";
+    const others = (created) => c.find(created, "cards-0");
+    const withJob = (site, cards, annotations = {}) => {
+      const snapshot = c.healthy(site);
+      const job = c.pod("team/job", "gpu-b300", { "nvidia.com/gpu": String(cards) });
+      snapshot.cluster.pods.push({ ...job, metadata: { ...job.metadata, annotations } });
+      return snapshot;
+    };
+
+    test("computes on each card that HAMi has given to nobody", async () => {
+      const snapshot = withJob(labSite(), 2, { [ALLOCATED]: "GPU-a-1,NVIDIA,1000,0:GPU-b-2,NVIDIA,1000,0:;" });
+      const { results, created } = await run(["cuda"], { snapshot });
+      expect(results[0]).toMatchObject({ status: "passed", detail: expect.stringContaining("the 5 more") });
+      expect(others(created).metadata.annotations).toEqual({ "nvidia.com/nouse-gpuuuid": "GPU-a-1,GPU-b-2,GPU-1" });
+      expect(others(created).spec.containers[0].resources.limits["nvidia.com/gpu"]).toBe(5);
+    });
+
+    test.each([
+      [3, [1, 1, 4]],
+      [7, [1, 1]],
+    ])("with %i of eight whole cards held, its pods ask for %j", async (held, asked) => {
+      const snapshot = withJob(siteWith({ gpu: { mode: "whole" } }), held);
+      c.find(snapshot.cluster.nodes, "gpu-b300").status.allocatable["nvidia.com/gpu"] = "8";
+      const { results, created } = await run(["cuda"], { snapshot });
+      const pods = created.filter(({ kind, metadata }) => kind === "Pod" && metadata.name.endsWith("-0"));
+      expect(pods.map(({ spec }) => spec.containers[0].resources.limits["nvidia.com/gpu"])).toEqual(asked);
+      expect(results[0].status).toBe("passed");
+    });
+
+    test.each([
+      ["correct 7 of 8 on 0000:DB:00.0\n", "7 of 8 on 0000:DB:00.0"],
+      ["", "finds 6 cards in a pod that was given 7"],
+    ])("fails if the last card says %j", async (last, detail) => {
+      const sums = (cards) => "correct 8 of 8 on 0000:1B:00.0\n".repeat(cards - 1 || 1) + (cards > 1 ? last : "");
+      const { results } = await run(["cuda"], { sums });
+      expect(results[0]).toMatchObject({ status: "failed", detail: expect.stringContaining(detail) });
+    });
   });
 
   test("a node on which processes cannot signal each other is named", async () => {

@@ -1,6 +1,6 @@
 """Runs in a test pod. It needs only the driver's own library, so it suits every GPU and CUDA version.
 
-compute: adds two vectors on the GPU, and prints `correct N of M`.
+compute: adds two vectors on each GPU, and prints `correct N of M on PCI-ADDRESS` for it.
 fill MIB: takes memory until it is refused or has more than MIB, and prints `took MIB then ERROR`.
 """
 
@@ -51,16 +51,21 @@ def error_name(status):
     return name.value.decode() if name.value else f"error {status}"
 
 
+# Of the card in use, as the kernel's Xid lines name it.
+pci_address = ctypes.create_string_buffer(32)
+
+
 def call(function, *arguments):
     status = getattr(cuda, function)(*arguments)
     if status != 0:
-        sys.exit(f"{function}: {error_name(status)}")
+        sys.exit(f"{pci_address.value.decode()} {function}: {error_name(status)}".strip())
 
 
-def open_device():
+def open_device(ordinal):
     device, context = c_int(), c_void_p()
-    call("cuInit", 0)
-    call("cuDeviceGet", byref(device), 0)
+    pci_address.value = b""
+    call("cuDeviceGet", byref(device), ordinal)
+    call("cuDeviceGetPCIBusId", pci_address, len(pci_address), device)
     call("cuDevicePrimaryCtxRetain", byref(context), device)
     call("cuCtxSetCurrent", context)
 
@@ -82,7 +87,8 @@ def compute():
     call("cuLaunchKernel", kernel, *shape, None, parameters, None)
     call("cuCtxSynchronize")
     call("cuMemcpyDtoH_v2", result, a, c_size_t(ctypes.sizeof(result)))
-    print("correct", sum(value == 3 * index + 1 for index, value in enumerate(result)), "of", COUNT)
+    correct = sum(value == 3 * index + 1 for index, value in enumerate(result))
+    print("correct", correct, "of", COUNT, "on", pci_address.value.decode())
 
 
 def fill(limit_mib):
@@ -93,8 +99,13 @@ def fill(limit_mib):
     print("took", taken, "then", error_name(status))
 
 
-open_device()
+call("cuInit", 0)
 if sys.argv[1] == "compute":
-    compute()
+    cards = c_int()
+    call("cuDeviceGetCount", byref(cards))
+    for card in range(cards.value):
+        open_device(card)
+        compute()
 else:
+    open_device(0)
     fill(int(sys.argv[2]))

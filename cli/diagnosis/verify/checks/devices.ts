@@ -6,6 +6,7 @@ import { hostOf, isReady } from "../../observe/snapshot";
 import { type Check, type Context, failed, NO_API, type Outcome, passed, skipped, Verdict } from "../check";
 import type { TestPod } from "../manifests";
 import { podName, startPods } from "../pods";
+import { otherFreeCards } from "./free-cards";
 import * as gpu from "./gpu-judgements";
 
 const SUSPECTS = [
@@ -42,8 +43,8 @@ async function start(context: Context, prefix: string, pod: Omit<TestPod, "name"
   return name;
 }
 
-function oneGpu(site: Site): Record<string, number> {
-  return { [GPU_RESOURCE]: 1, ...(usesHami(site) && { "nvidia.com/gpumem": gpu.SLICE_MIB }) };
+function gpuLimits(site: Site, cards: number = 1): Record<string, number> {
+  return { [GPU_RESOURCE]: cards, ...(usesHami(site) && { "nvidia.com/gpumem": gpu.SLICE_MIB }) };
 }
 
 /** The pod goes again at once, since the node may have only one free card for the next. */
@@ -53,7 +54,7 @@ function gpuPod(context: Context, node: string): Promise<Outcome> {
   return lab.once(`gpu-pod ${node}`, async () => {
     const count = requireOffer(context, node, GPU_RESOURCE);
     // Not Busybox: HAMi preloads a library into every GPU container, which needs a whole glibc.
-    await lab.deletePod(await start(context, "gpu", { node, image: site.verify.images.gpu, limits: oneGpu(site) }));
+    await lab.deletePod(await start(context, "gpu", { node, image: site.verify.images.gpu, limits: gpuLimits(site) }));
     return passed(`a pod was given one of ${count} ${usesHami(site) ? "slices" : "cards"}, and started`);
   });
 }
@@ -63,7 +64,7 @@ function cudaPod(context: Context, node: string): Promise<string> {
   return context.lab.once(`cuda-pod ${node}`, async () => {
     requireDriver(context, node);
     await gpuPod(context, node);
-    return start(context, "cuda", { node, image: site.verify.images.gpu, limits: oneGpu(site) });
+    return start(context, "cuda", { node, image: site.verify.images.gpu, limits: gpuLimits(site) });
   });
 }
 
@@ -85,6 +86,20 @@ async function cardOf(context: Context, node: string): Promise<gpu.Card> {
   return card;
 }
 
+/** The pod for the other cards goes again at once, since a user's job may be waiting for them. */
+async function computeOnFreeCards(context: Context, node: string): Promise<Outcome> {
+  const { lab, snapshot } = context;
+  const first = gpu.judgeCompute(await compute(context, node), 1);
+  if (first.status !== "passed") return first;
+  const { count, annotations } = otherFreeCards(snapshot, node, (await cardOf(context, node)).uuid);
+  if (count < 1) return first;
+  const [image, limits] = [snapshot.site.verify.images.gpu, gpuLimits(snapshot.site, count)];
+  const pod = await start(context, "cards", { node, image, limits, annotations });
+  const others = gpu.judgeCompute(await execIn(context, pod, ...cuda("compute")), count);
+  await lab.deletePod(pod);
+  return others.status === "passed" ? passed(`${first.detail}, and on the ${count} more that no pod holds`) : others;
+}
+
 function fill(context: Context, node: string): Promise<Answer> {
   return context.lab.once(`fill ${node}`, async () => {
     await compute(context, node);
@@ -99,7 +114,7 @@ async function sharing(context: Context, node: string): Promise<Outcome> {
   const second = await start(context, "sharer", {
     node,
     image: site.verify.images.gpu,
-    limits: oneGpu(site),
+    limits: gpuLimits(site),
     annotations,
   });
   const computations = await Promise.all([compute(context, node), execIn(context, second, ...cuda("compute"))]);
@@ -121,7 +136,7 @@ function gpuChecks(site: Site, { name: node, gpu: cards }: SiteNode): Check[] {
   return [
     check("gpu-pod", (context) => gpuPod(context, node)),
     check("nvidia-smi", async (context) => gpu.judgeSmi(await smi(context, node))),
-    check("cuda", async (context) => gpu.judgeCompute(await compute(context, node))),
+    check("cuda", (context) => computeOnFreeCards(context, node)),
     check("gpu-isolation", (context) => isolation(context, node)),
     ...(usesHami(site) && cards?.splitCount !== 1 ? [check("hami-sharing", (context) => sharing(context, node))] : []),
     ...(usesHami(site) ? [check("hami-memory-limit", limit)] : []),

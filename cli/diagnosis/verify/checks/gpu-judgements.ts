@@ -57,19 +57,20 @@ export function judgeIsolation(listing: Answer): Outcome {
   );
 }
 
-export function judgeCompute(answer: Answer): Outcome {
-  const [, correct, all] = /^correct (\d+) of (\d+)$/m.exec(answer.out) ?? [];
-  if (!answer.ok || !all) {
+/** Of a pod that was given so many cards. */
+export function judgeCompute(answer: Answer, cards: number): Outcome {
+  const sums = [...answer.out.matchAll(/^correct (\d+) of (\d+) on (\S+)$/gm)];
+  if (!answer.ok || sums.length === 0) {
     const remedy = /SYSTEM_NOT_READY/.test(answer.err)
       ? "Start nvidia-fabricmanager on the host."
       : "Run `gpuplane check` for the driver, and look for Xid errors in the host's `dmesg`.";
     return broken("the CUDA program fails", answer, remedy);
   }
-  if (correct === all) return passed(`a kernel added ${all} pairs of numbers correctly`);
-  return failed(
-    `only ${correct ?? 0} of ${all} sums are right`,
-    "Look for Xid errors in the host's `dmesg`, and test the card.",
-  );
+  const remedy = "Look for Xid errors in the host's `dmesg`, and test the card.";
+  const wrong = sums.flatMap(([, correct, all, card]) => (correct === all ? [] : [`${correct} of ${all} on ${card}`]));
+  if (wrong.length > 0) return failed(`not all sums are right: ${wrong.join(", ")}`, remedy);
+  if (sums.length !== cards) return failed(`CUDA finds ${sums.length} cards in a pod that was given ${cards}`, remedy);
+  return passed(`a kernel added its numbers correctly on ${cards === 1 ? "one card" : `${cards} cards`}`);
 }
 
 export function judgeSharing(first: Card, second: Answer, computations: readonly Answer[]): Outcome {
@@ -79,7 +80,7 @@ export function judgeSharing(first: Card, second: Answer, computations: readonly
     return failed(`the second pod asked for ${first.uuid} and got ${card.uuid}`, "Read the log of hami-scheduler.");
   }
   return (
-    computations.map(judgeCompute).find(({ status }) => status !== "passed") ??
+    computations.map((each) => judgeCompute(each, 1)).find(({ status }) => status !== "passed") ??
     passed(`two pods computed on ${card.uuid}`)
   );
 }

@@ -1,3 +1,4 @@
+import { APPARMOR_RESTRICTION } from "../../../../hosts/files/os";
 import { complaint } from "../../access/hosts";
 import { few } from "../../lists";
 import { type Check, type Context, failed, type Outcome, passed } from "../check";
@@ -14,7 +15,7 @@ async function run(context: Context): Promise<Outcome> {
   const nodes = pods.filter((_, index) => !answers[index]?.ok).map(({ node }) => node);
   return failed(
     `a process in a pod on ${few(nodes)} cannot signal another: ${complaint(first)}`,
-    "Run `pulumi up`, which turns kernel.apparmor_restrict_unprivileged_unconfined off, and read `journalctl -k -g apparmor` there.",
+    `Run \`pulumi up\`, which turns ${APPARMOR_RESTRICTION} off, and read \`journalctl -k -g apparmor\` there.`,
     nodes,
   );
 }
