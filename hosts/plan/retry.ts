@@ -35,6 +35,8 @@ function staleRecords({ errors, failedOperation, newInputs }: Failure): Paramete
 /** Nothing, where another try would be unsafe or in vain. */
 export function stepBeforeRetry(failure: Failure): Step | undefined {
   const { type, errors, failedOperation } = failure;
+  // The provider has decided that for the whole run.
+  if (errors[0]?.includes("configured Kubernetes cluster is unreachable")) return undefined;
   if (errors.length >= MOST_TRIES || !API_IS_AWAY.test(errors[0] ?? "")) return undefined;
   if (type.endsWith(":Release") && failedOperation !== "delete") return awaitApiStep(staleRecords(failure));
   return type.startsWith("kubernetes:") || isRepeatable(failure) ? awaitApiStep() : undefined;

@@ -74,7 +74,7 @@ export const KUBECONFIG_STEP: Step = {
   name: "kubeconfig",
   sources: [...RECORDING, "lib/api", "host/kubeconfig"],
   changesHost: true,
-  timeoutSeconds: 480,
+  timeoutSeconds: 780,
   parameters: {},
 };
 

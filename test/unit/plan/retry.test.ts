@@ -22,7 +22,9 @@ test.each([NO_ROUTE, "read: connection reset by peer", "http2: client connection
   (error) => expect(stepBeforeRetry(failure("kubernetes:core/v1:Secret", [error]))?.parameters.SELECTOR).toBe(""),
 );
 
-test("but not after a refusal, nor for ever", () => {
+test("but not after a refusal, nor with a provider that has given up, nor for ever", () => {
+  const givenUp = `configured Kubernetes cluster is unreachable: unable to load schema information: ${NO_ROUTE}`;
+  expect(stepBeforeRetry(failure("kubernetes:core/v1:Secret", [givenUp]))).toBeUndefined();
   expect(stepBeforeRetry(failure("kubernetes:core/v1:Secret", ["is forbidden", NO_ROUTE]))).toBeUndefined();
   expect(stepBeforeRetry(failure("kubernetes:core/v1:Secret", Array(6).fill(NO_ROUTE)))).toBeUndefined();
 });
