@@ -54,15 +54,15 @@ describe_backup() {
 fill_backup() {
   local image status members file client
   image=$(image_of /etc/kubernetes/manifests/etcd.yaml)
-  client=(etcdctl --endpoints https://127.0.0.1:2379 --cacert "$ETCD_PKI/ca.crt"
+  client=(etcdctl --dial-timeout 30s --endpoints https://127.0.0.1:2379 --cacert "$ETCD_PKI/ca.crt"
     --cert "$ETCD_PKI/healthcheck-client.crt" --key "$ETCD_PKI/healthcheck-client.key")
   etcd_tool "$image" "$2" "${client[@]}" snapshot save "$2/snapshot.db" || fail "etcd gave no snapshot."
   snapshot_is_whole "$2/snapshot.db" || fail "etcd's snapshot does not match its own checksum."
   status=$(etcd_utility "$image" "$2" snapshot status --write-out json "$2/snapshot.db") || fail "etcdutl cannot read the snapshot."
   [[ $status =~ \"revision\":([0-9]+) ]] || fail "etcdutl found no revision in the snapshot."
   status=${BASH_REMATCH[1]}
-  # Without a quorum there is no list.
-  members=$(etcd_tool "$image" "$2" "${client[@]}" member list) || ${ALLOW_STALE:-false} || fail "etcd did not list its members."
+  # Without a quorum there is no list. A busy etcd may need longer than etcdctl's own 5 s.
+  members=$(etcd_tool "$image" "$2" "${client[@]}" member list --command-timeout 30s) || ${ALLOW_STALE:-false} || fail "etcd did not list its members."
   describe_backup "$1" "$status" "$members" >"$2/info"
   for file in "${SHARED_PKI[@]}"; do
     [[ -s /etc/kubernetes/pki/$file ]] || fail "/etc/kubernetes/pki/$file is missing, and a backup without it restores nothing."
