@@ -1,6 +1,7 @@
 import js from "@eslint/js";
 import ts from "typescript-eslint";
 
+// Every folder may import lib/.
 const FOLDERS = [
   "config",
   "mirror",
@@ -15,6 +16,7 @@ const FOLDERS = [
 ];
 
 const MAY_IMPORT = {
+  lib: [],
   config: [],
   mirror: ["config", "charts-values", "manifests"],
   "charts-values": ["config"],
@@ -24,7 +26,7 @@ const MAY_IMPORT = {
   cli: ["config", "mirror", "charts-values", "manifests", "hosts"],
 };
 
-const PURE = ["config", "charts-values", "manifests"];
+const PURE = ["lib", "config", "charts-values", "manifests"];
 
 const layering = Object.entries(MAY_IMPORT).map(([folder, allowed]) => ({
   files: [`${folder}/**/*.ts`],

@@ -1,14 +1,19 @@
 import * as pulumi from "@pulumi/pulumi";
 import { GpuCluster } from "./components/gpu-cluster";
-import { loadStack } from "./components/load";
-import { prepare } from "./components/prepare";
-import { rethrowForUser } from "./components/user-error";
+import { loadStack } from "./components/program/load";
+import { prepare } from "./components/program/prepare";
+import { adaptToSize, skipBookkeepingTraces } from "./components/program/process";
+import { rethrowForUser } from "./components/program/user-error";
 import { apiEndpoint, gatewayHosts, hostsFileLine } from "./config/topology";
 import { expiryOf } from "./hosts/kubeconfig";
 
 async function main(): Promise<Record<string, unknown>> {
   const { site, secrets } = loadStack();
-  const cluster = new GpuCluster("cluster", await prepare(site, secrets));
+  // These two change the whole process, which only here is ours.
+  await adaptToSize(site);
+  const args = await prepare(site, secrets);
+  if (!process.env.GPUPLANE_DEBUG) skipBookkeepingTraces();
+  const cluster = new GpuCluster("cluster", args);
   const { apiAddress: address, apiName } = site.cluster;
   const outputs = {
     kubeconfig: cluster.kubeconfig,

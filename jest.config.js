@@ -1,5 +1,9 @@
 module.exports = {
-  transform: { "\\.ts$": ["ts-jest", { diagnostics: false }] },
+  transform: {
+    "\\.ts$|/node_modules/.*\\.js$": ["@swc/jest", { jsc: { target: "es2022" }, module: { type: "commonjs" } }],
+  },
+  // These are ES modules, which Node can require and jest cannot.
+  transformIgnorePatterns: ["/node_modules/(?!age-encryption/|@noble/|@scure/)"],
   testMatch: ["<rootDir>/test/{unit,contract}/**/*.test.ts"],
   testTimeout: 60_000,
   // Jest would keep one core for itself, and so use a single worker on two.

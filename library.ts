@@ -1,48 +1,34 @@
 // What `require("gpuplane")` gives. Importing it declares no resource and reads no config. See docs/install.md.
 
 export { GpuCluster, type GpuClusterArgs } from "./components/gpu-cluster";
-export { loadStack } from "./components/load";
-export { prepare } from "./components/prepare";
-export { rethrowForUser } from "./components/user-error";
+export { loadStack } from "./components/program/load";
+export { prepare } from "./components/program/prepare";
+export { rethrowForUser } from "./components/program/user-error";
 
-export * from "./components/layers/gpu/gpu-operator";
-export * from "./components/layers/gpu/hami";
-export * from "./components/layers/gpu/network-operator";
-export * from "./components/layers/gpu/nic-cluster-policy";
-export * from "./components/layers/gpu/rdma-plugin";
-export * from "./components/layers/gpu/secondary-networks";
-export * from "./components/layers/https/ca-issuer";
-export * from "./components/layers/https/cert-manager";
-export * from "./components/layers/https/shared-gateway";
-export * from "./components/layers/network/cilium";
-export * from "./components/layers/network/coredns";
-export * from "./components/layers/network/gateway-api";
-export * from "./components/layers/network/l2-policy";
-export * from "./components/layers/network/lb-pools";
+export * from "./components/layers";
 export { type KeyPair, RootCa, type RootCaArgs } from "./components/root-ca";
 
-export * from "./components/apps/addon";
+export * from "./components/apps/charts";
 export type { AppOptions } from "./components/apps/app";
-export * from "./components/apps/nfs-storage";
 export * from "./components/apps/route";
 export * from "./components/apps/workspace";
 
 export { ExistingCluster } from "./components/existing-cluster";
-export { type Chart, Layer, type LayerArgs, type LayerOptions } from "./components/parts/layer";
-export { ClusterShell, type ShellSettings } from "./components/parts/shell";
+export { type Chart, Layer, type LayerArgs, type LayerOptions } from "./components/layers/base/layer";
+export { ClusterShell, type ShellSettings } from "./components/layers/base/shell";
 export type { Target } from "./hosts/command";
 
 export * from "./charts-values";
 export { gatewayApiDownloads } from "./hosts/steps/mirror";
 export type { CoreDnsSettings } from "./manifests/coredns";
 export type { HamiAdmissionSettings } from "./manifests/hami-admission";
-export type { L2PolicySettings } from "./manifests/l2-policy";
-export type { LbPoolsSettings } from "./manifests/lb-pools";
-export type { NicClusterPolicySettings } from "./manifests/nic-cluster-policy";
+export type { L2PolicySettings } from "./manifests/load-balancer";
+export type { LbPoolsSettings } from "./manifests/load-balancer";
+export type { NicClusterPolicySettings } from "./manifests/network-operator";
 export type { RdmaPluginSettings } from "./manifests/rdma-plugin";
-export type { SecondaryNetworksSettings } from "./manifests/secondary-networks";
+export type { SecondaryNetworksSettings } from "./manifests/network-operator";
 export * from "./manifests/settings";
-export type { ChartKey } from "./mirror/layout";
+export type { ChartKey } from "./config/layers";
 
 export type { ClusterProfile } from "./config/apps/profile";
 export { parseSite } from "./config/parse";

@@ -1,8 +1,8 @@
-import { configDigestAnnotation } from "../config/digest";
-import { mergeChartValues, mergeOverrides } from "../config/merge";
 import { controlPlaneTolerations, ON_CONTROL_PLANES } from "../config/placement";
 import type { Site } from "../config/site";
-import type { Values } from "./values";
+import { configDigestAnnotation } from "../lib/digest";
+import { mergeChartValues, mergeOverrides } from "../lib/merge";
+import type { Values } from ".";
 
 export function certManagerValues(site: Site): Values {
   // Its webhook must outlast a drain of the workers. The chart takes this four times.

@@ -1,8 +1,8 @@
-import { mergeChartValues } from "../config/merge";
 import { controlPlaneMembers, controlPlaneTolerations } from "../config/placement";
 import type { Site } from "../config/site";
 import { API_PORT } from "../config/topology";
-import type { Values } from "./values";
+import { mergeChartValues } from "../lib/merge";
+import type { Values } from ".";
 
 export function ciliumValues(site: Site): Values {
   const tolerations = controlPlaneTolerations(site);

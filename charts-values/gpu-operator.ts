@@ -1,8 +1,8 @@
-import { configDigestAnnotation } from "../config/digest";
-import { mergeChartValues, mergeOverrides, valueAt } from "../config/merge";
 import { CANARY_ANNOTATION, controlPlaneTolerations, TOLERATE_ALL } from "../config/placement";
 import type { Site } from "../config/site";
-import type { Values } from "./values";
+import { configDigestAnnotation } from "../lib/digest";
+import { mergeChartValues, mergeOverrides, valueAt } from "../lib/merge";
+import type { Values } from ".";
 
 const OBEY_IMAGES = "ACCEPT_NVIDIA_VISIBLE_DEVICES_ENVVAR_WHEN_UNPRIVILEGED";
 

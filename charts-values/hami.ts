@@ -1,6 +1,4 @@
-import { configDigestAnnotation } from "../config/digest";
-import { mergeChartValues, mergeOverrides, valueAt } from "../config/merge";
-import { INFRASTRUCTURE_NAMESPACES } from "../config/namespaces";
+import { INFRASTRUCTURE_NAMESPACES } from "../config/layers";
 import {
   controlPlaneMembers,
   controlPlaneTolerations,
@@ -10,7 +8,9 @@ import {
 } from "../config/placement";
 import type { Site } from "../config/site";
 import { memberNodes } from "../config/topology";
-import type { Values } from "./values";
+import { configDigestAnnotation } from "../lib/digest";
+import { mergeChartValues, mergeOverrides, valueAt } from "../lib/merge";
+import type { Values } from ".";
 
 function splitCounts(site: Site): string {
   const nodeconfig = memberNodes(site).flatMap(({ name, gpu }) =>

@@ -1,22 +1,25 @@
-import type { RELEASES } from "../config/namespaces";
+import { byKey, type ChartKey, chartsInUse } from "../config/layers";
 import type { Site } from "../config/site";
-import { usesHami } from "../config/topology";
 import { certManagerValues } from "./cert-manager";
 import { ciliumValues } from "./cilium";
 import { gpuOperatorValues } from "./gpu-operator";
 import { hamiValues } from "./hami";
 import { networkOperatorValues } from "./network-operator";
-import type { Values } from "./values";
 
-export { certManagerValues, ciliumValues, gpuOperatorValues, hamiValues, networkOperatorValues, type Values };
+/** A chart's Helm values. */
+export type Values = Record<string, unknown>;
+
+export { certManagerValues, ciliumValues, gpuOperatorValues, hamiValues, networkOperatorValues };
+
+const VALUES: Readonly<Record<ChartKey, (site: Site) => Values>> = {
+  cilium: ciliumValues,
+  gpuOperator: gpuOperatorValues,
+  networkOperator: networkOperatorValues,
+  hami: hamiValues,
+  certManager: certManagerValues,
+};
 
 /** The values of each chart that the site uses. */
-export function chartValues(site: Site): Partial<Record<keyof typeof RELEASES, Values>> {
-  return {
-    ...(site.cilium.enabled && { cilium: ciliumValues(site) }),
-    ...(site.gpu.enabled && { gpuOperator: gpuOperatorValues(site) }),
-    ...(site.networkOperator.enabled && { networkOperator: networkOperatorValues(site) }),
-    ...(usesHami(site) && { hami: hamiValues(site) }),
-    ...(site.certManager.enabled && { certManager: certManagerValues(site) }),
-  };
+export function chartValues(site: Site): Partial<Record<ChartKey, Values>> {
+  return byKey(chartsInUse(site), (key) => VALUES[key](site));
 }

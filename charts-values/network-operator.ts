@@ -1,8 +1,8 @@
-import { mergeChartValues } from "../config/merge";
 import { controlPlaneTolerations, TOLERATE_ALL } from "../config/placement";
 import type { Site } from "../config/site";
 import { connectXNodes } from "../config/topology";
-import type { Values } from "./values";
+import { mergeChartValues } from "../lib/merge";
+import type { Values } from ".";
 
 export function networkOperatorValues(site: Site): Values {
   const tolerations = controlPlaneTolerations(site);

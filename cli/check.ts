@@ -1,9 +1,9 @@
-import { nameList } from "../config/name-list";
 import type { Site } from "../config/site";
-import type { Finding } from "../hosts/checks/finding";
 import { isRefusal, mergeFindings, printable, verdictOf } from "../hosts/checks/format";
 import { inspect } from "../hosts/inspect";
-import { columns } from "./diagnosis/columns";
+import { columns } from "../lib/columns";
+import type { Finding } from "../lib/finding";
+import { nameList } from "../lib/lists";
 import { projectOf } from "./project";
 import { stackSecrets } from "./stack-secrets";
 

@@ -1,13 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command, CommanderError } from "commander";
-import * as airGap from "./air-gap/commands";
-import * as bundle from "./bundle/commands";
 import { exitWith, stackCommand, takeExitStatus } from "./command";
 import * as diagnosis from "./diagnosis/commands";
 import * as init from "./init/commands";
-import { loadStack, type StackOptions } from "./load";
-import { PACKAGE_ROOT } from "./project";
+import * as bundle from "./mirror/bundle-commands";
+import * as airGap from "./mirror/commands";
+import { loadStack, PACKAGE_ROOT, type StackOptions } from "./project";
 import * as recovery from "./recovery/commands";
 import { summary } from "./validate";
 
@@ -38,8 +37,9 @@ export async function main(args: readonly string[]): Promise<number> {
     .requiredOption("-o, --out <dir>", "the folder to write to")
     .action(async (options: StackOptions & { out: string }) => {
       const { site } = loadStack(options);
-      const files = (await import("./render")).renderedFiles(site);
-      (await import("./output-folder")).writeFolder(options.out, files);
+      const { renderedFiles, writeFolder } = await import("./render");
+      const files = renderedFiles(site);
+      writeFolder(options.out, files);
       console.log(`Wrote ${files.size} files to ${options.out}.`);
     });
 

@@ -2,9 +2,9 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { z } from "zod";
-import { pulumiComplaint } from "../config/pulumi-complaint";
 import { collectSecrets, SECRET_KEYS, type SecretKey, type Secrets } from "../config/secrets";
 import { readStackConfig } from "../config/stack-file";
+import { pulumiComplaint } from "../lib/processes";
 import { projectOf } from "./project";
 
 const TIME_LIMIT_MS = 60_000;

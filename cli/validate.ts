@@ -1,6 +1,7 @@
-import { nameList } from "../config/name-list";
+import { LAYER_KEYS, type LayerKey, layersOf } from "../config/layers";
 import type { Site } from "../config/site";
 import { controlPlanes, gpuNodes, workers } from "../config/topology";
+import { nameList } from "../lib/lists";
 
 function count(items: readonly unknown[], noun: string): string {
   return `${items.length} ${noun}${items.length === 1 ? "" : "s"}`;
@@ -12,27 +13,13 @@ function names(nodes: Site["nodes"]): string {
 
 /** Says which layers are on, since many follow from other keys. */
 export function summary(site: Site): string {
-  const layers = Object.entries({
-    coreDns: site.coreDns.enabled,
-    gatewayApi: site.gatewayApi.enabled,
-    cilium: site.cilium.enabled,
-    loadBalancer: site.loadBalancer !== undefined,
-    l2: site.l2.enabled,
-    [site.gpu.enabled ? `gpu (${site.gpu.mode})` : "gpu"]: site.gpu.enabled,
-    networkOperator: site.networkOperator.enabled,
-    rdma: site.rdma.enabled,
-    certManager: site.certManager.enabled,
-    gateway: site.gateway !== undefined,
-  });
+  const on = layersOf(site);
+  const label = (key: LayerKey): string => (key === "gpu" ? `gpu (${site.gpu.mode})` : key);
   const lists = {
-    "Layers on": layers
-      .filter(([, on]) => on)
-      .map(([name]) => name)
+    "Layers on": LAYER_KEYS.filter((key) => on[key])
+      .map(label)
       .join(", "),
-    "Layers off": layers
-      .filter(([, on]) => !on)
-      .map(([name]) => name)
-      .join(", "),
+    "Layers off": LAYER_KEYS.filter((key) => !on[key]).join(", "),
     Offline: names(site.offlineNodes),
     Held: names(site.nodes.filter((node) => node.hold)),
     Leaving: names(site.leavingNodes),

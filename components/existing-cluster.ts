@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { chartValues } from "../charts-values";
+import type { ChartKey } from "../config/layers";
 import { awayNodes } from "../config/placement";
 import type { Secrets } from "../config/secrets";
 import type { Site } from "../config/site";
@@ -7,10 +8,10 @@ import { controlPlanes } from "../config/topology";
 import { type HostAccess, offlineAccess } from "../hosts/ssh/access";
 import { nodeMarksStep } from "../hosts/steps/cluster";
 import { cacheCharts, cachedChartPath } from "../mirror/charts";
-import { bundleDirectory, type ChartKey } from "../mirror/layout";
-import type { Chart } from "./parts/layer";
-import { ClusterShell } from "./parts/shell";
-import { rethrowForUser } from "./user-error";
+import { bundleDirectory } from "../mirror/layout";
+import type { Chart } from "./layers/base/layer";
+import { ClusterShell } from "./layers/base/shell";
+import { rethrowForUser } from "./program/user-error";
 
 function refuse(message: string): never {
   rethrowForUser(new Error(message));

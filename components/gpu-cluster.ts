@@ -1,19 +1,23 @@
 import * as pulumi from "@pulumi/pulumi";
 import { appReleases } from "../config/apps";
+import type { LayerName } from "../config/layers";
 import type { Secrets } from "../config/secrets";
 import type { Site, SiteNode } from "../config/site";
 import type { Target } from "../hosts/command";
-import type { Courier } from "../hosts/courier";
 import type { Plan } from "../hosts/plan";
 import type { HostAccess } from "../hosts/ssh/access";
 import { nodeMarksStep, podNetworkStep } from "../hosts/steps/cluster";
 import { deleteHooksStep, helmRecordsStep } from "../hosts/steps/layers";
 import { DNS_READINESS } from "../hosts/steps/readiness";
+import { CLUSTER_TYPE } from "../hosts/survey/state";
+import type { UploadScripts } from "../hosts/upload-scripts";
 import { declareApps, type DeclaredApps } from "./apps";
 import { Guard } from "./guard";
 import { layerMakers } from "./layers";
+import { isFirstOf } from "./layers/base/names";
 import { Machines } from "./machines";
-import { withErrorHook } from "./parts/error-hook";
+import { withErrorHook } from "./program/error-hook";
+import { rethrowForUser } from "./program/user-error";
 import { RootCa } from "./root-ca";
 
 export interface GpuClusterArgs {
@@ -21,7 +25,7 @@ export interface GpuClusterArgs {
   readonly plan: Plan;
   readonly secrets: Secrets;
   readonly accessTo: (node: SiteNode) => HostAccess;
-  readonly courier: Courier;
+  readonly uploadScripts: UploadScripts;
   /** The running cluster's, in a preview. */
   readonly previewKubeconfig?: string;
   /** Absent in a preview. */
@@ -29,8 +33,13 @@ export interface GpuClusterArgs {
 }
 
 /** Nothing is copied to a host that is leaving or away: by now it may be somebody else's. */
-function targetOf(node: SiteNode, { secrets, accessTo, courier }: GpuClusterArgs): Target {
-  return { name: node.name, access: accessTo(node), secrets, courier: node.state === "present" ? courier : undefined };
+function targetOf(node: SiteNode, { secrets, accessTo, uploadScripts }: GpuClusterArgs): Target {
+  return {
+    name: node.name,
+    access: accessTo(node),
+    secrets,
+    uploadScripts: node.state === "present" ? uploadScripts : undefined,
+  };
 }
 
 /** The whole order of operations. An edge is here only where something would break without it. */
@@ -40,7 +49,9 @@ export class GpuCluster extends pulumi.ComponentResource {
   readonly appOutputs: DeclaredApps["outputs"];
 
   constructor(name: string, args: GpuClusterArgs, opts?: pulumi.ComponentResourceOptions) {
-    super("gpuplane:index:GpuCluster", name, {}, pulumi.mergeOptions(opts, withErrorHook(args.onError)));
+    if (!isFirstOf(CLUSTER_TYPE))
+      rethrowForUser(new Error("A stack holds one GpuCluster. Give each cluster a stack of its own."));
+    super(CLUSTER_TYPE, name, {}, pulumi.mergeOptions(opts, withErrorHook(args.onError)));
     const { site, plan, secrets } = args;
     const after = (
       ...resources: (pulumi.Resource | undefined)[]
@@ -64,7 +75,7 @@ export class GpuCluster extends pulumi.ComponentResource {
     // Hubble's relay needs DNS, and Cilium looks for the Gateway API only when it starts.
     const [coreDns, gatewayApi] = [make.coreDns(), make.gatewayApi()];
     const cilium = make.cilium(helm, coreDns, gatewayApi, ...machines.staged);
-    const [pools, l2] = [make.lbPools(cilium), make.l2Policy(cilium)];
+    const [lbPools, l2Policy] = [make.lbPools(cilium), make.l2Policy(cilium)];
 
     const nodes = [api, ...machines.joinWorkers(after(api, cilium).dependsOn)];
     const marks = shell.run(nodeMarksStep(site), { run: plan.layers.runs["node-marks"] }, after(...nodes));
@@ -74,27 +85,28 @@ export class GpuCluster extends pulumi.ComponentResource {
     const gpuOperator = make.gpuOperator(helm, cilium, marks);
     // It relies on the GPU Operator's node feature discovery.
     const networkOperator = make.networkOperator(helm, cilium, marks, gpuOperator);
-    const nicPolicy = make.nicClusterPolicy(networkOperator);
-    const networks = make.secondaryNetworks(nicPolicy);
-    const rdma = make.rdmaPlugin(...nodes);
+    const nicClusterPolicy = make.nicClusterPolicy(networkOperator);
+    const secondaryNetworks = make.secondaryNetworks(nicClusterPolicy);
+    const rdmaPlugin = make.rdmaPlugin(...nodes);
 
     const certManager = make.certManager(helm, cilium, gatewayApi);
-    const issuer = make.caIssuer(certManager);
-    const gateway = make.gateway(issuer, pools, l2);
+    const caIssuer = make.caIssuer(certManager);
+    const gateway = make.gateway(caIssuer, lbPools, l2Policy);
     const hami = make.hami(gpuOperator, certManager);
 
+    const layers: Record<LayerName, pulumi.Resource | undefined> = {
+      ...{ coreDns, gatewayApi, cilium, lbPools, l2Policy, certManager, caIssuer, gateway },
+      ...{ gpuOperator, hami, networkOperator, nicClusterPolicy, secondaryNetworks, rdmaPlugin },
+    };
     const backups = machines.scheduleBackups([api]);
-    const ends = [...backups, root, coreDns, gatewayApi, helm, marks, dns, podNetwork, pools, l2];
-    const named = { coreDns, gatewayApi, cilium, dns, pools, l2, marks, gpuOperator, networkOperator, nicPolicy };
-    const ready = { ...named, networks, rdma, certManager, issuer, gateway, hami };
-    const apps = declareApps(site, plan, { shell, helm, nodes, layers: ready }, options);
-    const layers = [gpuOperator, nicPolicy, networks, rdma, issuer, gateway, hami, ...apps.resources];
-    // Last, because the API's address may have to move off a leaving control plane.
-    const departures = machines.remove("absent", after(...ends, ...layers).dependsOn);
+    const apps = declareApps(site, plan, { shell, helm, nodes: [...nodes, marks], dns, layers }, options);
+    const built = [...backups, root, helm, marks, dns, podNetwork, ...Object.values(layers), ...apps.resources];
+    // Last, because the VIP may have to move off a leaving control plane.
+    const departures = machines.remove("absent", after(...built).dependsOn);
     const { releases, run } = plan.layers.uninstall;
     const hooks =
-      run && shell.run(deleteHooksStep(releases, site.cluster.layerTimeoutSeconds), { run }, after(...ends, ...layers));
-    const all = after(...ends, ...layers, ...departures, ...machines.away, hooks);
+      run && shell.run(deleteHooksStep(releases, site.cluster.layerTimeoutSeconds), { run }, after(...built));
+    const all = after(...built, ...departures, ...machines.away, hooks);
     new Guard("guard", { open: site.cluster.allowDestroy }, all);
 
     this.kubeconfig = kubeconfig;

@@ -10,7 +10,7 @@ import type { Plan } from "../hosts/plan";
 import { SNAPSHOT_STEP } from "../hosts/steps/control-plane";
 import { KUBECONFIG_STEP } from "../hosts/steps/host";
 import { resultOf } from "../hosts/steps/run";
-import { ClusterShell } from "./parts/shell";
+import { ClusterShell } from "./layers/base/shell";
 
 type Resources = readonly pulumi.Resource[];
 
@@ -30,7 +30,7 @@ export class Machines {
   readonly away: Resources;
   readonly staged: Resources;
   private readonly hosts: readonly Host[];
-  private readonly operator: Target;
+  private readonly adminNode: Target;
   private readonly configured = new Map<string, pulumi.Resource | undefined>();
   private readonly installed = new Map<string, pulumi.Resource>();
 
@@ -40,10 +40,10 @@ export class Machines {
     private readonly targetOf: (node: SiteNode) => Target,
     private readonly parent: pulumi.Resource,
   ) {
-    const operator = targetOf(plan.operator);
-    this.operator = operator;
+    const adminNode = targetOf(plan.adminNode);
+    this.adminNode = adminNode;
     this.hosts = plan.hosts.map(
-      (each) => new Host(each.node.name, { site, plan: each, target: targetOf(each.node), operator }, { parent }),
+      (each) => new Host(each.node.name, { site, plan: each, target: targetOf(each.node), adminNode }, { parent }),
     );
     this.staged = this.hosts.flatMap((host) => host.staged ?? []);
     this.away = plan.away.map(
@@ -53,11 +53,11 @@ export class Machines {
 
   /** One at a time. */
   remove(state: "lost" | "absent", after: Resources = []): Resources {
-    const { site, operator, parent } = this;
+    const { site, adminNode, parent } = this;
     return this.plan.departures
       .filter(({ node }) => node.state === state)
       .reduce<pulumi.Resource[]>((before, plan) => {
-        const args = { site, plan, operator, target: this.targetOf(plan.node), after: [...after, ...before] };
+        const args = { site, plan, adminNode, target: this.targetOf(plan.node), after: [...after, ...before] };
         return [...before, new Departure(plan.node.name, args, { parent })];
       }, []);
   }
@@ -67,7 +67,7 @@ export class Machines {
     const run = this.plan.roll.snapshot;
     if (!run) return after;
     const dependsOn = [...after, ...this.staged];
-    return [runStep(SNAPSHOT_STEP.name, this.operator, SNAPSHOT_STEP, { run }, { parent: this.parent, dependsOn })];
+    return [runStep(SNAPSHOT_STEP.name, this.adminNode, SNAPSHOT_STEP, { run }, { parent: this.parent, dependsOn })];
   }
 
   /** Those that restart take turns. Returns what every kubelet must wait for: none may be newer than an API server. */
@@ -94,14 +94,14 @@ export class Machines {
 
   /** One at a time: etcd takes one new member at a time. */
   joinControlPlanes(previewKubeconfig?: string): ControlPlane {
-    const { parent, plan, operator } = this;
-    // A member's API is ready only with a quorum, which may wait for another member's kubelet to be mended.
+    const { parent, plan, adminNode } = this;
+    // A member's API is ready only with a quorum, which may wait for another member's kubelet to be repaired.
     const start = [...plan.memberControlPlanes, ...plan.drained].flatMap((name) => this.installed.get(name) ?? []);
     const dependsOn = this.hosts
       .filter((host) => isControlPlane(host.plan.node))
       .reduce((before, host) => [this.join(host, before)], start);
     const options = { run: plan.kubeconfig, secretResult: true };
-    const ready = runStep("kubeconfig", operator, KUBECONFIG_STEP, options, { parent, dependsOn });
+    const ready = runStep("kubeconfig", adminNode, KUBECONFIG_STEP, options, { parent, dependsOn });
     const kubeconfig = pulumi.secret(ready.stdout.apply(resultOf));
     const provider = new k8s.Provider(
       "cluster",
@@ -122,7 +122,7 @@ export class Machines {
       unsurveyed: Boolean(plan.kubeconfig.hold),
       awayNodes: awayNodes(this.site),
     };
-    return { kubeconfig, ready, provider, shell: new ClusterShell(operator, settings) };
+    return { kubeconfig, ready, provider, shell: new ClusterShell(adminNode, settings) };
   }
 
   joinWorkers(after: Resources): Resources {

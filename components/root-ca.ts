@@ -1,10 +1,9 @@
 import * as pulumi from "@pulumi/pulumi";
 import * as tls from "@pulumi/tls";
 import { nameInGeneration, type RootGenerations } from "../config/issuer";
-import { privateKeyAlone } from "../config/pem";
 import type { Secrets } from "../config/secrets";
-import { chainOf, fingerprintOf } from "../hosts/checks/cluster/supplied-ca";
-import { ROOT_CERTIFICATE_RESOURCE } from "../hosts/survey/memory";
+import { chainOf, fingerprintOf, privateKeyAlone } from "../lib/pem";
+import { childNames } from "./layers/base/names";
 
 export const YEAR_HOURS = 365 * 24;
 export const CA_KEY = { algorithm: "ECDSA", ecdsaCurve: "P256" };
@@ -35,9 +34,12 @@ export class RootCa extends pulumi.ComponentResource {
   readonly trustBundle: pulumi.Output<string>;
   /** During a rotation, the keys of the other roots that were made here, by generation. */
   readonly spareKeys?: pulumi.Output<Record<string, string>>;
+  private readonly child: (name: string) => string;
 
   constructor(name: string, args: RootCaArgs, opts: pulumi.ComponentResourceOptions) {
-    super("gpuplane:index:RootCa", name, {}, opts);
+    const names = childNames("RootCa", name, "root-ca");
+    super("gpuplane:index:RootCa", name, {}, pulumi.mergeOptions(opts, names.options));
+    this.child = names.of;
     const { clusterName, supplied, generations: { current, next, previous } = { current: 1 } } = args;
     const { rootCaCertificate, rootCaKey, intermediateCaCertificate, intermediateCaKey } = supplied;
     const made = rootCaCertificate ? undefined : this.make(clusterName, current);
@@ -71,9 +73,11 @@ export class RootCa extends pulumi.ComponentResource {
   }
 
   private make(clusterName: string, generation: number): KeyPair {
-    const { privateKeyPem } = new tls.PrivateKey(nameInGeneration("root-ca-key", generation), CA_KEY, { parent: this });
+    const { privateKeyPem } = new tls.PrivateKey(this.child(nameInGeneration("root-ca-key", generation)), CA_KEY, {
+      parent: this,
+    });
     const { certPem } = new tls.SelfSignedCert(
-      nameInGeneration(ROOT_CERTIFICATE_RESOURCE, generation),
+      this.child(nameInGeneration("root-ca", generation)),
       {
         privateKeyPem,
         // Some clients look a root up by its name alone.

@@ -1,4 +1,4 @@
-import { NAMESPACES } from "./namespaces";
+import { NAMESPACES } from "./layers";
 
 export const CA_ISSUER = "internal-ca";
 

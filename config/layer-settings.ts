@@ -1,105 +1,61 @@
-import type { RootGenerations } from "./issuer";
-import { layersOn } from "./layers";
-import type { PodSecurityLevel } from "./namespaces";
-import type { Stack } from "./schema";
-import type { Overrides } from "./site";
+import { byKey, CHART_KEYS, type ChartKey, isOn, LAYER_KEYS, type LayerKey } from "./layers";
+import type { Draft, Stack } from "./schema";
+import { isLeaving, MELLANOX } from "./topology";
 
-export interface SecondaryNetwork {
-  readonly name: string;
-  readonly namespace: string;
-  readonly interface: string;
-  readonly subnet: string;
-  readonly gateway?: string;
-  readonly perNodeBlockSize: number;
-  readonly mtu?: number;
-  /** Node names; empty for all. */
-  readonly nodes: readonly string[];
+export const NEEDS = {
+  loadBalancer: ["cilium"],
+  l2: ["cilium"],
+  gateway: ["cilium", "gatewayApi", "certManager"],
+} as const satisfies Partial<Record<LayerKey, readonly LayerKey[]>>;
+
+/** A written `enabled` stands. One that is left out follows the site's hardware and the layers it needs. */
+export function layersOn(stack: Draft): Record<LayerKey, boolean> {
+  const nodes = (stack.nodes ?? []).filter((node) => !isLeaving(node));
+  const vendors = nodes.flatMap((node) => (node?.rdma ? [node.rdma.vendor] : []));
+  const base = byKey(LAYER_KEYS, (key) => stack[key]?.enabled ?? true);
+  const follow = (layer: keyof typeof NEEDS, wanted: boolean): boolean =>
+    stack[layer]?.enabled ?? (wanted && NEEDS[layer].every((needed) => base[needed]));
+
+  const loadBalancer = follow("loadBalancer", stack.loadBalancer !== undefined);
+  const gateway = follow("gateway", stack.gateway !== undefined);
+  const l2 = follow("l2", loadBalancer || gateway);
+  const gpu = stack.gpu?.enabled ?? nodes.some((node) => node?.gpu !== undefined);
+  const servesConnectX = vendors.includes(MELLANOX) && stack.rdma?.enabled !== false;
+  const hasNetworks = Boolean(stack.networkOperator?.secondaryNetworks?.length);
+  const networkOperator = stack.networkOperator?.enabled ?? (gpu || servesConnectX || hasNetworks);
+  const rdma = stack.rdma?.enabled ?? vendors.some((vendor) => networkOperator || vendor !== MELLANOX);
+  return { ...base, loadBalancer, gateway, l2, gpu, networkOperator, rdma };
 }
 
-interface Layer {
-  readonly enabled: boolean;
+export function chartsOn(stack: Draft): ChartKey[] {
+  const on = layersOn(stack);
+  return CHART_KEYS.filter((key) => isOn(key, on, stack.gpu?.mode));
 }
 
-interface ChartSettings {
-  readonly values: Overrides;
-  /** The version in the cluster, where it may be left for an older one. */
-  readonly rollBackFrom?: string;
-}
+type Frozen<T> = T extends object ? { readonly [Key in keyof T]: Frozen<T[Key]> } : T;
+/** A section whose addresses are needed while it is on. */
+type Addressed<Key extends LayerKey> = Frozen<Required<Omit<NonNullable<Stack[Key]>, "enabled">>>;
 
-type ChartLayer = Layer & ChartSettings;
+export type LoadBalancerSettings = Addressed<"loadBalancer">;
+export type GatewaySettings = Addressed<"gateway">;
+export type SecondaryNetwork = Frozen<Stack["networkOperator"]["secondaryNetworks"][number]>;
 
-export interface LoadBalancerSettings {
-  readonly start: string;
-  readonly stop: string;
-}
-
-export interface GatewaySettings {
-  readonly address: string;
-  readonly domain: string;
-  readonly httpRedirect: boolean;
-  readonly listenerSets: boolean;
-  /** Names that pods and the clients' hosts-file lines resolve to the Gateway. */
-  readonly hostnames: readonly string[];
-}
-
-export interface LayerSettings {
-  readonly coreDns: Layer;
-  readonly gatewayApi: Layer;
-  readonly cilium: ChartLayer;
-  /** Absent when the layer is off. */
+/** The sections as the schema describes them, with `enabled` decided. The two with addresses are absent while they are off. */
+export type LayerSettings = Frozen<{
+  [Key in Exclude<LayerKey, "loadBalancer" | "gateway">]: Stack[Key] & { enabled: boolean };
+}> & {
   readonly loadBalancer?: LoadBalancerSettings;
-  readonly l2: Layer & {
-    readonly nodeSelector: Readonly<Record<string, string>>;
-    /** Regular expressions; empty for the interface that holds each node's address. */
-    readonly interfaces: readonly string[];
-  };
-  readonly gpu: Layer & {
-    readonly mode: "whole" | "hami";
-    readonly switchWithRunningPods: boolean;
-    /** The only node whose pods a change to the GPU stack replaces. */
-    readonly canary?: string;
-    readonly operator: ChartSettings;
-    readonly hami: ChartSettings;
-  };
-  readonly networkOperator: ChartLayer & { readonly secondaryNetworks: readonly SecondaryNetwork[] };
-  readonly rdma: Layer & {
-    readonly resourceName: string;
-    readonly maxPods: number;
-    readonly connectXDriver: Layer & { readonly version: string };
-  };
-  readonly certManager: ChartLayer & {
-    /** The SHA-256 fingerprint of a root that the cluster trusts today and may give up. */
-    readonly replaceRoot?: string;
-    readonly root: RootGenerations;
-  };
-  readonly podSecurity: Readonly<Record<"certManager" | "gateway", PodSecurityLevel>>;
-  /** Absent when the layer is off. */
   readonly gateway?: GatewaySettings;
-}
-
-function resolvePool(pool: Stack["loadBalancer"]): LoadBalancerSettings | undefined {
-  return pool?.start && pool.stop ? { start: pool.start, stop: pool.stop } : undefined;
-}
-
-function resolveGateway(gateway: Stack["gateway"]): GatewaySettings | undefined {
-  if (!gateway?.address) return undefined;
-  const { address, domain, httpRedirect, listenerSets, hostnames } = gateway;
-  return { address, domain, httpRedirect, listenerSets, hostnames };
-}
+  readonly podSecurity: Frozen<Stack["podSecurity"]>;
+};
 
 export function resolveLayers(stack: Stack): LayerSettings {
   const on = layersOn(stack);
-  return {
-    coreDns: stack.coreDns,
-    gatewayApi: stack.gatewayApi,
-    cilium: stack.cilium,
-    ...(on.loadBalancer && { loadBalancer: resolvePool(stack.loadBalancer) }),
-    l2: { ...stack.l2, enabled: on.l2 },
-    gpu: { ...stack.gpu, enabled: on.gpu },
-    networkOperator: { ...stack.networkOperator, enabled: on.networkOperator },
-    rdma: { ...stack.rdma, enabled: on.rdma },
-    certManager: stack.certManager,
-    podSecurity: stack.podSecurity,
-    ...(on.gateway && { gateway: resolveGateway(stack.gateway) }),
-  };
+  const sections = LAYER_KEYS.flatMap((key): [string, object][] => {
+    if (key !== "loadBalancer" && key !== "gateway") return [[key, { ...stack[key], enabled: on[key] }]];
+    const settings = Object.entries(stack[key] ?? {}).filter(([name]) => name !== "enabled");
+    // A rule has seen to their addresses.
+    return on[key] ? [[key, Object.fromEntries(settings)]] : [];
+  });
+  return { ...Object.fromEntries(sections), podSecurity: stack.podSecurity } as LayerSettings;
 }

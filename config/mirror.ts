@@ -1,5 +1,5 @@
 import { isIP } from "node:net";
-import { sortKeys } from "./order";
+import { sortKeys } from "../lib/collections";
 import type { Stack } from "./schema";
 
 export const REGISTRIES = ["docker.io", "registry.k8s.io", "nvcr.io", "quay.io", "ghcr.io"] as const;

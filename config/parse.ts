@@ -1,16 +1,64 @@
 import type { z } from "zod";
-import { descend, isMapping, valueAt } from "./merge";
+import { byName, sortKeys } from "../lib/collections";
+import { descend, isMapping, valueAt } from "../lib/merge";
+import { resolveApps } from "./apps";
+import { resolveLayers } from "./layer-settings";
+import { resolveMirror } from "./mirror";
 import { blanksOverGroups, expandGroups } from "./nodes/groups";
 import { tooManyNodes } from "./nodes/limit";
 import { originAt, relocate } from "./nodes/origin";
 import { ConfigError, formatPath, problem, type Problem } from "./problems";
-import { resolveSite } from "./resolve";
 import { RULES } from "./rules";
-import { type Draft, stackSchema } from "./schema";
+import { type Draft, type Stack, stackSchema } from "./schema";
 import { explain } from "./schema/explain";
 import { salvage, withoutBlanks } from "./schema/walk";
 import { SECRET_KEYS } from "./secrets";
-import type { Site } from "./site";
+import type { Site, SiteNode } from "./site";
+import { isLeaving } from "./topology";
+import { minorOf } from "./versions";
+
+function resolveNode({ hostKey, ssh, ...node }: Stack["nodes"][number], site: Stack["ssh"]): SiteNode {
+  const endpoint = { address: node.address, port: ssh.port ?? site.port, user: ssh.user ?? site.user };
+  return { ...node, labels: sortKeys(node.labels), ssh: { ...endpoint, ...(hostKey && { hostKey }) } };
+}
+
+function resolveSsh({ user, bastion, knownHostsFile, acceptNewHostKeys }: Stack["ssh"]): Site["ssh"] {
+  return {
+    ...(bastion && { bastion: { ...bastion, user: bastion.user ?? user } }),
+    ...(knownHostsFile && { knownHostsFile }),
+    acceptNewHostKeys,
+  };
+}
+
+function resolveCluster(cluster: Stack["cluster"], nodes: readonly SiteNode[]): Site["cluster"] {
+  const batch = cluster.maxUnavailable;
+  const workers = nodes.filter((node) => node.role === "worker" && node.state === "present").length;
+  const maxUnavailable = typeof batch === "number" ? batch : Math.floor((parseInt(batch, 10) * workers) / 100);
+  return { ...cluster, maxUnavailable: Math.max(1, maxUnavailable) };
+}
+
+/** Fills in the defaults that depend on other keys. */
+function resolveSite(stack: Stack): Site {
+  const nodes = stack.nodes.map((node) => resolveNode(node, stack.ssh)).sort(byName);
+  const { kubernetes, crictl = `v${minorOf(kubernetes)}.0` } = stack.versions;
+  return {
+    cluster: resolveCluster(stack.cluster, nodes),
+    network: { ...stack.network, extraHosts: sortKeys(stack.network.extraHosts) },
+    ssh: resolveSsh(stack.ssh),
+    nodes: nodes.filter((node) => node.state === "present"),
+    offlineNodes: nodes.filter((node) => node.state === "offline"),
+    leavingNodes: nodes.filter(isLeaving),
+    os: { ...stack.os, sysctls: sortKeys(stack.os.sysctls) },
+    containerd: stack.containerd,
+    mirror: resolveMirror(stack),
+    versions: { ...stack.versions, crictl },
+    checks: stack.checks,
+    backup: stack.backup,
+    verify: stack.verify,
+    apps: resolveApps(stack),
+    ...resolveLayers(stack),
+  };
+}
 
 function withoutSecrets(raw: Record<string, unknown>): Record<string, unknown> {
   return Object.fromEntries(Object.entries(raw).filter(([key]) => !Object.hasOwn(SECRET_KEYS, key)));

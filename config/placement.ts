@@ -50,3 +50,10 @@ export function pluginRdmaNodes(site: Site): SiteNode[] {
 
 /** On the GPU Operator's DaemonSets while there is a canary. It shows that the operator has passed a change on. */
 export const CANARY_ANNOTATION = "gpuplane.io/canary";
+
+export type PodSecurityLevel = "restricted" | "baseline" | "privileged";
+
+/** `warn` tells whoever applies a workload that its pods will be turned away. */
+export function podSecurityLabels(level: PodSecurityLevel): Record<string, string> {
+  return Object.fromEntries(["enforce", "audit", "warn"].map((mode) => [`pod-security.kubernetes.io/${mode}`, level]));
+}

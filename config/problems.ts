@@ -1,4 +1,4 @@
-export type Path = readonly (string | number)[];
+import type { Path } from "../lib/merge";
 
 export interface Problem {
   /** Empty for the file as a whole. */

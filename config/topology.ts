@@ -1,6 +1,6 @@
+import { byName } from "../lib/collections";
 import { appHostnames } from "./apps";
 import { mirrorHostEntries } from "./mirror";
-import { byName } from "./order";
 import type { Site, SiteNode } from "./site";
 
 export const API_PORT = 6443;
@@ -54,13 +54,16 @@ export interface HostEntry {
 }
 
 /** The names that must resolve without DNS, on hosts and in pods. */
+export function hostEntries(site: Site): Record<"services" | "nodes" | "extra", HostEntry[]> {
+  return {
+    services: [...mirrorHostEntries(site.mirror), { address: site.cluster.apiAddress, names: [site.cluster.apiName] }],
+    nodes: memberNodes(site).map((node) => ({ address: node.address, names: [node.name] })),
+    extra: Object.entries(site.network.extraHosts).map(([name, address]) => ({ address, names: [name] })),
+  };
+}
+
 export function staticHosts(site: Site): HostEntry[] {
-  return [
-    ...mirrorHostEntries(site.mirror),
-    { address: site.cluster.apiAddress, names: [site.cluster.apiName] },
-    ...memberNodes(site).map((node) => ({ address: node.address, names: [node.name] })),
-    ...Object.entries(site.network.extraHosts).map(([name, address]) => ({ address, names: [name] })),
-  ];
+  return Object.values(hostEntries(site)).flat();
 }
 
 /** The Gateway's names, for CoreDNS and for clients. A hosts file knows no wildcard, so each is listed. */

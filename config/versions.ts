@@ -1,4 +1,5 @@
 import { coerce, satisfies } from "semver";
+import { byKey, CHART_KEYS, CHARTS } from "./layers";
 
 /** The versions of a stack file that names none, each spelt as its project tags it. */
 export const DEFAULT_VERSIONS = {
@@ -9,11 +10,7 @@ export const DEFAULT_VERSIONS = {
   crictl: "v1.36.0",
   kubeVip: "v1.2.3",
   gatewayApi: "v1.6.1",
-  cilium: "1.20.1",
-  certManager: "v1.21.1",
-  gpuOperator: "v26.7.0",
-  networkOperator: "26.7.0",
-  hami: "2.10.0",
+  ...byKey(CHART_KEYS, (key) => CHARTS[key].version),
 } as const;
 
 export type VersionKey = keyof typeof DEFAULT_VERSIONS;
@@ -40,6 +37,13 @@ export function minorOf(version: string): string {
 /** What follows the numbers does not count, as in a release candidate or a distribution's kernel. */
 export function within(version: string, range: string): boolean {
   return satisfies(coerce(version) ?? version, range);
+}
+
+/** The release lines of the rest that are known to work. */
+export const SUPPORTED = { kubernetes: "1.33 - 1.36", containerd: "2.0 - 2.3", kubeVip: "1.0 - 1.2" } as const;
+
+export function inWords(range: string): string {
+  return range.replace(" - ", " to ");
 }
 
 /** The tag of the pause image that each supported kubeadm expects. */

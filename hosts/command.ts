@@ -2,12 +2,12 @@ import * as command from "@pulumi/command";
 import * as pulumi from "@pulumi/pulumi";
 import type { Secrets } from "../config/secrets";
 import type { SshEndpoint } from "../config/site";
-import type { Courier } from "./courier";
 import type { HostAccess } from "./ssh/access";
 import { asRoot } from "./ssh/as-root";
 import { passphraseOf } from "./ssh/credentials";
 import { commandLine, type Run } from "./steps/run";
-import { attachmentsOf, secretParametersOf, shortScript, stepScript, type Step } from "./steps/step";
+import { attachmentsOf, secretParametersOf, shortScript, type Step, stepScript } from "./steps/step";
+import type { UploadScripts } from "./upload-scripts";
 
 /** A host to run steps on. */
 export interface Target {
@@ -15,7 +15,7 @@ export interface Target {
   readonly access: HostAccess;
   readonly secrets: Secrets;
   /** Without one, each step carries all of its code, and so does the state. */
-  readonly courier?: Courier;
+  readonly uploadScripts?: UploadScripts;
 }
 
 export interface StepOptions {
@@ -54,7 +54,7 @@ function stdinOf(target: Target, step: Step, { secretParameters, onDelete }: Ste
   const sudoPassword = user === "root" ? undefined : target.secrets.sudoPassword;
   const configured = secretParametersOf(step, target.secrets);
   // A deletion runs what was saved, long after, and without this program.
-  const delivered = onDelete ? undefined : target.courier?.(target.name, attachmentsOf(step));
+  const delivered = onDelete ? undefined : target.uploadScripts?.(target.name, attachmentsOf(step));
   const script = delivered ? shortScript : stepScript;
   const render = (late: Record<string, string>): string =>
     asRoot(script(step, { ...configured, ...late }), { user, sudoPassword, timeoutSeconds: step.timeoutSeconds });

@@ -10,7 +10,7 @@ export interface DepartureArgs {
   readonly site: Site;
   readonly plan: DeparturePlan;
   readonly target: Target;
-  readonly operator: Target;
+  readonly adminNode: Target;
   readonly after: readonly pulumi.Resource[];
 }
 
@@ -18,7 +18,7 @@ export interface DepartureArgs {
 export class Departure extends pulumi.ComponentResource {
   constructor(
     name: string,
-    { site, plan, target, operator, after }: DepartureArgs,
+    { site, plan, target, adminNode, after }: DepartureArgs,
     opts: pulumi.ComponentResourceOptions,
   ) {
     super("gpuplane:index:Departure", name, {}, opts);
@@ -28,12 +28,12 @@ export class Departure extends pulumi.ComponentResource {
     const start = plan.stepDown
       ? [runStep(`${name}-step-down`, target, stepDownStep(site, node), { run: plan.stepDown }, following(...after))]
       : after;
-    const release = runStep(`${name}-release`, operator, releaseNodeStep(site, node), { run }, following(...start));
+    const release = runStep(`${name}-release`, adminNode, releaseNodeStep(site, node), { run }, following(...start));
     // Even a step that does nothing has to connect, and a host that has left may be switched off.
     const reset = plan.reset
       ? runStep(`${name}-reset`, target, retireStep(site), { run: plan.reset }, following(release))
       : release;
-    runStep(`${name}-forget`, operator, forgetNodeStep(node), { run }, following(reset));
+    runStep(`${name}-forget`, adminNode, forgetNodeStep(node), { run }, following(reset));
     this.registerOutputs();
   }
 }

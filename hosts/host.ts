@@ -17,7 +17,7 @@ export interface HostArgs {
   readonly plan: HostPlan;
   readonly target: Target;
   /** The control plane that lets this host in. */
-  readonly operator: Target;
+  readonly adminNode: Target;
 }
 
 /** One machine. Making it prepares the OS and stages an upgrade; each method adds a later step, after the given resources. */
@@ -56,10 +56,10 @@ export class Host extends pulumi.ComponentResource {
 
   /** The credentials are minted last, so that they are fresh however long the rest has taken. */
   join(after: After): pulumi.Resource {
-    const { site, plan, target, operator } = this.args;
+    const { site, plan, target, adminNode } = this.args;
     const opts = this.following(after);
     const ticketOptions = { run: plan.runs.ticket, secretResult: true };
-    const ticket = runStep(`${this.name}-ticket`, operator, ticketStep(plan.node), ticketOptions, opts);
+    const ticket = runStep(`${this.name}-ticket`, adminNode, ticketStep(plan.node), ticketOptions, opts);
     const options = {
       run: plan.runs.membership,
       secretParameters: { TICKET: ticket.stdout.apply(resultOf) },

@@ -1,17 +1,17 @@
-import { pulumiComplaint } from "../config/pulumi-complaint";
 import type { Secrets } from "../config/secrets";
 import type { Site, SiteNode } from "../config/site";
+import type { Finding } from "../lib/finding";
+import { pulumiComplaint } from "../lib/processes";
 import { applyWaivers, checkHosts } from "./checks";
 import { checkCluster } from "./checks/cluster";
+import { refusal } from "./checks/cluster/catalog";
 import { checkOperatorProxy } from "./checks/cluster/proxy";
-import { refusal } from "./checks/cluster/refusal";
-import type { Finding } from "./checks/finding";
 import { checkArtifacts } from "./mirror";
 import { isListedByCluster } from "./plan/departures";
 import { isMember } from "./plan/members";
-import type { Facts, StackMemory } from "./survey/facts";
-import { readMemory } from "./survey/memory";
 import { surveyAll } from "./survey/all";
+import type { Facts } from "./survey/facts";
+import { readMemory, type StackMemory } from "./survey/state";
 
 export interface Inspection {
   readonly facts: Facts;

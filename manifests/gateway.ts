@@ -1,8 +1,19 @@
-import { NAMESPACES } from "../config/namespaces";
+import { CA_ISSUER, CA_SECRET } from "../config/issuer";
+import { NAMESPACES } from "../config/layers";
 import type { GatewaySettings } from "../config/site";
-import { CA_ISSUER } from "./ca-issuer";
 import { wildcardCovers } from "./coredns";
 import type { KubernetesObject } from "./object";
+
+export { CA_ISSUER, CA_SECRET };
+
+export function caIssuer(): KubernetesObject {
+  return {
+    apiVersion: "cert-manager.io/v1",
+    kind: "ClusterIssuer",
+    metadata: { name: CA_ISSUER },
+    spec: { ca: { secretName: CA_SECRET.name } },
+  };
+}
 
 export const GATEWAY = { name: "shared-gateway", namespace: NAMESPACES.gateway } as const;
 /** Cilium makes it. */

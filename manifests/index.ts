@@ -1,15 +1,12 @@
 import type { Site } from "../config/site";
 import { appManifests } from "./apps";
-import { caIssuer } from "./ca-issuer";
 import { coreDnsConfigMap } from "./coredns";
-import { gateway } from "./gateway";
+import { caIssuer, gateway } from "./gateway";
 import { hamiAdmission } from "./hami-admission";
-import { l2Policy } from "./l2-policy";
-import { lbPools } from "./lb-pools";
-import { nicClusterPolicy } from "./nic-cluster-policy";
+import { l2Policy, lbPools } from "./load-balancer";
+import { nicClusterPolicy, secondaryNetworks } from "./network-operator";
 import type { KubernetesObject } from "./object";
 import { rdmaPlugin } from "./rdma-plugin";
-import { secondaryNetworks } from "./secondary-networks";
 import * as settings from "./settings";
 
 export type { KubernetesObject };

@@ -1,6 +1,6 @@
-import { configDigestAnnotation } from "../config/digest";
-import { NAMESPACES } from "../config/namespaces";
+import { NAMESPACES } from "../config/layers";
 import { TOLERATE_ALL } from "../config/placement";
+import { configDigestAnnotation } from "../lib/digest";
 import {
   MELLANOX_REPOSITORY,
   operandTag,
@@ -56,7 +56,7 @@ export function rdmaPlugin(settings: RdmaPluginSettings): KubernetesObject[] {
   const image = `${MELLANOX_REPOSITORY}/${RDMA_PLUGIN_IMAGE}:${operandTag(settings.operatorVersion)}`;
   return settings.nodes.flatMap((node) => {
     const labels = { "app.kubernetes.io/name": "rdma-plugin", "app.kubernetes.io/instance": node.name };
-    const metadata = { name: `rdma-plugin-${node.name}`, namespace: NAMESPACES.rdma, labels };
+    const metadata = { name: `rdma-plugin-${node.name}`, namespace: NAMESPACES.rdmaPlugin, labels };
     const config = rdmaPluginConfig(settings, node);
     const template = {
       metadata: { labels, annotations: configDigestAnnotation(config) },

@@ -1,19 +1,17 @@
 // Each layer's own settings, from the site. Each function gives undefined when its layer is off.
 import { namespaceOf, sshServiceName } from "../config/apps/names";
 import { fixedAddresses } from "../config/apps/workspace-problems";
-import { valueAt } from "../config/merge";
-import { INFRASTRUCTURE_NAMESPACES } from "../config/namespaces";
+import { INFRASTRUCTURE_NAMESPACES } from "../config/layers";
 import { pluginRdmaNodes, tolerationsFor } from "../config/placement";
 import type { Site, SiteNode } from "../config/site";
 import { connectXNodes, gatewayHosts, isControlPlane, memberNodes, staticHosts, usesHami } from "../config/topology";
+import { valueAt } from "../lib/merge";
 import { type CoreDnsSettings, wildcardCovers } from "./coredns";
 import type { SharedGatewaySettings } from "./gateway";
 import type { HamiAdmissionSettings } from "./hami-admission";
-import { interfacePatterns, type L2PolicySettings } from "./l2-policy";
-import type { LbPoolsSettings } from "./lb-pools";
-import type { NicClusterPolicySettings } from "./nic-cluster-policy";
+import { interfacePatterns, type L2PolicySettings, type LbPoolsSettings } from "./load-balancer";
+import type { NicClusterPolicySettings, SecondaryNetworksSettings } from "./network-operator";
 import type { RdmaPluginSettings } from "./rdma-plugin";
-import type { SecondaryNetworksSettings } from "./secondary-networks";
 
 export function coreDnsSettings(site: Site): CoreDnsSettings | undefined {
   if (!site.coreDns.enabled) return undefined;

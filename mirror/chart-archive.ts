@@ -1,6 +1,6 @@
 import { Parser, type ReadEntry } from "tar";
 import { parse } from "yaml";
-import { isMapping } from "../config/merge";
+import { isMapping } from "../lib/merge";
 
 /** By their paths under the archive's one folder. */
 export type ChartFiles = ReadonlyMap<string, Buffer>;

@@ -1,12 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { ChartKey } from "../config/layers";
 import { USUAL_BUNDLE } from "../config/mirror";
 import type { Site } from "../config/site";
-import { withClient } from "./http/client";
 import { CACHE_FOLDER, FileCache } from "./files/cache";
 import { type FileSource, WebSource } from "./files/source";
+import { withClient } from "./http/client";
 import { chartFiles } from "./inventory/files";
-import { archivePath, type Chart, type ChartKey, chartPath } from "./layout";
+import { archivePath, type Chart, chartPath } from "./layout";
 
 /** Relative, because it is an input of the Helm release: every checkout must give the same one. */
 export function cachedChartPath(site: Site, chart: ChartKey | Chart): string {

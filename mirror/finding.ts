@@ -1,3 +1,5 @@
+import type { Finding } from "../lib/finding";
+
 export const MIRROR_CHECKS = {
   "mirror-unreachable": "The mirror answers this machine",
   "mirror-certificate": "The mirror's certificate is valid for its name and chains to a trusted CA",
@@ -7,23 +9,17 @@ export const MIRROR_CHECKS = {
   "mirror-style": "`mirror.style` is the one in which the server answers",
   "mirror-token": "The registries hand out pull tokens",
   "mirror-image": "The mirror has each needed image",
-  "mirror-platform": "Each program and image is for the architecture of the nodes that run it",
+  "mirror-platform": "Each binary and image is for the architecture of the nodes that run it",
 } as const;
 
 export type MirrorCheck = keyof typeof MIRROR_CHECKS;
 
-/** Has the shape of the host checks' findings, and is listed with them. */
-export interface MirrorFinding {
+export interface MirrorFinding extends Finding {
   readonly id: MirrorCheck;
-  readonly severity: "refuse" | "warn";
-  readonly nodes: readonly string[];
-  readonly found: string;
-  readonly why: string;
-  readonly remedy: string;
 }
 
 const WHY: Record<MirrorCheck, string> = {
-  "mirror-unreachable": "Every program, chart and image comes from the mirror.",
+  "mirror-unreachable": "Every binary, chart and image comes from the mirror.",
   "mirror-certificate": "What the mirror serves runs as root, so it is taken only from a verified server.",
   "mirror-artifact": "The run would stop half-way, at the step that needs it.",
   "mirror-login": "Nothing could be downloaded.",

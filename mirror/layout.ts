@@ -1,6 +1,6 @@
+import { type ChartKey, LAYERS } from "../config/layers";
 import { isDirectory, mirrorHost } from "../config/mirror";
 import type { Mirror, Site } from "../config/site";
-import { usesHami } from "../config/topology";
 import { minorOf, PAUSE_TAGS, type Versions } from "../config/versions";
 
 /** Stands for `amd64` or `arm64` in a path; the host fills it in. */
@@ -42,16 +42,6 @@ export function runtimePaths(versions: Versions): Record<RuntimePart, string> {
   };
 }
 
-export const CHART_NAMES = {
-  cilium: "cilium",
-  gpuOperator: "gpu-operator",
-  networkOperator: "network-operator",
-  hami: "hami",
-  certManager: "cert-manager",
-} as const;
-
-export type ChartKey = keyof typeof CHART_NAMES;
-
 export interface Chart {
   readonly name: string;
   readonly version: string;
@@ -62,18 +52,7 @@ export function archivePath({ name, version }: Chart): string {
 }
 
 export function chartPath(versions: Versions, chart: ChartKey): string {
-  return archivePath({ name: CHART_NAMES[chart], version: versions[chart] });
-}
-
-export function chartsInUse(site: Site): ChartKey[] {
-  const inUse: Record<ChartKey, boolean> = {
-    cilium: site.cilium.enabled,
-    gpuOperator: site.gpu.enabled,
-    networkOperator: site.networkOperator.enabled,
-    hami: usesHami(site),
-    certManager: site.certManager.enabled,
-  };
-  return (Object.keys(inUse) as ChartKey[]).filter((chart) => inUse[chart]);
+  return archivePath({ name: LAYERS[chart].name, version: versions[chart] });
 }
 
 /** The seven that Cilium requires, and ListenerSet. */

@@ -2,10 +2,11 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { z } from "zod";
 import { ARCHITECTURES, type Lock } from "../config/mirror";
-import { formatPath, type Path } from "../config/problems";
+import { formatPath } from "../config/problems";
 import type { Site } from "../config/site";
+import type { Path } from "../lib/merge";
+import { replaceFile } from "../lib/write-file";
 import { PLAIN_PATH } from "./layout";
-import { replaceFile } from "./write-file";
 
 const LOCK_FORMAT = 1;
 

@@ -4,7 +4,7 @@ const { dirname, join, resolve } = require("node:path");
 const ts = require("typescript");
 
 const ROOT = dirname(__dirname);
-const SOURCE_FOLDERS = ["charts-values", "cli", "components", "config", "hosts", "manifests", "mirror"];
+const SOURCE_FOLDERS = ["charts-values", "cli", "components", "config", "hosts", "lib", "manifests", "mirror"];
 
 /** @type {(outDir: string) => void} */
 function emit(outDir) {

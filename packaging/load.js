@@ -23,15 +23,9 @@ function compileOnce() {
 }
 
 const isCompiled = !isCheckout && (existsSync(DIST) || compileOnce());
-const inputs = isCompiled ? [] : require("./register").INPUTS;
+if (!isCompiled) require("./register");
 
 exports.isCompiled = isCompiled;
 
 /** @returns {typeof import("../cli/main")} */
-exports.loadCommand = () => {
-  const main = require.resolve(join(isCompiled ? DIST : ROOT, "cli", "main"));
-  // A trace should name the real files.
-  if (process.env.GPUPLANE_DEBUG) return require(main);
-  const file = join(isCompiled ? DIST : join(ROOT, "node_modules"), ".cache", "gpuplane", "quick-start");
-  return require("./quick-start")(main, { file, inputs });
-};
+exports.loadCommand = () => require(join(isCompiled ? DIST : ROOT, "cli", "main"));

@@ -62,5 +62,3 @@ require.extensions[".ts"] = (/** @type {NodeJS.Module} */ module, /** @type {str
   // @ts-expect-error Every require hook needs this method, and Node's types leave it out.
   return module._compile(compiled(file), file);
 };
-
-exports.INPUTS = INPUTS;

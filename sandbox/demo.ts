@@ -21,7 +21,7 @@ async function showCluster(): Promise<void> {
   heading("etcd members");
   for (const { name = "", peerURLs } of await verifyEtcd()) row(name, `voting and healthy, ${peerURLs.join(", ")}`);
 
-  heading("Layers (docs/testing.md says which are stand-ins)");
+  heading("Layers (docs/dev/testing.md says which are stand-ins)");
   for (const layer of LAYER_NAMES) row(layer, `ready: ${(await verifyLayer(layer)).join(", ")}`);
 
   heading("HTTPS through the Gateway");
@@ -49,7 +49,7 @@ runMain(async () => {
 
   heading("pulumi up");
   if ((await foreground(start(["pulumi", "up", "--yes"], { stdio: "inherit" }))) !== 0) {
-    throw new Error("`pulumi up` failed. The sandbox is still up: mend the cause above and run the demo again.");
+    throw new Error("`pulumi up` failed. The sandbox is still up: repair the cause above and run the demo again.");
   }
   await (vm ? showGuest() : showCluster());
 

@@ -84,7 +84,7 @@ init() {
   local key token ca_hash
   key=$(head -c 32 /dev/urandom | base64)
   put_encryption_key "$key"
-  # admin.conf gets its rights only at the end of init, and init needs the shared address before that.
+  # admin.conf gets its rights only at the end of init, and init needs the VIP before that.
   put_kube_vip super-admin.conf
   kubeadm init --config "$INIT" --skip-token-print --skip-certificate-key-print >&2
   side_by_side "kubeadm init phase upload-certs --upload-certs --config $INIT >/run/certificate-key" \

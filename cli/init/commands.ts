@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { repeated } from "../arguments";
+import { repeated } from "../command";
 import type { InitOptions } from ".";
 import { SETTINGS } from "./settings";
 

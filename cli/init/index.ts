@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
-import { readStackConfig } from "../../config/stack-file";
+import { parseStackFile, readStackConfig } from "../../config/stack-file";
 import { quote } from "../../hosts/ssh/shell";
+import { bundleDirectory, bundleUrl } from "../../mirror/layout";
 import { lockPath } from "../../mirror/lock";
 import { PACKAGE_ROOT } from "../project";
-import type { Answers } from "./answers";
+import { type Answers, interview } from "./answers";
 import { dependencyOn, jsonValue, tarballOutside } from "./origin";
-import { interview } from "./questions";
 import { SETTINGS } from "./settings";
 import * as site from "./site-files";
 import { fromAnswers, fromExample, fromFile, type NewStack } from "./stack-source";
@@ -55,15 +55,32 @@ function nextCommands(folder: string, name: string, text: string, install: reado
   const path = relative(process.cwd(), folder);
   // Pulumi Cloud leaves only its secrets in the file.
   const hasState = /^(encryptionsalt|secretsprovider):|^[^#\n]*\bsecure:/m.test(text);
+  const { ssh, nodes, mirror } = parseStackFile(Buffer.from(text), name);
   const hasKey = "sshPrivateKey" in readStackConfig(Buffer.from(text), name);
+  const unknownHosts = ssh.acceptNewHostKeys ? [] : nodes.filter((node) => !node.ssh.hostKey);
+  const { user, address, port } = unknownHosts[0]?.ssh ?? {};
+  const firstTime = [
+    ...(address && !ssh.bastion
+      ? [
+          `ssh -p ${port} ${user}@${address} true    # and so for each host: compare its key, which known_hosts then keeps`,
+        ]
+      : []),
+    ...(bundleUrl(mirror) ? ["npx gpuplane bundle    # on a machine with internet"] : []),
+    ...(mirror.url && !bundleDirectory(mirror)
+      ? ["npx gpuplane bundle push    # with GPUPLANE_PUSH_USERNAME and GPUPLANE_PUSH_PASSWORD set"]
+      : []),
+  ];
   return [
     ...(path ? [`cd ${/^\w[-\w./]*$/.test(path) ? path : quote(folder)}`] : []),
     ...install,
     ...(hasState
       ? [`pulumi stack select ${name}`]
       : ["pulumi login --local    # or your team's backend", `pulumi stack init ${name}`]),
-    ...(hasKey ? [] : ["pulumi config set --secret sshPrivateKey < ~/.ssh/id_ed25519    # or use ssh-agent"]),
-    `npx gpuplane check --stack ${name}`,
+    ...(hasKey
+      ? []
+      : ["ssh-add    # a key that the hosts accept, or set the secret sshPrivateKey to one made for the site"]),
+    ...(hasState ? [] : firstTime),
+    "npx gpuplane check",
     "pulumi up",
   ];
 }

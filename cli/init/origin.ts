@@ -2,8 +2,8 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { valueAt } from "../../config/merge";
-import { packTarball } from "../../mirror/bundle/operator/package";
+import { valueAt } from "../../lib/merge";
+import { packTarball } from "../../mirror/bundle/operator/archive";
 
 export interface Dependency {
   /** As package.json has it. */

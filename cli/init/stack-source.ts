@@ -1,10 +1,11 @@
 // Where a new site's stack file comes from.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { parseSite } from "../../config/parse";
 import { parseStackFile } from "../../config/stack-file";
+import { valueAt } from "../../lib/merge";
 import { lockPath, readLock } from "../../mirror/lock";
-import { loadStack } from "../load";
-import { PACKAGE_ROOT } from "../project";
+import { loadStack, PACKAGE_ROOT } from "../project";
 import { stackNameOf } from "../stack-secrets";
 import { type Answers, formatFaults, judge, stackText } from "./answers";
 
@@ -19,8 +20,11 @@ export interface NewStack {
 
 export function fromAnswers(answers: Answers): NewStack {
   const { config, faults } = judge(answers);
-  if (faults.length > 0) throw new Error(`Nothing was written. Mend these flags:\n${formatFaults(faults)}`);
-  const text = SCHEMA_LINE + stackText(config);
+  if (faults.length > 0) throw new Error(`Nothing was written. Fix these flags:\n${formatFaults(faults)}`);
+  // So that a newer gpuplane upgrades nothing by itself. crictl follows Kubernetes.
+  const { crictl, ...versions } = parseSite(config).versions;
+  const given = valueAt(config, ["versions", "crictl"]) !== undefined;
+  const text = SCHEMA_LINE + stackText({ ...config, versions: { ...versions, ...(given && { crictl }) } });
   parseStackFile(Buffer.from(text), "The new stack file");
   return { name: answers.get("--name")?.[0], text };
 }

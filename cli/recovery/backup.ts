@@ -4,14 +4,13 @@ import { open, rename, rm, writeFile } from "node:fs/promises";
 import { controlPlanes } from "../../config/topology";
 import { formatFindings } from "../../hosts/checks/format";
 import { openBackup, sealBackup } from "../../hosts/recovery/archive";
-import { takeBackup, type BackupOptions } from "../../hosts/recovery/backup";
+import { type BackupOptions, takeBackup } from "../../hosts/recovery/backup";
 import { HostFailure, Refused } from "../../hosts/recovery/refusal";
 import { surveyHosts } from "../../hosts/recovery/survey";
-import { columns } from "../diagnosis/columns";
-import type { StackOptions } from "../load";
-import { namesOf, openContext, say, timeText } from "./context";
-import { gatewayCaOf } from "./root-ca";
-import { passphraseFrom } from "./terminal";
+import { columns } from "../../lib/columns";
+import type { StackOptions } from "../project";
+import { namesOf, openContext, passphraseFrom, say, timeText } from "./context";
+import { gatewayCaOf } from "./restore";
 
 export interface BackupFlags extends StackOptions, BackupOptions {
   readonly out?: string;

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { exitWith, stackCommand } from "../command";
-import type { StackOptions } from "../load";
+import type { StackOptions } from "../project";
 import type { BackupFlags } from "./backup";
+import type { Confirmation } from "./context";
 import type { RestoreFlags } from "./restore";
-import type { Confirmation } from "./terminal";
 
 const CONFIRM = ["--confirm <name>", "the cluster's name, in place of typing it"] as const;
 const BACKUP = ["<backup>", "a backup's file, or NODE:PATH for one that `gpuplane backups` lists"] as const;
@@ -31,7 +31,7 @@ export function register(program: Command): void {
     .argument("<backup>", "a file that `gpuplane backup` wrote")
     .requiredOption("-o, --out <dir>", "a new folder to write it to")
     .action(async (backup: string, flags: StackOptions & { out: string }) =>
-      (await import("./root-ca")).runRootCa(backup, flags),
+      (await import("./restore")).runRootCa(backup, flags),
     );
 
   // `renew` is an argument: as a subcommand it would lose --stack to its parent.
@@ -45,10 +45,10 @@ export function register(program: Command): void {
     .action(async (verb: string | undefined, flags: StackOptions & { json?: boolean }) => {
       if (verb !== undefined && verb !== "renew")
         throw new Error(`There is no \`certs ${verb}\`. Did you mean \`certs renew\`?`);
-      exitWith(await (await import("./certs")).runCerts(flags, verb === "renew"));
+      exitWith(await (await import("./hosts")).runCerts(flags, verb === "renew"));
     });
 
   stackCommand(program, "reset", "Take Kubernetes and its data off every host, over SSH alone.")
     .option(...CONFIRM)
-    .action(async (flags: StackOptions & Confirmation) => (await import("./reset")).runReset(flags));
+    .action(async (flags: StackOptions & Confirmation) => (await import("./hosts")).runReset(flags));
 }

@@ -1,12 +1,14 @@
-import { openBackup, type Backup } from "../../hosts/recovery/archive";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Backup, openBackup } from "../../hosts/recovery/archive";
+import { GATEWAY_CA_KEYS, type GatewayCa } from "../../hosts/recovery/archive/contents";
 import { prepareRestore, restore } from "../../hosts/recovery/restore";
 import type { RestorePlan } from "../../hosts/recovery/restore-plan";
-import type { StackMemory } from "../../hosts/survey/facts";
-import { readMemory } from "../../hosts/survey/memory";
-import { PROJECT_ROOT, type StackOptions } from "../load";
-import { stackNameOf } from "../stack-secrets";
-import { namesOf, openContext, say, sourceNamed, timeText, type Context } from "./context";
-import { confirm, type Confirmation } from "./terminal";
+import { quote } from "../../hosts/ssh/shell";
+import { readMemory, type StackMemory } from "../../hosts/survey/state";
+import { PROJECT_ROOT, type StackOptions } from "../project";
+import { stackNameOf, stackOutputs } from "../stack-secrets";
+import { confirm, type Confirmation, type Context, namesOf, openContext, say, sourceNamed, timeText } from "./context";
 
 export interface RestoreFlags extends StackOptions, Confirmation {
   readonly dryRun?: boolean;
@@ -63,9 +65,45 @@ export async function runRestore(name: string, flags: RestoreFlags): Promise<voi
     /^(join|leave|clear)-[\w-]+$/.test(each ?? ""),
   );
   await restore(remote, backup, plan, [...new Set(grants as string[])]).catch((cause: Error) => {
-    throw new Error(`${cause.message}\nThe restore is not finished. Mend the cause, and run the same command again.`, {
+    throw new Error(`${cause.message}\nThe restore is not finished. Fix the cause, and run the same command again.`, {
       cause,
     });
   });
   console.log(`Restored ${site.cluster.name} to ${timeText(backup.time)}.\n${nextSteps(name, backup, memory)}`);
+}
+
+/** The one that the site supplied, or else the one that the stack made. `lack` says why there is none. */
+export async function gatewayCaOf({ remote, file, stackName }: Context): Promise<{ ca: GatewayCa; lack?: string }> {
+  const supplied = Object.fromEntries(GATEWAY_CA_KEYS.map((key) => [key, remote.secrets[key]]));
+  if (supplied.rootCaCertificate && (supplied.rootCaKey || supplied.intermediateCaKey)) return { ca: supplied };
+  try {
+    const { rootCaCertificate, rootCaKey } = await stackOutputs(file, stackName);
+    if (typeof rootCaCertificate !== "string" || typeof rootCaKey !== "string") {
+      return { ca: {}, lack: "the stack has neither the secrets nor the outputs rootCaCertificate and rootCaKey." };
+    }
+    return { ca: { ...supplied, rootCaCertificate, rootCaKey } };
+  } catch (error) {
+    return { ca: {}, lack: `\`pulumi stack output\` failed: ${(error as Error).message}` };
+  }
+}
+
+export async function runRootCa(name: string, flags: StackOptions & { out: string }): Promise<void> {
+  const { gatewayCa } = await openBackup(sourceNamed(name, await openContext(flags)));
+  if (!gatewayCa.rootCaCertificate) {
+    throw new Error(
+      `${name} holds no root CA. Only \`gpuplane backup\` adds it, and only while it can read the stack.`,
+    );
+  }
+  try {
+    mkdirSync(flags.out, { mode: 0o700 });
+  } catch (cause) {
+    const { code } = cause as NodeJS.ErrnoException;
+    throw new Error(`Cannot make the folder ${flags.out} (${code}). Name one that does not exist yet.`, { cause });
+  }
+  console.log("# Give these to the stack, then delete the folder: its keys are not encrypted.");
+  for (const [key, pem] of Object.entries(gatewayCa)) {
+    const file = join(flags.out, `${key}.pem`);
+    writeFileSync(file, pem, { mode: 0o600, flag: "wx" });
+    console.log(`pulumi config set --secret ${key} < ${quote(file)}`);
+  }
 }

@@ -2,8 +2,8 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { type Kind, parseArguments } from "../../config/apps/arguments";
 import type { KubernetesObject } from "../../manifests/object";
-import { APPLY_ANNOTATIONS } from "../parts/layer";
-import { rethrowForUser } from "../user-error";
+import { APPLY_ANNOTATIONS } from "../layers/base/layer";
+import { rethrowForUser } from "../program/user-error";
 
 export interface AppOptions extends pulumi.ComponentResourceOptions {
   /** Named, because a default provider would reach whichever cluster the ambient kubeconfig does. */

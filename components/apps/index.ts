@@ -1,18 +1,17 @@
 import * as pulumi from "@pulumi/pulumi";
 import { NFS_RELEASE, objectName } from "../../config/apps/names";
 import type { AddonSettings } from "../../config/apps/schema/charts";
-import type { LayerKey } from "../../config/layers";
+import { LAYER_KEYS, LAYER_NAMES, type LayerKey, type LayerName, LAYERS } from "../../config/layers";
 import { controlPlaneTolerations } from "../../config/placement";
 import type { Overrides, Site } from "../../config/site";
 import type { Plan } from "../../hosts/plan";
 import { nfsValues } from "../../manifests/apps/nfs";
 import { cachedChartPath } from "../../mirror/charts";
 import { addonChart, type AppChart, nfsChart } from "../../mirror/inventory/app-artifacts";
-import type { Chart, LayerOptions } from "../parts/layer";
-import type { ClusterShell } from "../parts/shell";
-import { Addon } from "./addon";
+import type { Chart, LayerOptions } from "../layers/base/layer";
+import type { ClusterShell } from "../layers/base/shell";
 import type { AppOptions } from "./app";
-import { NfsStorage } from "./nfs-storage";
+import { Addon, NfsStorage } from "./charts";
 import { Route } from "./route";
 import { Workspace } from "./workspace";
 
@@ -20,10 +19,12 @@ export interface Foundation {
   readonly shell: ClusterShell;
   /** Clears Helm's records of a killed run. */
   readonly helm: pulumi.Resource;
-  /** Every node has joined. */
+  /** Every node has joined, and has its labels and taints. */
   readonly nodes: readonly pulumi.Resource[];
+  /** CoreDNS answers. */
+  readonly dns?: pulumi.Resource;
   /** Absent where a layer is off. */
-  readonly layers: Readonly<Record<string, pulumi.Resource | undefined>>;
+  readonly layers: Readonly<Partial<Record<LayerName, pulumi.Resource>>>;
 }
 
 export interface DeclaredApps {
@@ -33,22 +34,11 @@ export interface DeclaredApps {
 
 type Edges = (pulumi.Resource | undefined)[];
 
-/** The foundation's resources that make up each layer of the stack file. */
-const PARTS: Readonly<Record<LayerKey, readonly string[]>> = {
-  coreDns: ["coreDns", "dns"],
-  gatewayApi: ["gatewayApi"],
-  cilium: ["cilium"],
-  loadBalancer: ["pools", "l2"],
-  l2: ["l2"],
-  gpu: ["gpuOperator", "hami"],
-  networkOperator: ["networkOperator", "nicPolicy", "networks"],
-  rdma: ["rdma", "nicPolicy"],
-  certManager: ["certManager", "issuer"],
-  gateway: ["gateway"],
-};
+/** A layer of the stack file works only with these as well, which are other sections'. */
+const ALSO: Partial<Record<LayerKey, LayerName>> = { loadBalancer: "l2Policy", rdma: "nicClusterPolicy" };
 
 function isLayer(name: string): name is LayerKey {
-  return Object.hasOwn(PARTS, name);
+  return LAYER_KEYS.some((key) => key === name);
 }
 
 function outputsOf(workspaces: [string, Workspace][], routes: [string, Route][]): Record<string, unknown> {
@@ -64,10 +54,11 @@ function outputsOf(workspaces: [string, Workspace][], routes: [string, Route][])
 /** Storage, then add-ons in the order that they name, then workspaces and routes. */
 export function declareApps(site: Site, plan: Plan, foundation: Foundation, opts: LayerOptions): DeclaredApps {
   const { nfs, cluster } = site.apps;
-  const { shell, helm, nodes, layers } = foundation;
-  const partsOf = (...keys: LayerKey[]): Edges => keys.flatMap((key) => PARTS[key].map((part) => layers[part]));
+  const { shell, helm, nodes, dns, layers } = foundation;
+  const partsOf = (key: LayerKey): Edges =>
+    LAYER_NAMES.filter((name) => LAYERS[name].section === key || ALSO[key] === name).map((name) => layers[name]);
   const { after = [], ...common } = opts;
-  const podsRun = [...after, ...nodes, layers.marks, ...partsOf("cilium", "coreDns")];
+  const podsRun = [...after, ...nodes, layers.cilium, layers.coreDns, dns];
   const layerOptions = (...edges: Edges): LayerOptions => ({ ...common, after: [...podsRun, helm, ...edges] });
   const appOptions = (...edges: Edges): AppOptions => ({
     ...common,

@@ -4,8 +4,8 @@ import type { z } from "zod";
 import { hostnameOf } from "../../config/apps/names";
 import type { clusterProfile } from "../../config/apps/profile";
 import { resolvesInPods, routeProblems } from "../../config/apps/route-problems";
-import { route } from "../../config/apps/schema/route";
-import { routeObject } from "../../manifests/apps/route";
+import { route } from "../../config/apps/schema";
+import { routeObject } from "../../manifests/apps";
 import { App, type AppOptions, argumentsOf, checkedArguments, ensureNamespace } from "./app";
 
 /** The keys of an item of `routes`, as plain values. */

@@ -1,18 +1,20 @@
+import { createHash } from "node:crypto";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import * as random from "@pulumi/random";
+import * as tls from "@pulumi/tls";
 import type { z } from "zod";
 import { nodesThatHold } from "../../config/apps/fit";
 import { namespaceOf } from "../../config/apps/names";
 import type { ClusterProfile, clusterProfile } from "../../config/apps/profile";
 import { workspace, type WorkspaceSettings } from "../../config/apps/schema/workspace";
-import { workspaceWarnings } from "../../config/apps/warnings";
-import { workspaceProblems } from "../../config/apps/workspace-problems";
-import { podSecurityLabels } from "../../config/namespaces";
+import { workspaceProblems, workspaceWarnings } from "../../config/apps/workspace-problems";
+import { podSecurityLabels } from "../../config/placement";
 import { workspaceObjects } from "../../manifests/apps/workspace";
 import { keepsIpcLock, needsSecret } from "../../manifests/apps/workspace-pod";
 import type { KubernetesObject } from "../../manifests/object";
+import { APPLY_ANNOTATIONS } from "../layers/base/layer";
 import { type Annotations, App, type AppOptions, argumentsOf, checkedArguments, ensureNamespace, NO_WAIT } from "./app";
-import { workspaceSecret } from "./workspace-secret";
 
 /** The keys of an item of `workspaces`, as plain values. */
 export interface WorkspaceArgs extends Omit<z.input<typeof workspace>, "name"> {
@@ -141,4 +143,40 @@ export class Workspace extends App {
     const spec = { ...args.spec, template: { ...template, metadata: { ...template.metadata, annotations } } };
     new k8s.apps.v1.StatefulSet(id, { ...args, spec }, { ...opts, deleteBeforeReplace: true });
   }
+}
+
+interface WorkspaceSecret {
+  readonly resource: pulumi.Resource;
+  readonly password?: pulumi.Output<string>;
+  /** Changes with the contents, which are random and too long to be guessed from it. */
+  readonly digest: pulumi.Output<string>;
+}
+
+/** The password, and the host key of a workspace that has no volume to keep one on. */
+function workspaceSecret(
+  name: string,
+  { ssh, volume }: WorkspaceSettings,
+  metadata: KubernetesObject["metadata"],
+  opts: pulumi.CustomResourceOptions,
+): WorkspaceSecret {
+  const own = { parent: opts.parent };
+  const keepers = { generation: String(ssh.passwordGeneration) };
+  const password = ssh.password
+    ? pulumi.secret(new random.RandomPassword(name, { length: 24, special: false, keepers }, own).result)
+    : undefined;
+  // ECDSA, because sshd reads no Ed25519 key from PEM.
+  const hostKey = volume.enabled
+    ? undefined
+    : pulumi.secret(new tls.PrivateKey(name, { algorithm: "ECDSA", ecdsaCurve: "P256" }, own).privateKeyPem);
+
+  const texts = { ...(password && { password }), ...(hostKey && { "host-key": hostKey }) };
+  const data = Object.fromEntries(
+    Object.entries(texts).map(([key, text]) => [key, text.apply((plain) => Buffer.from(plain).toString("base64"))]),
+  );
+  const digest = pulumi.output(texts).apply((all) => createHash("sha256").update(JSON.stringify(all)).digest("hex"));
+  return {
+    resource: new k8s.core.v1.Secret(name, { metadata: { ...metadata, annotations: APPLY_ANNOTATIONS }, data }, opts),
+    password,
+    digest: pulumi.unsecret(digest.apply((hex) => hex.slice(0, 12))),
+  };
 }

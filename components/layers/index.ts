@@ -1,6 +1,7 @@
 import type * as pulumi from "@pulumi/pulumi";
 import { chartValues } from "../../charts-values";
 import { CA_SECRET } from "../../config/issuer";
+import { type ChartKey, type LayerName, LAYERS } from "../../config/layers";
 import { awayNodes } from "../../config/placement";
 import type { Site } from "../../config/site";
 import { gpuNodes } from "../../config/topology";
@@ -9,43 +10,31 @@ import { gatewayApiDownloads } from "../../hosts/steps/mirror";
 import { UNOBSERVED_INTERFACE } from "../../manifests";
 import * as settingsOf from "../../manifests/settings";
 import { cachedChartPath } from "../../mirror/charts";
-import type { ChartKey } from "../../mirror/layout";
-import type { Chart, Layer, LayerOptions } from "../parts/layer";
-import type { ClusterShell } from "../parts/shell";
 import type { RootCa } from "../root-ca";
-import { CaIssuer } from "./https/ca-issuer";
-import { CertManager } from "./https/cert-manager";
-import { Cilium } from "./network/cilium";
-import { CoreDns } from "./network/coredns";
-import { GatewayApi } from "./network/gateway-api";
-import { GpuOperator } from "./gpu/gpu-operator";
-import { Hami } from "./gpu/hami";
-import { L2Policy } from "./network/l2-policy";
-import { LbPools } from "./network/lb-pools";
-import { NetworkOperator } from "./gpu/network-operator";
-import { NicClusterPolicy } from "./gpu/nic-cluster-policy";
-import { RdmaPlugin } from "./gpu/rdma-plugin";
-import { SecondaryNetworks } from "./gpu/secondary-networks";
-import { SharedGateway } from "./https/shared-gateway";
+import type { Chart, Layer, LayerOptions } from "./base/layer";
+import type { ClusterShell } from "./base/shell";
+import { CaIssuer, CertManager } from "./cert-manager";
+import { Cilium } from "./cilium";
+import { CoreDns } from "./coredns";
+import { GatewayApi, SharedGateway } from "./gateway";
+import { GpuOperator } from "./gpu-operator";
+import { Hami } from "./hami";
+import { L2Policy, LbPools } from "./load-balancer";
+import { NetworkOperator, NicClusterPolicy, SecondaryNetworks } from "./network-operator";
+import { RdmaPlugin } from "./rdma-plugin";
+
+export * from "./gpu-operator";
+export * from "./hami";
+export * from "./network-operator";
+export * from "./rdma-plugin";
+export * from "./cert-manager";
+export * from "./gateway";
+export * from "./cilium";
+export * from "./coredns";
+export * from "./load-balancer";
 
 /** Makes a layer once the given resources work, or nothing where the layer is off. */
 export type LayerMaker = (...after: (pulumi.Resource | undefined)[]) => Layer | undefined;
-
-export type LayerName =
-  | "coreDns"
-  | "gatewayApi"
-  | "cilium"
-  | "lbPools"
-  | "l2Policy"
-  | "gpuOperator"
-  | "hami"
-  | "networkOperator"
-  | "nicClusterPolicy"
-  | "secondaryNetworks"
-  | "rdmaPlugin"
-  | "certManager"
-  | "caIssuer"
-  | "gateway";
 
 /** Cuts each layer's own arguments out of the site and the plan. The order is GpuCluster's. */
 export function layerMakers(
@@ -62,11 +51,11 @@ export function layerMakers(
   const maker =
     <Args>(
       Kind: new (name: string, args: Args, opts: LayerOptions) => Layer,
-      name: string,
+      layer: LayerName,
       args: Args | false | undefined,
     ): LayerMaker =>
     (...after) =>
-      args ? new Kind(name, args, { ...opts, after: [...(opts.after ?? []), ...after] }) : undefined;
+      args ? new Kind(LAYERS[layer].name, args, { ...opts, after: [...(opts.after ?? []), ...after] }) : undefined;
   const withSettings = <T>(settings: T | undefined): { shell: ClusterShell; settings: T } | undefined =>
     settings && { shell, settings };
   const withChart = (key: ChartKey): { shell: ClusterShell; chart: Chart } | undefined =>
@@ -96,27 +85,27 @@ export function layerMakers(
   const interfacesUnknown = !plan.interfaces && site.l2.interfaces.length === 0;
 
   return {
-    coreDns: maker(CoreDns, "coredns", coreDns && { settings: coreDns, run: runs.coredns }),
-    gatewayApi: maker(GatewayApi, "gateway-api", site.gatewayApi.enabled && crds),
+    coreDns: maker(CoreDns, "coreDns", coreDns && { settings: coreDns, run: runs.coredns }),
+    gatewayApi: maker(GatewayApi, "gatewayApi", site.gatewayApi.enabled && crds),
     cilium: maker(Cilium, "cilium", cilium && { ...cilium, gatewayApi: site.gatewayApi.enabled }),
-    lbPools: maker(LbPools, "lb-pools", withSettings(settingsOf.lbPoolsSettings(site))),
-    l2Policy: maker(L2Policy, "l2-policy", l2 && { settings: l2, interfacesUnknown }),
-    gpuOperator: maker(GpuOperator, "gpu-operator", gpuOperator && { ...gpuOperator, ...onNodes, ...gpus, ...plugin }),
+    lbPools: maker(LbPools, "lbPools", withSettings(settingsOf.lbPoolsSettings(site))),
+    l2Policy: maker(L2Policy, "l2Policy", l2 && { settings: l2, interfacesUnknown }),
+    gpuOperator: maker(GpuOperator, "gpuOperator", gpuOperator && { ...gpuOperator, ...onNodes, ...gpus, ...plugin }),
     hami: maker(Hami, "hami", hami && admission && { ...hami, ...onNodes, ...gpus, admission }),
-    networkOperator: maker(NetworkOperator, "network-operator", withChart("networkOperator")),
-    nicClusterPolicy: maker(NicClusterPolicy, "nic-cluster-policy", nicPolicy && { ...onNodes, settings: nicPolicy }),
+    networkOperator: maker(NetworkOperator, "networkOperator", withChart("networkOperator")),
+    nicClusterPolicy: maker(NicClusterPolicy, "nicClusterPolicy", nicPolicy && { ...onNodes, settings: nicPolicy }),
     secondaryNetworks: maker(
       SecondaryNetworks,
-      "secondary-networks",
+      "secondaryNetworks",
       withSettings(settingsOf.secondaryNetworksSettings(site)),
     ),
-    rdmaPlugin: maker(RdmaPlugin, "rdma-plugin", rdma && { ...onNodes, settings: rdma }),
+    rdmaPlugin: maker(RdmaPlugin, "rdmaPlugin", rdma && { ...onNodes, settings: rdma }),
     certManager: maker(
       CertManager,
-      "cert-manager",
+      "certManager",
       certManager && { ...certManager, podSecurity: site.podSecurity.certManager },
     ),
-    caIssuer: maker(CaIssuer, "ca-issuer", site.certManager.enabled && issuer),
+    caIssuer: maker(CaIssuer, "caIssuer", site.certManager.enabled && issuer),
     gateway: maker(
       SharedGateway,
       "gateway",

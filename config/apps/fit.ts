@@ -1,8 +1,8 @@
-import { groupBy } from "../group-by";
-import { nameList } from "../name-list";
-import type { Path } from "../problems";
-import { quantity } from "../quantity";
-import { GPU_MODEL_LABEL, type ClusterProfile, type NodeProfile } from "./profile";
+import { groupBy } from "../../lib/collections";
+import { nameList } from "../../lib/lists";
+import type { Path } from "../../lib/merge";
+import { quantity } from "../../lib/quantity";
+import { type ClusterProfile, GPU_MODEL_LABEL, type NodeProfile } from "./profile";
 import type { WorkspaceSettings } from "./schema/workspace";
 
 export function isSlice({ gpu }: WorkspaceSettings): boolean {

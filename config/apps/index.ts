@@ -1,10 +1,10 @@
-import { byName } from "../order";
+import { byName } from "../../lib/collections";
 import type { Stack } from "../schema";
 import type { Site } from "../site";
 import { hostnameOf, NFS_RELEASE, releaseOf } from "./names";
 import { type ClusterProfile, profileOf } from "./profile";
+import type { RouteSettings } from "./schema";
 import type { AddonSettings, NfsSettings } from "./schema/charts";
-import type { RouteSettings } from "./schema/route";
 import type { WorkspaceSettings } from "./schema/workspace";
 
 /** Each list is sorted by name. */

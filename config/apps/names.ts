@@ -1,5 +1,5 @@
+import type { RouteSettings } from "./schema";
 import type { AddonSettings } from "./schema/charts";
-import type { RouteSettings } from "./schema/route";
 import type { WorkspaceSettings } from "./schema/workspace";
 
 export const NFS_DRIVER = "nfs.csi.k8s.io";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { layersOn } from "../layers";
-import { byName, sortKeys } from "../order";
+import { byName, sortKeys } from "../../lib/collections";
+import { layersOn } from "../layer-settings";
 import { CONTROL_PLANE_ROLE } from "../placement";
-import { entries, presentNodes, type DraftNode } from "../rules/rule";
+import { type DraftNode, entries, presentNodes } from "../rules/rule";
 import type { Draft } from "../schema";
 import * as is from "../schema/formats";
 

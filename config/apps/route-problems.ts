@@ -1,7 +1,7 @@
 import { problem, type Problem } from "../problems";
 import { hostnameOf } from "./names";
 import type { ClusterProfile } from "./profile";
-import type { RouteSettings } from "./schema/route";
+import type { RouteSettings } from "./schema";
 
 type Gateway = NonNullable<ClusterProfile["gateway"]>;
 

@@ -1,17 +1,17 @@
 import { isIPv4 } from "node:net";
 import type { z } from "zod";
-import { layersOn } from "../layers";
-import { valueAt } from "../merge";
-import { INFRASTRUCTURE_NAMESPACES, NAMESPACES, RELEASES } from "../namespaces";
-import { formatPath, type Path, problem, type Problem } from "../problems";
+import { type Path, valueAt } from "../../lib/merge";
+import { layersOn } from "../layer-settings";
+import { INFRASTRUCTURE_NAMESPACES, NAMESPACES, RELEASES } from "../layers";
+import { formatPath, problem, type Problem } from "../problems";
 import { entries, repeats, type Rule } from "../rules/rule";
 import type { Draft } from "../schema";
 import { nodes } from "../schema/nodes";
 import { hostnameOf, NFS_RELEASE } from "./names";
 import { type ClusterProfile, profileOf } from "./profile";
 import { routeProblems } from "./route-problems";
+import { route } from "./schema";
 import { addon } from "./schema/charts";
-import { route } from "./schema/route";
 import { workspace } from "./schema/workspace";
 import { fixedAddresses, fixedNodePorts, workspaceProblems } from "./workspace-problems";
 

@@ -1,8 +1,8 @@
 import { closest } from "fastest-levenshtein";
 import type { z } from "zod";
-import { toAddress, toNumber } from "../ipv4";
-import { isMapping, valueAt } from "../merge";
-import { formatPath, type Path, problem, type Problem } from "../problems";
+import { toAddress, toNumber } from "../../lib/ipv4";
+import { isMapping, type Path, valueAt } from "../../lib/merge";
+import { formatPath, problem, type Problem } from "../problems";
 import { repeats } from "../rules/rule";
 import { run as runSchema, sharedSettings } from "../schema/node-groups";
 import { node as nodeSchema } from "../schema/nodes";
@@ -23,7 +23,7 @@ interface Expansion {
 }
 
 /** Name to address. Both follow from a member's number alone, so no edit to another member moves them. */
-export function addressesOfRun({ names, firstNumber, firstAddress, count }: Run): Map<string, string> {
+function addressesOfRun({ names, firstNumber, firstAddress, count }: Run): Map<string, string> {
   const nameOf = (number: number): string => names.replace(/#+/, (row) => String(number).padStart(row.length, "0"));
   const first = toNumber(firstAddress);
   return new Map(Array.from({ length: count }, (_, step) => [nameOf(firstNumber + step), toAddress(first + step)]));

@@ -1,5 +1,5 @@
-import { valueAt } from "../merge";
-import { type Path, problem, type Problem } from "../problems";
+import { type Path, valueAt } from "../../lib/merge";
+import { problem, type Problem } from "../problems";
 
 export const MOST_NODES = 1000;
 

@@ -1,6 +1,6 @@
 // Rules see one list, in which the groups' members follow `nodes`. Problems must name what the user wrote instead.
-import { valueAt } from "../merge";
-import { formatPath, isWithin, type Path, type Problem } from "../problems";
+import { type Path, valueAt } from "../../lib/merge";
+import { formatPath, isWithin, type Problem } from "../problems";
 import { OWN_KEYS } from "../schema/node-groups";
 
 export interface Place {
@@ -31,7 +31,7 @@ function depthIn(place: Place | undefined, keys: Path): number {
 }
 
 /** The place in the file of a path such as `nodes[3].gpu.model`. Any other path is its own. */
-export function placeOf(origins: Origins, path: Path): Path {
+function placeOf(origins: Origins, path: Path): Path {
   const origin = originAt(origins, path);
   if (!origin) return path;
   const { group, entry, inRun } = origin;

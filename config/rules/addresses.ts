@@ -1,8 +1,9 @@
 import { isIPv4 } from "node:net";
-import { cidrRange, contains, prefixFor, prefixLength, sizeOf, toNumber } from "../ipv4";
-import { layersOn } from "../layers";
+import { cidrRange, contains, prefixFor, prefixLength, sizeOf, toNumber } from "../../lib/ipv4";
+import type { Path } from "../../lib/merge";
+import { layersOn } from "../layer-settings";
 import { describePlace, type Origins } from "../nodes/origin";
-import { formatPath, type Path, problem, type Problem } from "../problems";
+import { formatPath, problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
 import { mirrorLocations } from "./mirror";
 import { clusterRanges } from "./ranges";

@@ -36,16 +36,13 @@ export function* argumentsAreSafe({ cluster }: Draft): Iterable<Problem> {
   for (const key of ["apiServerArgs", "controllerManagerArgs", "schedulerArgs"] as const) {
     for (const [name, value] of Object.entries(cluster?.[key] ?? {})) {
       const why = objection(name, value);
-      if (why) yield problem(["cluster", key, name], value, `${why}. Mend or remove it.`);
+      if (why) yield problem(["cluster", key, name], value, `${why}. Fix or remove it.`);
     }
   }
 }
 
 export function* rollSettingsAgree({ cluster }: Draft): Iterable<Problem> {
-  const { maxUnavailable, workerBatchSize, certificateDays, renewBeforeDays } = cluster ?? {};
-  if (maxUnavailable !== undefined && workerBatchSize !== undefined) {
-    yield problem(["cluster", "workerBatchSize"], workerBatchSize, "it is another name for maxUnavailable. Keep one.");
-  }
+  const { certificateDays, renewBeforeDays } = cluster ?? {};
   if (certificateDays && renewBeforeDays && renewBeforeDays >= certificateDays) {
     const message = `certificates last ${certificateDays} days, so every \`up\` would renew them. Choose fewer days.`;
     yield problem(["cluster", "renewBeforeDays"], renewBeforeDays, message);

@@ -1,7 +1,8 @@
-import { layersOn } from "../layers";
-import { descend, valueAt } from "../merge";
+import { descend, type Path, valueAt } from "../../lib/merge";
+import { chartsOn } from "../layer-settings";
+import { CHARTS } from "../layers";
 import { isDirectory, mirrorHost, REGISTRIES } from "../mirror";
-import { type Path, problem, type Problem } from "../problems";
+import { problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
 
 function inEach(stack: Draft, list: string, key: string): Path[] {
@@ -10,20 +11,14 @@ function inEach(stack: Draft, list: string, key: string): Path[] {
 }
 
 function freeForm(stack: Draft): [Path, unknown][] {
-  const on = layersOn(stack);
-  const eachOf = (list: string, key: string): [Path, boolean][] => inEach(stack, list, key).map((path) => [path, true]);
-  const sections: [Path, boolean][] = [
-    [["cluster", "kubelet"], true],
-    [["containerd", "config"], true],
-    [["cilium", "values"], on.cilium],
-    [["gpu", "operator", "values"], on.gpu],
-    [["gpu", "hami", "values"], on.gpu && stack.gpu?.mode === "hami"],
-    [["networkOperator", "values"], on.networkOperator],
-    [["certManager", "values"], on.certManager],
-    [["storage", "nfs", "values"], true],
-    ...eachOf("addons", "values"),
+  const sections: Path[] = [
+    ["cluster", "kubelet"],
+    ["containerd", "config"],
+    ...chartsOn(stack).map((key) => [...CHARTS[key].settings, "values"]),
+    ["storage", "nfs", "values"],
+    ...inEach(stack, "addons", "values"),
   ];
-  return sections.flatMap(([path, used]) => (used ? [...descend(valueAt(stack, path), path)] : []));
+  return sections.flatMap((path) => [...descend(valueAt(stack, path), path)]);
 }
 
 /** A serialiser quotes these, so a value may have tabs and line breaks. Nothing has a use for the other controls. */

@@ -1,6 +1,6 @@
-import { layersOn, NEEDS } from "../layers";
-import { valueAt } from "../merge";
-import { nameList } from "../name-list";
+import { nameList } from "../../lib/lists";
+import { valueAt } from "../../lib/merge";
+import { layersOn, NEEDS } from "../layer-settings";
 import { problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
 import { MELLANOX } from "../topology";

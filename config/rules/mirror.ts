@@ -1,6 +1,6 @@
-import { valueAt } from "../merge";
+import { type Path, valueAt } from "../../lib/merge";
 import { isDirectory, mirrorHost, REGISTRIES } from "../mirror";
-import { type Path, problem, type Problem } from "../problems";
+import { problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
 
 /** The schema has refused `mirror.url`, so nothing can be said of the kind of mirror. */

@@ -1,8 +1,9 @@
 import { isIPv4 } from "node:net";
-import { layersOn } from "../layers";
+import type { Path } from "../../lib/merge";
+import { layersOn } from "../layer-settings";
 import { mirrorHost } from "../mirror";
 import { describePlace, type Origins } from "../nodes/origin";
-import { type Path, problem, type Problem } from "../problems";
+import { problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
 import { hasBadUrl, mirrorLocations } from "./mirror";
 import { entries, repeats } from "./rule";

@@ -1,8 +1,8 @@
-import { valueAt } from "../merge";
-import { nameList } from "../name-list";
+import { nameList } from "../../lib/lists";
+import { type Path, valueAt } from "../../lib/merge";
 import { describePlace, type Origins } from "../nodes/origin";
 import { CONTROL_PLANE_ROLE, HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../placement";
-import { type Path, problem, type Problem } from "../problems";
+import { problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
 import { isLeaving } from "../topology";
 import { type DraftNode, entries, repeats } from "./rule";

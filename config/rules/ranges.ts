@@ -1,6 +1,7 @@
-import { cidrRange, contains, overlap, prefixFor, prefixLength, sizeOf } from "../ipv4";
-import { layersOn } from "../layers";
-import { formatPath, type Path, problem, type Problem } from "../problems";
+import { cidrRange, contains, overlap, prefixFor, prefixLength, sizeOf } from "../../lib/ipv4";
+import type { Path } from "../../lib/merge";
+import { layersOn } from "../layer-settings";
+import { formatPath, problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
 import { entries, presentNodes, repeats } from "./rule";
 

@@ -1,7 +1,8 @@
-import { type LayerKey, layersOn } from "../layers";
+import { layersOn } from "../layer-settings";
+import { CHART_KEYS, CHARTS, isOn, LAYER_NAMES } from "../layers";
 import { problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
-import { DEFAULT_VERSIONS, type VersionKey, within } from "../versions";
+import { DEFAULT_VERSIONS, inWords, SUPPORTED, type VersionKey, within } from "../versions";
 
 interface Requirement {
   /** Where this holds, … */
@@ -11,20 +12,20 @@ interface Requirement {
   readonly says: string;
 }
 
-const SUPPORTED: readonly Requirement[] = [
-  { need: ["kubernetes", "1.33 - 1.36"], says: "gpuplane supports Kubernetes 1.33 to 1.36" },
-  { need: ["containerd", "2.0 - 2.3"], says: "gpuplane supports containerd 2.0 to 2.3" },
-  { need: ["kubeVip", "1.0 - 1.2"], says: "gpuplane supports kube-vip 1.0 to 1.2" },
+function supports(key: VersionKey, title: string, range: string): Requirement {
+  return { need: [key, range], says: `gpuplane supports ${title} ${inWords(range)}` };
+}
+
+const SINGLES: readonly Requirement[] = [
+  supports("kubernetes", "Kubernetes", SUPPORTED.kubernetes),
+  supports("containerd", "containerd", SUPPORTED.containerd),
+  supports("kubeVip", "kube-vip", SUPPORTED.kubeVip),
   {
     need: ["kubeVip", "<1.2.2 || >1.2.2"],
     says: "this kube-vip asks for its lease at the address that it has yet to raise",
   },
   { need: ["gatewayApi", "~1.6.1"], says: "gpuplane supports Gateway API 1.6, from 1.6.1" },
-  { need: ["cilium", "1.18 - 1.20"], says: "gpuplane supports Cilium 1.18 to 1.20" },
-  { need: ["certManager", "1.21"], says: "gpuplane supports cert-manager 1.21: earlier ones reject its settings" },
-  { need: ["gpuOperator", "25.10 - 26.7"], says: "gpuplane supports the GPU Operator 25.10 to 26.7" },
-  { need: ["networkOperator", "25.7 - 26.7"], says: "gpuplane supports the Network Operator 25.7 to 26.7" },
-  { need: ["hami", "2.8 - 2.10"], says: "gpuplane supports HAMi 2.8 to 2.10" },
+  ...CHART_KEYS.map((key) => supports(key, CHARTS[key].title, CHARTS[key].supported)),
 ];
 
 // From containerd's RELEASES.md.
@@ -35,7 +36,7 @@ const CONTAINERD_FOR: Readonly<Record<string, string>> = {
   "1.36": ">=2.2.0",
 };
 
-// The first release that its makers support on each Kubernetes. Cilium, cert-manager and HAMi rule out none of these.
+// The first release that upstream supports on each Kubernetes. Cilium, cert-manager and HAMi rule out none of these.
 const GPU_OPERATOR_FOR = { "1.35": ">=25.10.1", "1.36": ">=26.3.2" };
 const NETWORK_OPERATOR_FOR = { "1.34": ">=25.10", "1.35": ">=26.1", "1.36": ">=26.4" };
 
@@ -58,19 +59,9 @@ const PAIRS: readonly Requirement[] = [
   },
 ];
 
-const LAYER_OF: Partial<Record<VersionKey, LayerKey>> = {
-  cilium: "cilium",
-  gatewayApi: "gatewayApi",
-  certManager: "certManager",
-  gpuOperator: "gpu",
-  hami: "gpu",
-  networkOperator: "networkOperator",
-};
-
 function inUse(stack: Draft, key: VersionKey): string | undefined {
-  const layer = LAYER_OF[key];
-  if (key === "hami" && stack.gpu?.mode !== "hami") return undefined;
-  return layer && !layersOn(stack)[layer] ? undefined : stack.versions?.[key];
+  const layer = LAYER_NAMES.find((name) => name === key);
+  return layer && !isOn(layer, layersOn(stack), stack.gpu?.mode) ? undefined : stack.versions?.[key];
 }
 
 function unmet(stack: Draft, requirements: readonly Requirement[]): Problem[] {
@@ -84,7 +75,7 @@ function unmet(stack: Draft, requirements: readonly Requirement[]): Problem[] {
 }
 
 export function* versionsGoTogether(stack: Draft): Iterable<Problem> {
-  const unsupported = unmet(stack, SUPPORTED);
+  const unsupported = unmet(stack, SINGLES);
   yield* unsupported;
   yield* unmet(stack, PAIRS).filter(({ path }) => !unsupported.some((each) => each.path[1] === path[1]));
 }

@@ -47,9 +47,8 @@ export const cluster = is
     schedulerArgs: argumentsOf("scheduler"),
     maxUnavailable: z
       .union([is.integer(1, 5000), is.text("(?:[1-9][0-9]?|100)%", BATCH)], { error: BATCH })
-      .optional()
-      .describe("How many workers a disruptive change may touch at a time, or what share of them. Default: 1."),
-    workerBatchSize: is.integer(1, 5000).optional().describe("Another name for `maxUnavailable`."),
+      .default(1)
+      .describe("How many workers a disruptive change may touch at a time, or what share of them."),
     drainTimeoutSeconds: is
       .integer(10, 86400)
       .default(600)
@@ -139,3 +138,12 @@ export const checks = is
   })
   .prefault({})
   .describe("The checks that run before any change.");
+
+export const backup = is
+  .section({
+    enabled: is.flag.default(true).describe("Off removes the timer, and keeps the backups that it made."),
+    intervalMinutes: is.integer(1, 10080).default(360).describe("The time from one backup to the next."),
+    keep: is.integer(1, 1000).default(12).describe("How many of the timer's backups each control plane keeps."),
+  })
+  .prefault({})
+  .describe("A timer on each control plane that backs up etcd and the PKI to /var/lib/gpuplane/backups.");

@@ -1,12 +1,29 @@
 import { closest, distance } from "fastest-levenshtein";
 import type { z } from "zod";
-import { valueAt } from "../merge";
-import { type Path, problem, type Problem } from "../problems";
+import { type Path, valueAt } from "../../lib/merge";
+import { formatPath, problem, type Problem } from "../problems";
 import { SECRET_KEYS } from "../secrets";
 import { stackSchema } from ".";
-import { stackKeys } from "./keys";
 import { OWN_KEYS } from "./node-groups";
-import { fieldsOf, schemaAt } from "./walk";
+import { fieldsOf, itemOf, schemaAt } from "./walk";
+
+export interface StackKey {
+  /** An item of a list is index 0. */
+  readonly path: Path;
+  /** `nodes[].gpu.model`. */
+  readonly name: string;
+  readonly schema: z.ZodType;
+}
+
+/** Every key at every depth, in the order of the schema. */
+export function stackKeys(schema: z.ZodType = stackSchema, parent: Path = []): StackKey[] {
+  const item = itemOf(schema);
+  if (item) return stackKeys(item, [...parent, 0]);
+  return [...fieldsOf(schema)].flatMap(([key, field]) => {
+    const path = [...parent, key];
+    return [{ path, name: formatPath(path).replaceAll("[0]", "[]"), schema: field }, ...stackKeys(field, path)];
+  });
+}
 
 const SECRETS = Object.keys(SECRET_KEYS);
 
@@ -26,8 +43,12 @@ function advice(parent: Path, key: string): string {
   if (edits === 0) return `Did you mean ${name}?`;
   if (plain(key) === "gpuplane") return "Write the prefix on each section, as in gpuplane:cluster.";
 
+  if (key === "workerBatchSize") return "Its name is now cluster.maxUnavailable.";
+
   const secret = SECRETS.find((each) => [plain(key), plain(`${parent.at(-1)}${key}`)].includes(plain(each)));
   if (secret) return `It is a secret with a key of its own: pulumi config set --secret ${secret}`;
+  if (parent.at(-1) === "ssh" && parent[0] !== "workspaces" && /password/i.test(key))
+    return "Hosts are reached with a key, never a password. For sudo, set the secret sudoPassword.";
   const dotted = key.includes(".") && stackKeys().some((each) => each.name === key);
   if (dotted) return "Nest it under its section. `pulumi config set` does that only with --path.";
 
@@ -44,7 +65,7 @@ function advice(parent: Path, key: string): string {
   const elsewhere = homes.length > 0 && homes.length <= 3 ? homes.map((each) => each.name).join(" or ") : undefined;
   if (edits <= Math.max(2, key.length / 3)) return `Did you mean ${name}${elsewhere ? `, or ${elsewhere}` : ""}?`;
   if (elsewhere) return `It belongs at ${elsewhere}; check the indentation.`;
-  return `The nearest is ${name}. The keys here are ${siblings.join(", ")}.`;
+  return `The keys here are ${siblings.join(", ")}.`;
 }
 
 function missing(path: Path): Problem {

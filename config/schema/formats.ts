@@ -2,7 +2,7 @@
 // metacharacter into the scripts and files that it ends up in.
 import { isIPv4 } from "node:net";
 import { z } from "zod";
-import { isCidr, networkOf } from "../ipv4";
+import { isCidr, networkOf } from "../../lib/ipv4";
 
 const LABEL = "[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?";
 const DOMAIN = `${LABEL}(?:\\.${LABEL})*`;

@@ -1,7 +1,6 @@
 import type { z } from "zod";
 import { appSections } from "../apps/schema";
-import { backup } from "./backup";
-import { checks, cluster, containerd, network, os } from "./cluster";
+import { backup, checks, cluster, containerd, network, os } from "./cluster";
 import { section } from "./formats";
 import * as layers from "./layers";
 import { mirror } from "./mirror";

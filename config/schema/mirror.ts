@@ -134,4 +134,4 @@ export const mirror = is
       .describe("The systems, such as `ubuntu24.04`, for which driver images are bundled."),
   })
   .prefault({})
-  .describe("Where programs, charts and images come from.");
+  .describe("Where binaries, charts and images come from.");

@@ -56,4 +56,9 @@ const group = is.section({
     ),
 });
 
-export const nodeGroups = is.list(group).default([]).describe("Machines that share settings, beside those in `nodes`.");
+export const nodeGroups = is
+  .list(group)
+  .default([])
+  .describe(
+    "Machines that share settings, beside those in `nodes`. A member takes every key of a node, and a group all but `address` and `hostKey`.",
+  );

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { isMapping } from "../merge";
-import type { Path } from "../problems";
+import { isMapping, type Path } from "../../lib/merge";
 
 /** The schema under any `optional`, `default` and `prefault`. */
 export function unwrap(schema: z.ZodType): z.ZodType {

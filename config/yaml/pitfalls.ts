@@ -1,6 +1,7 @@
 // What YAML changes or drops without a word, and so cannot be seen in the parsed values.
 import { isMap, isScalar, isSeq, type Node, type Scalar } from "yaml";
-import type { Path, Problem } from "../problems";
+import type { Path } from "../../lib/merge";
+import type { Problem } from "../problems";
 import { repeats } from "../rules/rule";
 import type { Source } from "./document";
 

@@ -1,6 +1,6 @@
-import { groupBy } from "../../config/group-by";
-import { nameList } from "../../config/name-list";
-import type { Finding } from "./finding";
+import { groupBy } from "../../lib/collections";
+import type { Finding } from "../../lib/finding";
+import { nameList } from "../../lib/lists";
 
 /** How many findings of one check and verdict are spelt out. Many differ from host to host only in a figure. */
 const MOST_OF_A_KIND = 5;

@@ -1,7 +1,6 @@
-import { mergeOverrides } from "../../config/merge";
 import type { Site } from "../../config/site";
-import type { HostFile } from "./host-file";
-import { yamlFile } from "./yaml-file";
+import { mergeOverrides } from "../../lib/merge";
+import { type HostFile, yamlFile } from "./host-file";
 
 export const AUDIT_LOGS = "/var/log/kubernetes/audit";
 const AUDIT_CONFIG = "/etc/gpuplane/audit";

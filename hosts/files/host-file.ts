@@ -1,3 +1,6 @@
+import { stringify as toToml } from "smol-toml";
+import { stringify } from "yaml";
+
 /** What a changed file makes necessary. */
 export type Action =
   "reload-systemd" | "restart-containerd" | "restart-kubelet" | "restart-kube-apiserver" | "reload-network-manager";
@@ -10,8 +13,20 @@ export interface HostFile {
   readonly group?: string;
 }
 
-export const HEADER = "# Written by gpuplane. Change the stack file instead: `pulumi up` undoes edits here.\n";
+const HEADER = "# Written by gpuplane. Change the stack file instead: `pulumi up` undoes edits here.\n";
 
 export function managedFile(path: string, lines: readonly string[], ...actions: Action[]): HostFile {
   return { path, content: HEADER + lines.map((line) => `${line}\n`).join(""), actions };
+}
+
+export function tomlFile(path: string, settings: object): HostFile {
+  return { path, content: `${HEADER}${toToml(settings).trimEnd()}\n` };
+}
+
+/** Kubernetes reads YAML 1.1, where `on` and `0755` are not text unless quoted. */
+export function yamlFile(path: string, documents: readonly object[], ...actions: Action[]): HostFile {
+  const texts = documents.map((document) =>
+    stringify(document, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false }),
+  );
+  return { path, content: HEADER + texts.join("---\n"), actions };
 }

@@ -1,8 +1,7 @@
 import type { Site } from "../../config/site";
 import { API_PORT } from "../../config/topology";
 import { kubeVipImage } from "../../mirror/layout";
-import type { HostFile } from "./host-file";
-import { yamlFile } from "./yaml-file";
+import { type HostFile, yamlFile } from "./host-file";
 
 /** The membership step copies this to the static pods, with the host's interface and kubeconfig filled in. */
 export function kubeVipTemplate(site: Site): HostFile {
@@ -45,7 +44,7 @@ export function kubeVipTemplate(site: Site): HostFile {
       spec: {
         hostNetwork: true,
         priorityClassName: "system-node-critical",
-        // kube-vip dials this name, and must reach the local API server before the shared address exists.
+        // kube-vip dials this name, and must reach the local API server before the VIP exists.
         hostAliases: [{ ip: "127.0.0.1", hostnames: ["kubernetes"] }],
         containers: [container],
         volumes: [{ name: "kubeconfig", hostPath: { path: "@KUBECONFIG@", type: "File" } }],

@@ -3,9 +3,8 @@ import { API_PORT, isControlPlane } from "../../config/topology";
 import { nodeTaints } from "../node-marks";
 import { CRI_SOCKET } from "./containerd";
 import { controlPlaneComponents } from "./control-plane";
-import type { HostFile } from "./host-file";
+import { type HostFile, yamlFile } from "./host-file";
 import { KUBELET_BASE } from "./kubelet";
-import { yamlFile } from "./yaml-file";
 
 const API_VERSION = "kubeadm.k8s.io/v1beta4";
 

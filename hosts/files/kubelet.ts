@@ -1,11 +1,10 @@
-import { mergeOverrides, valueAt } from "../../config/merge";
-import { quantity } from "../../config/quantity";
 import type { Site, SiteNode } from "../../config/site";
+import { mergeOverrides, valueAt } from "../../lib/merge";
+import { quantity } from "../../lib/quantity";
 import { ETCD_FOLDER, KUBELET_FOLDER } from "../machine/wanted";
 import { CIPHER_SUITES } from "./control-plane";
-import { managedFile, type HostFile } from "./host-file";
+import { type HostFile, managedFile, yamlFile } from "./host-file";
 import { POD_RESOLV_CONF } from "./os";
-import { yamlFile } from "./yaml-file";
 
 const DROP_IN_DIR = "/etc/gpuplane/kubelet.conf.d";
 

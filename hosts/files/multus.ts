@@ -1,6 +1,6 @@
 // Multus copies its pod's token to the host only when it starts. A year later that expires, and no pod can start.
-import { NAMESPACES } from "../../config/namespaces";
-import { managedFile, type HostFile } from "./host-file";
+import { NAMESPACES } from "../../config/layers";
+import { type HostFile, managedFile } from "./host-file";
 
 const UNIT = "/etc/systemd/system/gpuplane-multus-token";
 const KUBECONFIG = "/etc/cni/net.d/multus.d/multus.kubeconfig";

@@ -1,12 +1,64 @@
+import { join } from "node:path";
+import type { Site, SiteNode } from "../../config/site";
+import { API_PORT } from "../../config/topology";
+import { addressOf, portOf, probedUrl } from "../../mirror/address";
+import { imageFolder } from "../files/containerd";
+import { POD_RESOLV_CONF } from "../files/os";
+import { assignments, readScript } from "../ssh/shell";
 import type { MachineFacts, Timing } from "./facts";
-import { parseDevices } from "./parse/devices";
 import { parseNetwork } from "./parse/network";
 import { Report } from "./parse/report";
-import { parseSoftware } from "./parse/software";
-import { parseSystem } from "./parse/system";
+import { parseDevices, parseSoftware, parseSystem } from "./parse/system";
+import * as wanted from "./wanted";
+
+const FUNCTION_FILES = ["report", "system", "software", "network", "devices"];
+
+function read(name: string): string {
+  return readScript(join(__dirname, "scripts", `${name}.sh`));
+}
+
+/** The probes, and the shell options that they count on: one that fails only leaves its facts out. */
+export function machineFunctions(): string {
+  return ["set +eu +o pipefail; trap - ERR; shopt -s nullglob; unset IFS", ...FUNCTION_FILES.map(read)].join("\n");
+}
+
+/** A subshell, so that it can share a shell with any other script. */
+export function machineScript(site: Site, node: SiteNode): string {
+  const probed = probedUrl(site);
+  const url = probed === undefined ? undefined : new URL(probed);
+  const address = url && addressOf(site, url.hostname);
+  const rdmaDriver = node.rdma && wanted.RDMA_DRIVERS[node.rdma.vendor];
+  const parameters = assignments({
+    node_address: node.address,
+    role: node.role,
+    has_gpu: node.gpu !== undefined,
+    api_address: site.cluster.apiAddress,
+    api_port: API_PORT,
+    gateway_address: site.gateway?.address ?? "",
+    mirror_url: probed ?? "",
+    mirror_resolve: url && address ? `${url.hostname}:${portOf(url)}:${address}` : "",
+    mirror_ca: site.mirror.caCertificate ?? "",
+    pod_resolv_conf: POD_RESOLV_CONF,
+    tools: wanted.REQUIRED_TOOLS,
+    modules: [
+      ...wanted.KUBERNETES_MODULES,
+      ...(node.rdma || node.gpu ? wanted.RDMA_MODULES : []),
+      ...(rdmaDriver ? [rdmaDriver] : []),
+    ],
+    folders: [...wanted.PROGRAM_FOLDERS, imageFolder(site), wanted.KUBELET_FOLDER, wanted.ETCD_FOLDER],
+    programs: [...wanted.OUR_PROGRAMS, ...wanted.RIVALS.map((rival) => rival.program)],
+    units: [
+      ...wanted.RIVALS.flatMap((rival) => rival.units),
+      wanted.FABRIC_MANAGER,
+      wanted.FIREWALLD,
+      ...wanted.RULE_LOADERS,
+      wanted.TIMESYNCD,
+    ],
+  });
+  return `(\n${machineFunctions()}\n${parameters}${read("main")}) </dev/null 2>/dev/null || true\n`;
+}
 
 export type { Architecture, MachineFacts, Timing } from "./facts";
-export { machineScript } from "./script";
 
 /** Reads what `machineScript` printed, among any other lines. */
 export function parseMachine(stdout: string, timing: Timing): MachineFacts {

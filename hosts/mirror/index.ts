@@ -1,7 +1,8 @@
-import { RELEASES } from "../../config/namespaces";
+import { RELEASES } from "../../config/layers";
 import type { Secrets } from "../../config/secrets";
 import type { Site, SiteNode } from "../../config/site";
 import { isControlPlane } from "../../config/topology";
+import type { Finding } from "../../lib/finding";
 import { cacheCharts, cacheChartsOffline, chartsAreCached } from "../../mirror/charts";
 import { type Access, checkMirror } from "../../mirror/checks";
 import { type HostNeeds, installs, type Part } from "../../mirror/checks/needs";
@@ -13,12 +14,11 @@ import { daemonSetImages } from "../../mirror/inventory/charts/cilium";
 import { chartFiles, fileInventory } from "../../mirror/inventory/files";
 import type { FileArtifact } from "../../mirror/inventory/types";
 import { bundleDirectory } from "../../mirror/layout";
-import type { Finding } from "../checks/finding";
 import { clusterOf, presentHosts } from "../plan/members";
 import { runAsRoot } from "../ssh/session";
 import type { Facts, HostFacts } from "../survey/facts";
 import { directoryScript, parseDirectory } from "./directory";
-import { pendingInstalls } from "./installs";
+import { pendingInstalls } from "./needs";
 
 const DIRECTORY_SECONDS = 600;
 

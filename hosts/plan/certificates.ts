@@ -3,17 +3,65 @@ import type { CertificateFacts, Facts, HostFacts } from "../survey/facts";
 import { clusterOf, unhealthyMembers } from "./members";
 import { upgradesControlPlane } from "./versions";
 
+/** How long before `up` would renew a certificate the warnings begin. */
+const NOTICE_DAYS = 30;
+const AUTHORITY_DAYS = 365;
+
 export function isAuthority({ name }: Pick<CertificateFacts, "name">): boolean {
   return /(^|-)ca$/.test(name);
 }
 
 /** kubelet renews its own, and kubeadm no authority's. */
-export function isRenewable(certificate: CertificateFacts): boolean {
+function isRenewable(certificate: CertificateFacts): boolean {
   return !isAuthority(certificate) && certificate.name !== "kubelet-client";
 }
 
-export function soonest(certificates: readonly CertificateFacts[]): CertificateFacts | undefined {
+function soonest(certificates: readonly CertificateFacts[]): CertificateFacts | undefined {
   return certificates.toSorted((a, b) => a.daysLeft - b.daysLeft)[0];
+}
+
+export interface CertificateConcern {
+  readonly kind: "expired" | "renewable" | "authority";
+  readonly found: string;
+  readonly remedy: string;
+}
+
+/** The soonest of each kind that a host's administrator must hear of. */
+export function certificateConcerns(
+  { cluster }: Site,
+  certificates: readonly CertificateFacts[],
+): CertificateConcern[] {
+  const concern = (
+    kind: CertificateConcern["kind"],
+    applies: (each: CertificateFacts) => boolean,
+    remedy: string,
+  ): CertificateConcern[] => {
+    const first = soonest(certificates.filter(applies));
+    if (!first) return [];
+    const days = Math.floor(Math.abs(first.daysLeft));
+    const found = `the certificate ${first.name} ${first.daysLeft > 0 ? `expires in ${days} days` : `expired ${days} days ago`}`;
+    return [{ kind, found, remedy }];
+  };
+  const expired = concern(
+    "expired",
+    (each) => !isAuthority(each) && each.daysLeft <= 0,
+    "Check the host's clock, then run `gpuplane certs renew`.",
+  );
+  if (expired.length > 0) return expired;
+  const { renewBeforeDays, certificateDays } = cluster;
+  const noticeDays = renewBeforeDays + Math.min(NOTICE_DAYS, (certificateDays - renewBeforeDays) / 2);
+  return [
+    ...concern(
+      "renewable",
+      (each) => isRenewable(each) && each.daysLeft < noticeDays,
+      `\`pulumi up\` renews it in its last ${renewBeforeDays} days, and \`gpuplane certs renew\` at any time.`,
+    ),
+    ...concern(
+      "authority",
+      (each) => isAuthority(each) && each.daysLeft < AUTHORITY_DAYS,
+      "Rotate it as Kubernetes' documentation describes; gpuplane renews no authority of kubeadm's.",
+    ),
+  ];
 }
 
 export function isDueForRenewal(site: Site, host: HostFacts): boolean {

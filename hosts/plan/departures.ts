@@ -3,12 +3,12 @@ import { isControlPlane } from "../../config/topology";
 import { HOST_STEPS } from "../steps/host";
 import type { Run } from "../steps/run";
 import type { Facts } from "../survey/facts";
+import { fresh, occasionalRun, SPENT } from "./intent";
 import { clusterOf, hostOf, isMember } from "./members";
-import { fresh, occasionalRun, SPENT } from "./runs";
 
 export interface DeparturePlan {
   readonly node: SiteNode;
-  /** Moves the API's address off the host. */
+  /** Moves the VIP off the host. */
   readonly stepDown?: Run;
   /** Drains the node, takes it out of etcd and deletes its Node. */
   readonly release: Run;
@@ -44,7 +44,7 @@ export function isDeparting(facts: Facts, node: SiteNode): boolean {
 }
 
 function notice(node: SiteNode, resets: boolean): string {
-  if (node.state === "lost") return "is given up: the cluster will forget it, and its host is left as it is";
+  if (node.state === "lost") return "is removed: the cluster will forget it, and its host is left as it is";
   return `will be drained and leave the cluster${resets ? ", and will be reset" : ""}`;
 }
 

@@ -1,14 +1,13 @@
 import type { Site, SiteNode } from "../../config/site";
 import { isControlPlane, workers } from "../../config/topology";
-import { hostSteps, HOST_STEPS, type ByStep } from "../steps/host";
+import { type ByStep, HOST_STEPS, hostSteps } from "../steps/host";
 import type { Run } from "../steps/run";
 import type { Facts, HostFacts } from "../survey/facts";
 import { renews } from "./certificates";
-import { costOf, describeCost, disruptionChain, isDisruptive, type Cost } from "./cost";
-import { driftOf, hasDrift } from "./drift";
-import { clusterOf, controlPlaneOrder, founder, hostOf, isMember, liveNode, needsToJoin } from "./members";
+import { type Cost, costOf, describeCost, disruptionChain, driftOf, hasDrift, isDisruptive } from "./cost";
+import { fresh, occasionalRun, recordedRun, SPENT, UNSURVEYED } from "./intent";
+import { clusterOf, controlPlaneOrder, bootstrapNode, hostOf, isMember, liveNode, needsToJoin } from "./members";
 import { controlPlaneRun } from "./roll";
-import { fresh, occasionalRun, recordedRun, SPENT, UNSURVEYED } from "./runs";
 import { describeVersions, upgradesControlPlane, versionChanges } from "./versions";
 
 export interface HostPlan {
@@ -33,7 +32,7 @@ export function memberCost(site: Site, facts: Facts, host: HostFacts | undefined
 }
 
 /** Whether `up` is about to do something on this host that may bring a service back. */
-export function willBeMended(site: Site, facts: Facts, host: HostFacts): boolean {
+export function willBeRepaired(site: Site, facts: Facts, host: HostFacts): boolean {
   return hasDrift(host) || Boolean(memberCost(site, facts, host)?.restarts.length);
 }
 
@@ -42,8 +41,8 @@ export function joinId({ revision }: Run): string {
   return /[0-9a-f]{12}/.exec(revision)?.[0] ?? revision;
 }
 
-function founds(site: Site, facts: Facts, host: HostFacts): boolean {
-  return isControlPlane(host.node) && host === founder(site, facts);
+function bootstraps(site: Site, facts: Facts, host: HostFacts): boolean {
+  return isControlPlane(host.node) && host === bootstrapNode(site, facts);
 }
 
 function membershipRuns(
@@ -52,14 +51,14 @@ function membershipRuns(
   host: HostFacts,
   nonce: string,
 ): Record<"ticket" | "membership", Run> {
-  if (founds(site, facts, host)) return { ticket: SPENT, membership: fresh("init", nonce) };
+  if (bootstraps(site, facts, host)) return { ticket: SPENT, membership: fresh("init", nonce) };
   if (needsToJoin(host)) {
     const join = fresh(host.standing === "unfinished" ? "join-again" : "join", nonce);
     return { ticket: join, membership: join };
   }
   const record = host.records.membership;
-  const mending = record && driftOf(host, "membership").length > 0;
-  const membership = mending ? fresh(`mend-${joinId(record)}`, nonce) : recordedRun(host, "membership", nonce);
+  const repairing = record && driftOf(host, "membership").length > 0;
+  const membership = repairing ? fresh("mend", nonce, [joinId(record)]) : recordedRun(host, "membership", nonce);
   return { ticket: SPENT, membership };
 }
 
@@ -95,7 +94,7 @@ function runsOf(site: Site, facts: Facts, node: SiteNode, hasImages: boolean, no
 
 function joinNotices(site: Site, facts: Facts, host: HostFacts): string[] {
   if (host.standing === "unfinished") return ["its kubeadm run did not finish, and will be started again"];
-  if (founds(site, facts, host) || !liveNode(facts, host.node.name)) return [];
+  if (bootstraps(site, facts, host) || !liveNode(facts, host.node.name)) return [];
   const etcd = isControlPlane(host.node) ? ", in place of its old etcd member" : "";
   return [`has been reinstalled or reset, and will join again${etcd}`];
 }

@@ -2,12 +2,12 @@ import type { Site, SiteNode } from "../../config/site";
 import type { Run } from "../steps/run";
 import { digestOf } from "../steps/step";
 import type { Facts } from "../survey/facts";
-import { planAway, planDepartures, type AwayPlan, type DeparturePlan } from "./departures";
-import { joinId, planHosts, type HostPlan } from "./hosts";
-import { ciliumNotices, planLayers, type LayerPlan } from "./layers";
-import { hostOf, memberControlPlanes, operatorOf } from "./members";
+import { type AwayPlan, type DeparturePlan, planAway, planDepartures } from "./departures";
+import { type HostPlan, joinId, planHosts } from "./hosts";
+import { UNSURVEYED } from "./intent";
+import { ciliumNotices, type LayerPlan, planLayers } from "./layers";
+import { hostOf, memberControlPlanes, adminNodeOf } from "./members";
 import { kubeconfigRun, planRoll, type RollPlan } from "./roll";
-import { UNSURVEYED } from "./runs";
 
 export type { AwayPlan, DeparturePlan, HostPlan, LayerPlan };
 
@@ -22,7 +22,7 @@ export interface Plan {
   readonly away: readonly AwayPlan[];
   readonly departures: readonly DeparturePlan[];
   /** The control plane that runs the cluster's steps. */
-  readonly operator: SiteNode;
+  readonly adminNode: SiteNode;
   readonly kubeconfig: Run;
   /** Changes whenever a node joins. */
   readonly joins: Run;
@@ -49,7 +49,7 @@ export function makePlan(site: Site, facts: Facts, inputs: PlanInputs): Plan {
   const departures = planDepartures(site, facts, nonce);
   const roll = planRoll(site, facts, nonce);
   const layers = planLayers(site, facts, corefile, nonce);
-  const operator = operatorOf(site, facts);
+  const adminNode = adminNodeOf(site, facts);
   const interfaces = site.nodes.flatMap((node) => hostOf(facts, node.name)?.machine.interfaceName ?? []);
   const allAnswered = site.nodes.every((node) => hostOf(facts, node.name));
   const joins = hosts.map(({ runs }) => joinId(runs.membership)).sort();
@@ -60,8 +60,8 @@ export function makePlan(site: Site, facts: Facts, inputs: PlanInputs): Plan {
     roll,
     away: planAway(site, facts),
     departures,
-    operator,
-    kubeconfig: kubeconfigRun(site, facts, hostOf(facts, operator.name), nonce),
+    adminNode,
+    kubeconfig: kubeconfigRun(site, facts, hostOf(facts, adminNode.name), nonce),
     // Tied to the joins rather than to this run, so that a wait which failed is tried again.
     joins: allAnswered ? { revision: digestOf(joins) } : UNSURVEYED,
     layers,

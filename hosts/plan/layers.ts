@@ -1,22 +1,42 @@
 import { isDeepStrictEqual } from "node:util";
 import { appReleases } from "../../config/apps";
 import { CA_SECRET } from "../../config/issuer";
-import { RELEASES } from "../../config/namespaces";
+import { type ChartKey, chartsInUse, RELEASES } from "../../config/layers";
+import { HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../../config/placement";
 import type { Site } from "../../config/site";
-import { chartsInUse, GATEWAY_API_KINDS, type ChartKey } from "../../mirror/layout";
+import { gpuNodes } from "../../config/topology";
+import { GATEWAY_API_KINDS } from "../../mirror/layout";
 import { nodeLabels, nodeTaints, taintText } from "../node-marks";
 import type { ReleaseName } from "../steps/layers";
 import type { Run } from "../steps/run";
-import type { ClusterFacts, Facts, HelmRecord } from "../survey/facts";
-import { mislabelledGpuNodes } from "./gpu";
+import type { ClusterFacts, Facts, HelmRecord, NodeFacts } from "../survey/facts";
+import { fresh, occasionalRun, rememberedRun, SPENT } from "./intent";
 import { clusterOf, needsToJoin, presentHosts } from "./members";
-import { fresh, occasionalRun, rememberedRun, SPENT } from "./runs";
 
-/** The resources that mend the cluster's own drift, by name. */
-type Mender = "coredns" | "gateway-api" | "node-marks" | "gpu-plugin" | typeof CA_SECRET.name;
+type Mode = Site["gpu"]["mode"];
+
+/**
+ * The device plugins that a node's labels let in. NVIDIA's label alone says nothing: the GPU Operator erases ours from a
+ * node on which NFD has yet to find a GPU, and then sets it to true, whether or not its plugin is on.
+ */
+export function pluginsOf({ labels }: NodeFacts, { hasNvidiaPlugin }: ClusterFacts): Mode[] {
+  return [
+    ...(labels[HAMI_PLUGIN_LABEL.key] === HAMI_PLUGIN_LABEL.value ? (["hami"] as const) : []),
+    ...(hasNvidiaPlugin && labels[NVIDIA_PLUGIN_LABEL.key] === NVIDIA_PLUGIN_LABEL.value ? (["whole"] as const) : []),
+  ];
+}
+
+/** The GPU nodes whose labels do not hand them to the wanted plugin alone. */
+export function mislabelledGpuNodes(site: Site, cluster: ClusterFacts): NodeFacts[] {
+  const names = new Set(gpuNodes(site).map((node) => node.name));
+  return cluster.nodes.filter((node) => names.has(node.name) && pluginsOf(node, cluster).join() !== site.gpu.mode);
+}
+
+/** The resources that repair the cluster's own drift, by name. */
+type Repair = "coredns" | "gateway-api" | "node-marks" | "gpu-plugin" | typeof CA_SECRET.name;
 
 export interface LayerPlan {
-  readonly runs: Readonly<Record<Mender | "helm-records" | "issuer-key", Run>>;
+  readonly runs: Readonly<Record<Repair | "helm-records" | "issuer-key", Run>>;
   /** Releases that Helm has and the stack lacks: a killed run's, or a lost stack's. */
   readonly adopt: readonly ChartKey[];
   /** The same for add-ons, by release name. */
@@ -46,7 +66,7 @@ function lostMarks(site: Site, cluster: ClusterFacts): string[] {
   });
 }
 
-function clusterDrift(site: Site, cluster: ClusterFacts, corefile: string | undefined): Record<Mender, string[]> {
+function clusterDrift(site: Site, cluster: ClusterFacts, corefile: string | undefined): Record<Repair, string[]> {
   const lostKinds = GATEWAY_API_KINDS.filter((kind) => !cluster.crds.includes(`${kind}.gateway.networking.k8s.io`));
   const when = (condition: boolean, ...notices: string[]): string[] => (condition ? notices : []);
   return {
@@ -91,7 +111,7 @@ export function planLayers(site: Site, facts: Facts, corefile: string | undefine
   const cluster = clusterOf(facts);
   const drift = cluster && clusterDrift(site, cluster, corefile);
   const joining = presentHosts(facts).filter(needsToJoin);
-  const run = (name: Mender, due: boolean = false): Run =>
+  const run = (name: Repair, due: boolean = false): Run =>
     rememberedRun(facts, name, due || Boolean(drift?.[name].length), nonce);
 
   const recordsOf = (release: ReleaseName): HelmRecord[] =>
@@ -122,7 +142,13 @@ export function planLayers(site: Site, facts: Facts, corefile: string | undefine
       ),
       [CA_SECRET.name]: run(CA_SECRET.name),
       "helm-records":
-        stuck.length > 0 ? fresh(["clear", ...firstInstalls.map(({ name }) => `_${name}_`)].join("-"), nonce) : SPENT,
+        stuck.length > 0
+          ? fresh(
+              "clear",
+              nonce,
+              firstInstalls.map(({ name }) => `_${name}_`),
+            )
+          : SPENT,
       "issuer-key": keyIsLost ? fresh("adopt", nonce) : SPENT,
     },
     adopt: chartsInUse(site).filter((chart) => adopted.includes(RELEASES[chart])),

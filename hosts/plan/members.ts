@@ -1,6 +1,6 @@
-import { oncePer } from "../../config/once";
 import type { Site, SiteNode } from "../../config/site";
 import { controlPlanes, isControlPlane } from "../../config/topology";
+import { oncePer } from "../../lib/collections";
 import type { ClusterFacts, EtcdMember, Facts, HostFacts, NodeFacts } from "../survey/facts";
 
 const hostsByName = oncePer((facts: Facts) => new Map(facts.hosts.map((host) => [host.node.name, host])));
@@ -48,7 +48,7 @@ export function clusterOf(facts: Facts): ClusterFacts | undefined {
   return memberControlPlanes(facts).find((host) => host.cluster)?.cluster;
 }
 
-export function isGivenUp(site: Site, address: string): boolean {
+function isGivenUp(site: Site, address: string): boolean {
   return site.leavingNodes.some((node) => node.state === "lost" && node.address === address);
 }
 
@@ -62,7 +62,7 @@ export function allControlPlanesAnswered(site: Site, facts: Facts): boolean {
 }
 
 /** The control plane that runs `kubeadm init`: none, unless it is certain that no cluster exists or existed. */
-export function founder(site: Site, facts: Facts): HostFacts | undefined {
+export function bootstrapNode(site: Site, facts: Facts): HostFacts | undefined {
   const noMembers = presentHosts(facts).every(needsToJoin) && !facts.hosts.some((host) => isMember(facts, host));
   const allSeen = allControlPlanesAnswered(site, facts) && !site.offlineNodes.some(isControlPlane);
   if (facts.stack?.hadCluster || !allSeen || !noMembers) return undefined;
@@ -71,19 +71,19 @@ export function founder(site: Site, facts: Facts): HostFacts | undefined {
 }
 
 /** Any healthy control plane serves. The last one is kept while it can, since a change runs the cluster's steps again. */
-export function operatorOf(site: Site, facts: Facts): SiteNode {
+export function adminNodeOf(site: Site, facts: Facts): SiteNode {
   const members = memberControlPlanes(facts);
   const healthy = members.filter((host) => host.cluster);
   const candidates = (healthy.length > 0 ? healthy : members).map((host) => host.node);
-  const last = controlPlanes(site).find((node) => node.name === facts.stack?.operator);
+  const last = controlPlanes(site).find((node) => node.name === facts.stack?.adminNode);
   if (last && (candidates.some(({ name }) => name === last.name) || !hostOf(facts, last.name))) return last;
-  const operator = candidates[0] ?? founder(site, facts)?.node ?? controlPlanes(site)[0];
-  if (!operator) throw new Error("The site has no control plane.");
-  return operator;
+  const adminNode = candidates[0] ?? bootstrapNode(site, facts)?.node ?? controlPlanes(site)[0];
+  if (!adminNode) throw new Error("The site has no control plane.");
+  return adminNode;
 }
 
 /**
- * Members first: one on which a run broke off ahead, and the holder of the API's address last, so that the address moves once.
+ * Members first: one on which a run broke off ahead, and the holder of the VIP last, so that the address moves once.
  * Then whoever etcd already lists, since it takes no new member while it lists a dead one.
  */
 export function controlPlaneOrder(site: Site, facts: Facts): string[] {
@@ -91,7 +91,8 @@ export function controlPlaneOrder(site: Site, facts: Facts): string[] {
   const rank = ({ name, address }: { name: string; address: string }): number => {
     const host = hostOf(facts, name);
     if (host && isMember(facts, host) && host.owed.length > 0) return -1;
-    if (!host || isMember(facts, host) || host === founder(site, facts)) return name === cluster?.vipHolder ? 1 : 0;
+    if (!host || isMember(facts, host) || host === bootstrapNode(site, facts))
+      return name === cluster?.vipHolder ? 1 : 0;
     return cluster?.etcd.some((member) => member.address === address) ? 2 : 3;
   };
   return controlPlanes(site)

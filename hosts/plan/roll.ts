@@ -3,10 +3,9 @@ import { controlPlaneStep } from "../steps/control-plane";
 import type { Run } from "../steps/run";
 import type { Facts, HostFacts } from "../survey/facts";
 import { renews } from "./certificates";
-import { costOf } from "./cost";
-import { owedActions } from "./drift";
+import { costOf, owedActions } from "./cost";
+import { fresh, occasionalRun, recordedRun } from "./intent";
 import { clusterOf, controlPlaneOrder, memberControlPlanes } from "./members";
-import { fresh, occasionalRun, recordedRun } from "./runs";
 import { upgradesControlPlane, upgradingHosts } from "./versions";
 
 /** What comes before any node is drained or restarted. */
@@ -36,9 +35,9 @@ export function controlPlaneRun(site: Site, facts: Facts, host: HostFacts | unde
 }
 
 /** Fetched in the run that renews it, so that the stack never holds credentials older than the host's. */
-export function kubeconfigRun(site: Site, facts: Facts, operator: HostFacts | undefined, nonce: string): Run {
-  const renewed = operator?.standing === "member" && reissuesCertificates(site, facts, operator);
-  return renewed ? fresh("renewed", nonce) : recordedRun(operator, "kubeconfig", nonce);
+export function kubeconfigRun(site: Site, facts: Facts, adminNode: HostFacts | undefined, nonce: string): Run {
+  const renewed = adminNode?.standing === "member" && reissuesCertificates(site, facts, adminNode);
+  return renewed ? fresh("renewed", nonce) : recordedRun(adminNode, "kubeconfig", nonce);
 }
 
 export function planRoll(site: Site, facts: Facts, nonce: string): RollPlan {
@@ -48,14 +47,14 @@ export function planRoll(site: Site, facts: Facts, nonce: string): RollPlan {
   // Without an API there is no service to keep up, and one member may need another's repair for its quorum.
   const turns = clusterOf(facts) ? controlPlaneOrder(site, facts).filter((name) => due.includes(name)) : [];
   const withAddress = (name: string): string =>
-    name === clusterOf(facts)?.vipHolder ? `${name} (holds the API's address)` : name;
+    name === clusterOf(facts)?.vipHolder ? `${name} (holds the VIP)` : name;
   const saves = clusterOf(facts) !== undefined && (turns.length > 0 || upgradingHosts(site, facts).length > 0);
   return {
     snapshot: occasionalRun(facts, "etcd-snapshot", saves ? fresh("snapshot", nonce) : undefined),
     turns,
     notices: [
       ...(saves ? ["etcd: a snapshot is taken first"] : []),
-      ...(turns.length > 1 ? [`control planes take turns: ${turns.map(withAddress).join(", ")}`] : []),
+      ...(turns.length > 1 ? [`control planes go one at a time: ${turns.map(withAddress).join(", ")}`] : []),
     ],
   };
 }

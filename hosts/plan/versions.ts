@@ -2,7 +2,7 @@ import { coerce } from "semver";
 import type { Site } from "../../config/site";
 import type { VersionKey } from "../../config/versions";
 import type { Facts, HostFacts } from "../survey/facts";
-import { owedActions } from "./drift";
+import { owedActions } from "./cost";
 import { isMember, presentHosts } from "./members";
 
 export interface VersionChange {

@@ -1,10 +1,9 @@
 import type { Site, SiteNode } from "../../config/site";
 import { controlPlanes } from "../../config/topology";
 import { snapshotStep } from "../steps/backup";
-import { belongsTo, clusterIdOf } from "./ownership";
-import { refusal, Refused } from "./refusal";
+import { belongsTo, clusterIdOf, refusal, Refused } from "./refusal";
 import type { Remote } from "./remote";
-import { surveyHosts, type Hosts } from "./survey";
+import { type Hosts, surveyHosts } from "./survey";
 
 export interface BackupOptions {
   /** The control plane to take it from. */

@@ -6,8 +6,9 @@ import type { Streams } from "../ssh/execute";
 import { excerpt } from "../ssh/failure";
 import { runAsRoot } from "../ssh/session";
 import { assignments, quote } from "../ssh/shell";
+import { retireStep } from "../steps/host";
 import { resultOf } from "../steps/run";
-import { secretParametersOf, stepScript, type Step } from "../steps/step";
+import { secretParametersOf, type Step, stepScript, withNeeds } from "../steps/step";
 import { HostFailure } from "./refusal";
 
 const TRANSFER_SECONDS = 4 * 3600;
@@ -80,4 +81,22 @@ export class Remote {
     if (result.ok) return result.stdout;
     throw new HostFailure(`A transfer failed on ${node.name}. ${result.finding.found} ${result.finding.remedy}`);
   }
+}
+
+/** Runs the function `action` of a file in hosts/shell/recovery. */
+export function recoveryStep(file: string, action: string, node: SiteNode, parameters: Step["parameters"] = {}): Step {
+  return {
+    name: action.replaceAll("_", "-"),
+    sources: withNeeds(`recovery/${file}`, "recovery/action"),
+    parameters: { ACTION: action, NODE_NAME: node.name, NODE_ADDRESS: node.address, ...parameters },
+    changesHost: true,
+    timeoutSeconds: 1800,
+  };
+}
+
+/** The reset of a node that leaves, without its conditions: the caller has made sure. */
+export function resetStep(site: Site): Step {
+  const retire = retireStep(site);
+  const sources = withNeeds("lib/reset", "recovery/action");
+  return { ...retire, name: "reset", sources, parameters: { ...retire.parameters, ACTION: "clean_host" } };
 }

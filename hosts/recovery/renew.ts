@@ -1,11 +1,9 @@
 import type { Site, SiteNode } from "../../config/site";
 import { isControlPlane } from "../../config/topology";
 import { isAuthority } from "../plan/certificates";
-import { belongsTo, busyHosts, clusterIdOf, foreignHost, unreachedHosts } from "./ownership";
-import { refusal, refuseIfAny } from "./refusal";
-import { onEach, type Remote } from "./remote";
-import { recoveryStep } from "./steps";
-import { surveyHosts, type Hosts, type HostState } from "./survey";
+import { belongsTo, busyHosts, clusterIdOf, foreignHost, refusal, refuseIfAny, unreachedHosts } from "./refusal";
+import { onEach, recoveryStep, type Remote } from "./remote";
+import { type Hosts, type HostState, surveyHosts } from "./survey";
 
 /** kubelet renews its own certificate before the last 36 days of its year, so one within this has failed to. */
 export const SOON_DAYS = 30;

@@ -1,9 +1,7 @@
 import type { Site, SiteNode } from "../../config/site";
 import { isControlPlane } from "../../config/topology";
-import { belongsTo, busyHosts, clusterIdOf, foreignHost, unreachedHosts } from "./ownership";
-import { refuseIfAny } from "./refusal";
-import { onEach, type Remote } from "./remote";
-import { resetStep } from "./steps";
+import { belongsTo, busyHosts, clusterIdOf, foreignHost, refuseIfAny, unreachedHosts } from "./refusal";
+import { onEach, type Remote, resetStep } from "./remote";
 import type { Hosts, HostState } from "./survey";
 
 /** The hosts to reset. One that has left the cluster may be anybody's by now, so it is passed over and not refused. */

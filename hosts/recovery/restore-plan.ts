@@ -1,10 +1,9 @@
 import { coerce } from "semver";
 import type { Site, SiteNode } from "../../config/site";
 import { isControlPlane, listedNodes } from "../../config/topology";
-import type { Finding } from "../checks/finding";
+import type { Finding } from "../../lib/finding";
 import type { Contents } from "./archive/contents";
-import { belongsTo, busyHosts, clusterIdOf, foreignHost, unreachedHosts } from "./ownership";
-import { refusal, refuseIfAny } from "./refusal";
+import { belongsTo, busyHosts, clusterIdOf, foreignHost, refusal, refuseIfAny, unreachedHosts } from "./refusal";
 import { kubeletIsDue } from "./renew";
 import type { Hosts, HostState } from "./survey";
 
@@ -70,8 +69,7 @@ function whyAtLarge(backup: Contents, hosts: Hosts, node: SiteNode): string | un
 }
 
 function membersAtLarge(site: Site, backup: Contents, hosts: Hosts): Finding[] {
-  const why =
-    "An old member that still runs would serve the old data at the API's address, beside the restored cluster.";
+  const why = "An old member that still runs would serve the old data at the VIP, beside the restored cluster.";
   const listed = listedNodes(site);
   const unlisted = backup.members.filter((address) => !listed.some((node) => node.address === address));
   return [

@@ -2,15 +2,14 @@ import { randomBytes } from "node:crypto";
 import type { SiteNode } from "../../config/site";
 import { listedNodes, memberNodes } from "../../config/topology";
 import { applyWaivers, checkHosts, isRefusal } from "../checks";
-import { HOST_STEPS, hostSteps, type HostStepName } from "../steps/host";
+import { HOST_STEPS, type HostStepName, hostSteps } from "../steps/host";
 import type { Step } from "../steps/step";
 import { surveyHost } from "../survey/survey";
 import type { Backup } from "./archive";
 import { refuseIfAny } from "./refusal";
-import { onEach, type Remote } from "./remote";
+import { onEach, recoveryStep, type Remote } from "./remote";
 import { renewKubelet } from "./renew";
-import { planRestore, revisionBump, type RestorePlan } from "./restore-plan";
-import { recoveryStep } from "./steps";
+import { planRestore, type RestorePlan, revisionBump } from "./restore-plan";
 import { surveyHosts } from "./survey";
 
 const STAGED_SNAPSHOT = "/var/lib/gpuplane/restore/snapshot.db";
@@ -86,18 +85,18 @@ export async function restore(
   );
 
   say("Bringing the nodes and the cluster's records into line");
-  const [operator] = planes;
-  if (!operator) throw new Error("The site has no control plane.");
+  const [adminNode] = planes;
+  if (!adminNode) throw new Error("The site has no control plane.");
   const toRenew = new Set(plan.workersToRenew);
   await onEach(plan.workers, (node) =>
-    toRenew.has(node) ? renewKubelet(remote, node, operator) : act(node, "restore_worker"),
+    toRenew.has(node) ? renewKubelet(remote, node, adminNode) : act(node, "restore_worker"),
   );
   const settling = {
     LIVE_NODES: [...planes, ...plan.workers].map(({ name }) => name),
     KEPT_NODES: memberNodes(site).map(({ name }) => name),
     SPENT_GRANTS: spentGrants,
   };
-  await remote.run(operator, recoveryStep("restored-cluster", "restore_settle", operator, settling));
+  await remote.run(adminNode, recoveryStep("restored-cluster", "restore_settle", adminNode, settling));
   for (const node of plan.rebuilt) await install(node, HOST_STEPS.slice(MEMBERSHIP + 1));
   await onEach(planes, (node) => act(node, "restore_end"));
 }

@@ -1,14 +1,11 @@
 import { z } from "zod";
 import type { SiteNode } from "../../config/site";
-import type { Finding } from "../checks/finding";
+import type { Finding } from "../../lib/finding";
 import { runAsRoot } from "../ssh/session";
-import { shellSource } from "../steps/step";
+import { shellSource, withNeeds } from "../steps/step";
 import type { Installation } from "../survey/facts";
 import { Lines } from "../survey/lines";
 import type { Remote } from "./remote";
-
-const SOURCES = ["lib/observe", "lib/api", "lib/etcd", "lib/standing", "lib/static-pods"];
-const RECOVERY_SOURCES = ["snapshot", "certificates", "layout", "survey"].map((name) => `recovery/${name}`);
 
 /** What recovery needs to know of a host. Unlike a full survey, it never waits for the API. */
 export interface HostState extends Pick<Installation, "standing" | "clusterId" | "prepared" | "busy" | "traces"> {
@@ -60,7 +57,7 @@ function parseHostState(node: SiteNode, stdout: string): HostState {
 
 /** Read-only. Nodes that are offline or lost are never contacted. */
 export async function surveyHosts({ site, secrets }: Remote, nodes: readonly SiteNode[]): Promise<Hosts> {
-  const script = `${shellSource([...SOURCES, ...RECOVERY_SOURCES])}survey </dev/null`;
+  const script = `${shellSource(withNeeds("recovery/survey"))}survey </dev/null`;
   const asked = nodes.filter(({ state }) => state === "present" || state === "absent");
   const answers = await Promise.all(
     asked.map(async (node) => ({ node, result: await runAsRoot(site, node, secrets, script, 120) })),

@@ -2,8 +2,7 @@ import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Site, SiteNode, SshEndpoint } from "../../config/site";
 import { ReachFailure } from "./failure";
-import { knownHostsPath, readKnownHosts, trustFor } from "./host-keys";
-import { knownHostsName } from "./known-hosts";
+import { knownHostsName, knownHostsPath, readKnownHosts, trustFor } from "./host-keys";
 
 /** The way to a host. After a connection, each `hostKey` is the key that was verified. */
 export interface HostAccess {

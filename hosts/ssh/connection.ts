@@ -4,8 +4,7 @@ import { Client } from "ssh2";
 import type { SshEndpoint } from "../../config/site";
 import type { Credentials } from "./credentials";
 import { ReachFailure } from "./failure";
-import { algorithmsFor, judgeAlgorithm, judgeHostKey, type Trust } from "./host-keys";
-import { keyText } from "./known-hosts";
+import { algorithmsFor, judgeAlgorithm, judgeHostKey, keyText, type Trust } from "./host-keys";
 
 /** Long enough for an sshd that first waits for a DNS server that is not there. */
 export const CONNECT_TIMEOUT_MS = 30_000;

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import { utils } from "ssh2";
-import { oncePer } from "../../config/once";
 import { SECRET_KEYS, type Secrets } from "../../config/secrets";
+import { oncePer } from "../../lib/collections";
 import { ReachFailure } from "./failure";
 
 export type Credentials = { readonly privateKey: string; readonly passphrase?: string } | { readonly agent: string };

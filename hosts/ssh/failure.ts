@@ -1,5 +1,5 @@
 import type { Secrets } from "../../config/secrets";
-import type { Finding } from "../checks/finding";
+import type { Finding } from "../../lib/finding";
 import { quote } from "./shell";
 
 export const REACH_CHECKS = {

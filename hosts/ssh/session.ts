@@ -1,16 +1,15 @@
 import pLimit from "p-limit";
 import type { Secrets } from "../../config/secrets";
 import type { Site, SiteNode } from "../../config/site";
-import type { Finding } from "../checks/finding";
+import type { Finding } from "../../lib/finding";
 import type { HostAccess } from "./access";
 import { asRoot } from "./as-root";
 import { tunnel, withBastion } from "./bastion";
 import { connect, type Connection } from "./connection";
 import { credentialsFrom } from "./credentials";
-import { execute, type Streams } from "./execute";
+import { execute, scriptOutput, STARTED, type Streams } from "./execute";
 import { ReachFailure } from "./failure";
 import { trustFor } from "./host-keys";
-import { scriptOutput, STARTED } from "./outcome";
 
 /** The host enforces the limit itself. Ours is for a login that hangs before it gets that far. */
 const GRACE_SECONDS = 20;

@@ -1,6 +1,6 @@
 import type { Site } from "../../config/site";
-import { managedFile, type HostFile } from "../files/host-file";
-import { digestOf, stepScript, type Step } from "./step";
+import { type HostFile, managedFile } from "../files/host-file";
+import { digestOf, type Step, stepScript, withNeeds } from "./step";
 
 const SCRIPT = "/etc/gpuplane/backup.sh";
 const UNIT = "/etc/systemd/system/gpuplane-backup";
@@ -10,7 +10,7 @@ const TIMEOUT_SECONDS = 1800;
 export function snapshotStep(name: string, label: string, keep: number): Step {
   return {
     name,
-    sources: ["lib/api", "lib/etcd", "recovery/snapshot", "recovery/take-backup"],
+    sources: withNeeds("recovery/take-backup"),
     parameters: { LABEL: label, KEEP: keep },
     changesHost: false,
     timeoutSeconds: TIMEOUT_SECONDS,
@@ -59,7 +59,7 @@ export function backupStep(site: Site): Step {
   const script = stepScript(snapshotStep("scheduled-backup", "timer", keep));
   return {
     name: "backup",
-    sources: ["lib/observe", "lib/record", "lib/files", "lib/services", "recovery/timer"],
+    sources: withNeeds("recovery/timer"),
     changesHost: true,
     timeoutSeconds: TIMEOUT_SECONDS + 120,
     files: enabled ? units(site) : [],

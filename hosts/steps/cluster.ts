@@ -1,10 +1,16 @@
-import { NAMESPACES } from "../../config/namespaces";
+import { NAMESPACES } from "../../config/layers";
 import { TOLERATE_ALL } from "../../config/placement";
 import type { Site, SiteNode } from "../../config/site";
 import { pauseImage } from "../../mirror/layout";
 import { nodeLabels, nodeTaints, taintText } from "../node-marks";
-import { drainParameters } from "./drain";
-import type { Step } from "./step";
+import { type Step, withNeeds } from "./step";
+
+/** Finds a GPU, a slice or a MIG device in a container's limits, as kubectl prints them. For awk and JavaScript alike. */
+export const GPU_LIMIT = '"nvidia[.]com/(gpu|mig)[^"]*":"[1-9]';
+
+export function drainParameters({ cluster }: Site): Step["parameters"] {
+  return { DRAIN_SECONDS: cluster.drainTimeoutSeconds, DRAIN_GPU_JOBS: cluster.drainGpuJobs, GPU_LIMIT };
+}
 
 /** For a step that may have to change every Node of the largest site, one after the other. */
 export const EACH_NODE_SECONDS = 2400;
@@ -12,11 +18,11 @@ export const EACH_NODE_SECONDS = 2400;
 /** A step that runs on any healthy control plane and changes only the cluster. */
 export function clusterStep(
   name: string,
-  sources: readonly string[],
+  source: string,
   parameters: Step["parameters"],
   timeoutSeconds: number = 900,
 ): Step {
-  return { name, sources: ["lib/api", ...sources], parameters, timeoutSeconds, changesHost: false };
+  return { name, sources: withNeeds(`cluster/${source}`), parameters, timeoutSeconds, changesHost: false };
 }
 
 function about(node: SiteNode): Step["parameters"] {
@@ -24,26 +30,26 @@ function about(node: SiteNode): Step["parameters"] {
 }
 
 export function ticketStep(node: SiteNode): Step {
-  return clusterStep(`ticket-${node.name}`, ["lib/grant", "lib/etcd", "lib/encryption", "cluster/ticket"], about(node));
+  return clusterStep(`ticket-${node.name}`, "ticket", about(node));
 }
 
 export function releaseNodeStep(site: Site, node: SiteNode): Step {
   return clusterStep(
     `release-${node.name}`,
-    ["lib/grant", "lib/etcd", "recovery/snapshot", "cluster/release-node"],
+    "release-node",
     { ...about(node), STATE: node.state, ...drainParameters(site) },
     site.cluster.drainTimeoutSeconds + 1800,
   );
 }
 
 export function forgetNodeStep(node: SiteNode): Step {
-  return clusterStep(`forget-${node.name}`, ["lib/grant", "cluster/forget-node"], about(node));
+  return clusterStep(`forget-${node.name}`, "forget-node", about(node));
 }
 
 export function nodeMarksStep(site: Site): Step {
   return clusterStep(
     "node-marks",
-    ["cluster/node-marks"],
+    "node-marks",
     {
       NODES: site.nodes.map((node) => node.name),
       NODE_LABELS: site.nodes.flatMap((node) =>
@@ -78,7 +84,7 @@ export function podNetworkStep(site: Site): Step {
   };
   return clusterStep(
     "pod-network",
-    ["lib/pods", "cluster/pod-network"],
+    "pod-network",
     {
       NODES: site.nodes.map((node) => node.name),
       PROBE_MANIFEST: JSON.stringify(probes),
@@ -91,7 +97,7 @@ export function podNetworkStep(site: Site): Step {
 /** Once the API answers again, it deletes the Secrets that are named. */
 export function awaitApiStep(secrets?: { readonly namespace: string; readonly selector: string }): Step {
   const parameters = { NAMESPACE: secrets?.namespace ?? "", SELECTOR: secrets?.selector ?? "" };
-  return clusterStep("await-api", ["cluster/await-api"], parameters, 420);
+  return clusterStep("await-api", "await-api", parameters, 420);
 }
 
-export const END_WAITS_STEP: Step = clusterStep("end-waits", ["lib/pods", "cluster/end-waits"], {}, 10);
+export const END_WAITS_STEP: Step = clusterStep("end-waits", "end-waits", {}, 10);

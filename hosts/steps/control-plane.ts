@@ -1,8 +1,7 @@
 import type { Site, SiteNode } from "../../config/site";
 import { AUDIT_LOGS, AUDIT_POLICY, certificateNames, controlPlaneComponents } from "../files/control-plane";
 import { initFile } from "../files/kubeadm";
-import { WITH_THE_ADDRESS } from "./sources";
-import { digestOf, type Step } from "./step";
+import { digestOf, type Step, withNeeds } from "./step";
 
 export function addresses(site: Site, node: SiteNode): Step["parameters"] {
   return { NODE_NAME: node.name, NODE_ADDRESS: node.address, API_ADDRESS: site.cluster.apiAddress };
@@ -12,14 +11,7 @@ export function controlPlaneStep(site: Site, node: SiteNode): Step {
   const components = controlPlaneComponents(site);
   return {
     name: "control-plane",
-    sources: [
-      ...WITH_THE_ADDRESS,
-      "lib/programs",
-      "lib/static-pods",
-      "lib/encryption",
-      "recovery/certificates",
-      "host/control-plane",
-    ],
+    sources: withNeeds("host/control-plane"),
     changesHost: true,
     timeoutSeconds: 3600,
     files: [initFile(site, node), AUDIT_POLICY],
@@ -43,7 +35,7 @@ export function controlPlaneStep(site: Site, node: SiteNode): Step {
 export function stepDownStep(site: Site, node: SiteNode): Step {
   return {
     name: "step-down",
-    sources: [...WITH_THE_ADDRESS, "host/step-down"],
+    sources: withNeeds("host/step-down"),
     changesHost: true,
     timeoutSeconds: 480,
     parameters: addresses(site, node),
@@ -52,7 +44,7 @@ export function stepDownStep(site: Site, node: SiteNode): Step {
 
 export const SNAPSHOT_STEP: Step = {
   name: "etcd-snapshot",
-  sources: ["lib/api", "lib/etcd", "recovery/snapshot", "cluster/snapshot"],
+  sources: withNeeds("cluster/snapshot"),
   changesHost: false,
   timeoutSeconds: 1800,
   parameters: {},

@@ -1,12 +1,59 @@
 import type { Site, SiteNode } from "../../config/site";
-import { isControlPlane } from "../../config/topology";
+import { hostEntries, hostsFileLine, isControlPlane, MELLANOX } from "../../config/topology";
+import { oncePer } from "../../lib/collections";
 import { kubeVipTemplate } from "../files/kube-vip";
+import { APPARMOR_RESTRICTION, kernelModules, limits, osFiles, POD_RESOLV_CONF, sysctls } from "../files/os";
+import { selinuxParameters } from "../files/selinux";
 import { backupStep } from "./backup";
 import { controlPlaneStep } from "./control-plane";
-import { namesStep, osStep } from "./os";
 import { kubeletStep, runtimeStep } from "./programs";
-import { RECORDING, RESETTING, WITH_THE_ADDRESS } from "./sources";
-import { digestOf, type Step } from "./step";
+import { digestOf, type Step, withNeeds } from "./step";
+
+/** One for all hosts. Only the list of nodes, which may be long, is kept out of the diff. */
+const namesStep = oncePer((site: Site): Step => {
+  const { services, nodes, extra } = hostEntries(site);
+  return {
+    name: "names",
+    sources: withNeeds("host/names"),
+    changesHost: true,
+    timeoutSeconds: 420,
+    parameters: { SERVICE_HOSTS: services.map(hostsFileLine), EXTRA_HOSTS: extra.map(hostsFileLine) },
+    bulk: { parameters: { NODE_HOSTS: nodes.map(hostsFileLine) } },
+  };
+});
+
+export function osStep(site: Site, node: SiteNode): Step {
+  return {
+    name: "os",
+    sources: withNeeds("host/os"),
+    changesHost: true,
+    timeoutSeconds: 900,
+    files: osFiles(site, node),
+    notes: {
+      "restart.time-sync": site.network.ntpServers.map((server) => `${server} prefer`).join(" ") || "-",
+      [`newPods.${APPARMOR_RESTRICTION}`]:
+        sysctls(site).find(([name]) => name.endsWith(APPARMOR_RESTRICTION))?.[1] ?? "-",
+    },
+    parameters: {
+      NODE_NAME: node.name,
+      POD_RESOLV_CONF,
+      MIRROR_CA: site.mirror.caCertificate ?? "",
+      NTP_SERVERS: site.network.ntpServers,
+      FIREWALL: site.os.firewall,
+      SELINUX_MODE: site.os.selinux,
+      ...selinuxParameters(site, node),
+      HOLD_PACKAGES: site.os.holdPackages,
+      HAS_GPU: node.gpu !== undefined,
+      HAS_RDMA: node.rdma !== undefined,
+      // A ConnectX gets its driver later, from the Network Operator.
+      RDMA_VENDOR: site.rdma.enabled && node.rdma && node.rdma.vendor !== MELLANOX ? node.rdma.vendor : "",
+      USEFUL_TOOLS: ["conntrack", "socat", "ethtool", "iptables"],
+      MODULES: kernelModules(node),
+      SYSCTLS: sysctls(site).map(([name, value]) => `${name}=${value}`),
+      LIMITS: limits(site).map(([name, floor]) => `${name}>=${floor}`),
+    },
+  };
+}
 
 /** A step runs on the host in this order; each has a record there. */
 export const HOST_STEPS = ["names", "os", "control-plane", "runtime", "kubelet", "membership", "backup"] as const;
@@ -40,7 +87,7 @@ function membershipStep(site: Site, node: SiteNode): Step {
   const controlPlane = isControlPlane(node);
   return {
     name: "membership",
-    sources: [...WITH_THE_ADDRESS, "lib/reset", "lib/static-pods", "lib/encryption", "host/membership"],
+    sources: withNeeds("host/membership"),
     changesHost: true,
     timeoutSeconds: 1200,
     notes: {
@@ -72,7 +119,7 @@ export function hostSteps(site: Site, node: SiteNode): ByStep<Step> {
 
 export const KUBECONFIG_STEP: Step = {
   name: "kubeconfig",
-  sources: [...RECORDING, "lib/api", "host/kubeconfig"],
+  sources: withNeeds("host/kubeconfig"),
   changesHost: true,
   timeoutSeconds: 780,
   parameters: {},
@@ -81,7 +128,7 @@ export const KUBECONFIG_STEP: Step = {
 export function retireStep(site: Site): Step {
   return {
     name: "retire",
-    sources: [...RESETTING, "host/retire"],
+    sources: withNeeds("host/retire"),
     changesHost: true,
     timeoutSeconds: 900,
     parameters: resetParameters(site),

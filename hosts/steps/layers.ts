@@ -1,6 +1,6 @@
 import { gzipSync } from "fflate";
 import { CA_SECRET } from "../../config/issuer";
-import { NAMESPACES, RELEASES } from "../../config/namespaces";
+import { NAMESPACES, RELEASES } from "../../config/layers";
 import { HAMI_PLUGIN_LABEL, HAMI_POLICY, NVIDIA_PLUGIN_DAEMONSET, NVIDIA_PLUGIN_LABEL } from "../../config/placement";
 import { clusterStep } from "./cluster";
 import { DOWNLOAD_SECRETS } from "./mirror";
@@ -12,7 +12,7 @@ export interface ReleaseName {
 }
 
 export function helmRecordsStep(appReleases: readonly ReleaseName[]): Step {
-  return clusterStep("helm-records", ["lib/grant", "cluster/helm-records"], {
+  return clusterStep("helm-records", "helm-records", {
     RELEASES: [...Object.values(RELEASES), ...appReleases].map(({ namespace, name }) => `${namespace} ${name}`),
   });
 }
@@ -26,18 +26,18 @@ export interface ChartCrd {
 export function chartCrdsStep(release: string, crds: readonly ChartCrd[]): Step {
   const packed = (text: string): string => Buffer.from(gzipSync(Buffer.from(text), { mtime: 0 })).toString("base64");
   return {
-    ...clusterStep(`${release}-crds`, ["cluster/chart-crds"], { RELEASE: release }),
+    ...clusterStep(`${release}-crds`, "chart-crds", { RELEASE: release }),
     bulk: { parameters: { CRDS: crds.map(({ file, text }) => `${file} ${packed(text)}`) } },
   };
 }
 
 export function gatewayApiStep(downloads: Step["parameters"]): Step {
-  const step = clusterStep("gateway-api", ["lib/observe", "lib/download", "cluster/gateway-api"], downloads);
+  const step = clusterStep("gateway-api", "gateway-api", downloads);
   return { ...step, secrets: DOWNLOAD_SECRETS };
 }
 
 export function gpuPluginStep(mode: "whole" | "hami", gpuNodes: readonly string[], awayNodes: readonly string[]): Step {
-  return clusterStep("gpu-plugin", ["lib/pods", "lib/away", "cluster/gpu-plugin"], {
+  return clusterStep("gpu-plugin", "gpu-plugin", {
     MODE: mode,
     GPU_NODES: gpuNodes,
     AWAY_NODES: awayNodes,
@@ -50,19 +50,19 @@ export function gpuPluginStep(mode: "whole" | "hami", gpuNodes: readonly string[
   });
 }
 
-export const ISSUER_KEY_STEP: Step = clusterStep("issuer-key", ["cluster/issuer-key"], {
+export const ISSUER_KEY_STEP: Step = clusterStep("issuer-key", "issuer-key", {
   CA_NAMESPACE: CA_SECRET.namespace,
   CA_SECRET: CA_SECRET.name,
 });
 
 export const HUBBLE_CA_SECRET = "cilium-ca";
 
-export const HUBBLE_CA_STEP: Step = clusterStep("hubble-ca", ["cluster/hubble-ca"], {
+export const HUBBLE_CA_STEP: Step = clusterStep("hubble-ca", "hubble-ca", {
   NAMESPACE: NAMESPACES.cilium,
   CA_SECRET: HUBBLE_CA_SECRET,
 });
 
 /** `releases` are `namespace/name`. */
 export function deleteHooksStep(releases: readonly string[], seconds: number): Step {
-  return clusterStep("delete-hooks", ["cluster/delete-hooks"], { RELEASES: releases, HOOK_SECONDS: seconds });
+  return clusterStep("delete-hooks", "delete-hooks", { RELEASES: releases, HOOK_SECONDS: seconds });
 }

@@ -1,17 +1,14 @@
 import { ARCHITECTURES } from "../../config/mirror";
 import type { SecretKey } from "../../config/secrets";
-import { oncePer } from "../../config/once";
 import type { Site } from "../../config/site";
-import { takesPassword } from "../../mirror/address";
+import { oncePer } from "../../lib/collections";
+import { elsewhere, isRequired, takesPassword } from "../../mirror/address";
 import { gatewayApiFiles, kubernetesFiles, runtimeFiles } from "../../mirror/inventory/files";
 import type { FileArtifact } from "../../mirror/inventory/types";
 import * as layout from "../../mirror/layout";
-import { elsewhere, isRequired } from "../../mirror/sources";
-import { routedRegistries } from "../files/registries";
+import { routedRegistries } from "../files/containerd";
 import type { Step } from "./step";
 
-/** What a step needs in order to download files and pull images. */
-export const DOWNLOADING = ["lib/download", "lib/mirror"];
 export const DOWNLOAD_SECRETS: readonly SecretKey[] = ["mirrorPassword"];
 
 /** How lib/download reaches the mirror. */

@@ -5,19 +5,11 @@ import { kubernetesFiles } from "../files";
 import { NVIDIA_DROP_IN, OPEN_FILES, runtimeFiles } from "../files/containerd";
 import type { Action, HostFile } from "../files/host-file";
 import { kubeletConfiguration } from "../files/kubelet";
+import { drainParameters } from "./cluster";
 import { addresses } from "./control-plane";
-import { drainParameters } from "./drain";
-import { DOWNLOAD_SECRETS, DOWNLOADING, kubernetesDownloads, runtimeDownloads } from "./mirror";
-import { RECORDING, WITH_THE_ADDRESS } from "./sources";
-import { digestOf, type Step } from "./step";
+import { DOWNLOAD_SECRETS, kubernetesDownloads, runtimeDownloads } from "./mirror";
+import { digestOf, type Step, withNeeds } from "./step";
 
-const INSTALLING = [...RECORDING, ...DOWNLOADING, "lib/programs"];
-const KUBELET_ON_CONTROL_PLANE = [
-  ...WITH_THE_ADDRESS,
-  "lib/static-pods",
-  "recovery/certificates",
-  "host/kubelet-on-control-plane",
-];
 const INSTALL_SECONDS = 1800;
 
 function causing(action: Action, files: readonly HostFile[]): string {
@@ -43,7 +35,7 @@ export function runtimeStep(site: Site, node: SiteNode): Step {
   const files = runtimeFiles(site);
   return {
     name: "runtime",
-    sources: [...INSTALLING, "lib/drain", "host/runtime"],
+    sources: withNeeds("host/runtime"),
     changesHost: true,
     timeoutSeconds: INSTALL_SECONDS + site.cluster.drainTimeoutSeconds,
     secrets: DOWNLOAD_SECRETS,
@@ -69,12 +61,7 @@ export function kubeletStep(site: Site, node: SiteNode): Step {
   const files = kubernetesFiles(site, node);
   return {
     name: "kubelet",
-    sources: [
-      ...INSTALLING,
-      "lib/drain",
-      ...(isControlPlane(node) ? KUBELET_ON_CONTROL_PLANE : ["host/kubelet-on-worker"]),
-      "host/kubelet",
-    ],
+    sources: withNeeds(`host/kubelet-on-${node.role}`, "host/kubelet"),
     changesHost: true,
     timeoutSeconds: INSTALL_SECONDS + site.cluster.drainTimeoutSeconds,
     secrets: DOWNLOAD_SECRETS,
@@ -97,7 +84,7 @@ export function kubeletStep(site: Site, node: SiteNode): Step {
 export function stageStep(site: Site, node: SiteNode, images: readonly string[] = []): Step {
   return {
     name: "stage",
-    sources: [...INSTALLING, "host/stage"],
+    sources: withNeeds("host/stage"),
     changesHost: true,
     timeoutSeconds: INSTALL_SECONDS,
     secrets: DOWNLOAD_SECRETS,

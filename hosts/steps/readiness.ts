@@ -83,7 +83,7 @@ export function readyStep(
     APPLIED: digestOf(applied),
     READY_SECONDS: seconds,
   };
-  return clusterStep(name, ["lib/pods", "lib/away", "cluster/rollout", "cluster/ready"], parameters, seconds + 420);
+  return clusterStep(name, "ready", parameters, seconds + 420);
 }
 
 export const DNS_READINESS: Readiness = { what: "CoreDNS", namespace: "kube-system", workloads: "coredns" };

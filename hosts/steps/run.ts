@@ -5,7 +5,7 @@ export const REVISION_ANNOTATION = "gpuplane.io/revision";
 
 /** Whether and why a step runs: all that is observed, kept apart from its script. */
 export interface Run {
-  /** A new one makes the step run. Its first word may grant what the script does on no other run: `init`, `join`, `leave`. */
+  /** A new one makes the step run. Its first word is one of `INTENTS`. */
   readonly revision: string;
   /**
    * `unsurveyed`: nothing is known of the host, so only edits to the stack file may show.

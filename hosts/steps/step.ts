@@ -1,10 +1,32 @@
 import { join } from "node:path";
-import { oncePer } from "../../config/once";
 import { SECRET_KEYS, type SecretKey, type Secrets } from "../../config/secrets";
-import { sha256 } from "../../mirror/sha256";
+import { oncePer } from "../../lib/collections";
+import { sha256 } from "../../lib/digest";
 import type { HostFile } from "../files/host-file";
-import { assignments, quote, readScript, type Parameter } from "../ssh/shell";
-import { attachment, readingIn, type Attachment } from "./attachments";
+import { assignments, type Parameter, quote, readScript } from "../ssh/shell";
+
+export const ATTACHMENTS = "/var/lib/gpuplane/attachments";
+
+/** Shell text that a host keeps under its digest, so that Pulumi's state need not hold it once for each step and host. */
+export interface Attachment {
+  readonly digest: string;
+  readonly text: string;
+}
+
+export function attachment(text: string): Attachment {
+  return { digest: sha256(text), text };
+}
+
+/** Shell text that reads them in, or ends the script unless each is exactly what the step was planned with. */
+export function readingIn(attachments: readonly Attachment[]): string {
+  return [
+    `for part in ${attachments.map(({ digest }) => digest).join(" ")}; do`,
+    `  sha256sum --check --status <<<"$part  ${ATTACHMENTS}/$part" && . "${ATTACHMENTS}/$part" && continue`,
+    `  echo "This step's code in ${ATTACHMENTS} is missing or damaged. Run pulumi up again." >&2`,
+    "  exit 1",
+    "done\n",
+  ].join("\n");
+}
 
 type Parameters = Readonly<Record<string, Parameter>>;
 
@@ -18,7 +40,7 @@ export interface Bulk {
 export interface Step {
   /** Names its log and its record on the host. */
   readonly name: string;
-  /** Under hosts/shell, without `.sh`; the last one defines `main`. */
+  /** Under hosts/shell and without `.sh`, as `withNeeds` gives them. The last one defines `main`. */
   readonly sources: readonly string[];
   readonly parameters: Parameters;
   readonly bulk?: Bulk;
@@ -39,11 +61,29 @@ export function digestOf(value: unknown): string {
   return sha256(JSON.stringify(value)).slice(0, 16);
 }
 
+const shellFiles = new Map<string, string>();
+
+function shellFile(name: string): string {
+  const text = shellFiles.get(name) ?? readScript(join(__dirname, "..", "shell", `${name}.sh`));
+  shellFiles.set(name, text);
+  return text;
+}
+
+/** These files, each after those that its `# needs:` lines name. */
+export function withNeeds(...names: readonly string[]): string[] {
+  const seen = new Set<string>();
+  const visit = (name: string): string[] => {
+    if (seen.has(name)) return [];
+    seen.add(name);
+    const needs = shellFile(name).match(/(?<=^# needs: ).*/gm) ?? [];
+    return [...needs.flatMap((line) => line.split(" ")).flatMap(visit), name];
+  };
+  return names.flatMap(visit);
+}
+
 /** Without its comments, so that rewording one re-runs nothing. */
 export function shellSource(names: readonly string[]): string {
-  return [...new Set(names)]
-    .map((name) => readScript(join(__dirname, "..", "shell", `${name}.sh`)).replace(/^[ ]*(#.*)?\n/gm, ""))
-    .join("");
+  return [...new Set(names)].map((name) => shellFile(name).replace(/^[ ]*(#.*)?\n/gm, "")).join("");
 }
 
 export function secretParametersOf(step: Step, secrets: Secrets): Record<string, string> {

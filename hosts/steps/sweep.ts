@@ -44,7 +44,7 @@ export function sweepStep(name: string, leftovers: Leftovers, awayNodes: readonl
   const { namespace, podSelector = "", objects = [], nodeKeys = "", hostPaths } = leftovers;
   return clusterStep(
     name,
-    ["lib/pods", "lib/away", "cluster/sweep"],
+    "sweep",
     {
       AWAY_NODES: awayNodes,
       NAMESPACE: namespace,

@@ -1,11 +1,59 @@
+// What the layers' decisions need to know of the cluster.
 import { z } from "zod";
-import { quantity } from "../../config/quantity";
-import { MANAGED_BY } from "../../config/issuer";
+import { NFS_DRIVER } from "../../config/apps/names";
+import { CA_ISSUER, MANAGED_BY } from "../../config/issuer";
+import { quantity } from "../../lib/quantity";
 import { taintText } from "../node-marks";
-import { GPU_LIMIT } from "../steps/drain";
+import { GPU_LIMIT } from "../steps/cluster";
 import type { ClusterFacts, NodeFacts } from "./facts";
-import { parseLayerFacts } from "./layers";
 import type { Lines } from "./lines";
+
+/** What both the cluster and the stack's state tell. */
+export interface Shared {
+  /** The deployed charts' versions, by `namespace/release`. */
+  readonly chartVersions?: Readonly<Partial<Record<string, string>>>;
+  /** The fingerprints in the trust bundle; the root that signs comes first. */
+  readonly trustedRoots?: readonly string[];
+}
+
+export interface LayerFacts extends Shared {
+  readonly gatewayApiVersion?: string;
+  /** Whether the DaemonSet of NVIDIA's device plugin exists. */
+  readonly hasNvidiaPlugin: boolean;
+  /** The Secrets that our issuer has filled, as `namespace/name`, with the PEM of the root that each chains to. */
+  readonly issued?: readonly { readonly secret: string; readonly root: string }[];
+  /** The NFS volumes whose deletion would take the folder `<namespace>/<claim>`. */
+  readonly volumesDeletedByName?: readonly string[];
+}
+
+export function fingerprints(annotation: string | undefined): string[] | undefined {
+  return annotation ? annotation.split(",") : undefined;
+}
+
+/** csi-driver-nfs names a volume `server#share#folder#uuid#onDelete`. */
+function volumesDeletedByName(table: string): string[] {
+  return table.split("\n").flatMap((line) => {
+    const [name = "", policy, driver, claim, handle = ""] = line.split("|");
+    return policy === "Delete" && driver === NFS_DRIVER && handle.split("#")[2] === claim ? [name] : [];
+  });
+}
+
+export function parseLayerFacts(lines: Lines): LayerFacts {
+  const secrets = lines
+    .answer("issued")
+    .split("\n")
+    .map((line) => line.split("|"));
+  return {
+    chartVersions: Object.fromEntries(lines.all("chart").map(([release = "", version]) => [release, version])),
+    gatewayApiVersion: lines.answer("gatewayApi") || undefined,
+    hasNvidiaPlugin: lines.answer("nvidiaPlugin") !== "",
+    volumesDeletedByName: volumesDeletedByName(lines.answer("volumes")),
+    trustedRoots: fingerprints(lines.answer("roots")),
+    issued: secrets
+      .filter(([, issuer]) => issuer === CA_ISSUER)
+      .map(([secret = "", , root = ""]) => ({ secret, root: Buffer.from(root, "base64").toString() })),
+  };
+}
 
 const version = z.object({ gitVersion: z.string() });
 

@@ -1,7 +1,8 @@
 import type { SiteNode } from "../../config/site";
 import type { MachineFacts } from "../machine";
 import type { HostAccess } from "../ssh/access";
-import type { LayerFacts, LayerMemory } from "./layers";
+import type { LayerFacts } from "./cluster";
+import type { StackMemory } from "./state";
 
 /** A managed thing on a host: how a step left it, and how it is now. */
 export interface RecordedItem {
@@ -56,7 +57,7 @@ export interface ClusterFacts extends LayerFacts {
   readonly version: string;
   readonly nodes: readonly NodeFacts[];
   readonly etcd: readonly EtcdMember[];
-  /** The node that holds the API's address. */
+  /** The node that holds the VIP. */
   readonly vipHolder?: string;
   readonly pods: readonly PodFacts[];
   readonly helm: readonly HelmRecord[];
@@ -108,18 +109,6 @@ export interface HostFacts extends Installation {
   readonly node: SiteNode;
   readonly access: HostAccess;
   readonly machine: MachineFacts;
-}
-
-/** What the stack's state held when this run began. */
-export interface StackMemory extends LayerMemory {
-  readonly hadCluster: boolean;
-  /** The control plane that the cluster's steps last ran on. */
-  readonly operator?: string;
-  /** By resource name. */
-  readonly revisions: Readonly<Partial<Record<string, string>>>;
-  readonly releases: readonly string[];
-  /** PEM, if the stack made its own root. */
-  readonly rootCertificate?: string;
 }
 
 export interface Facts {

@@ -2,12 +2,11 @@ import { CA_ISSUER, CA_SECRET } from "../../config/issuer";
 import { NVIDIA_PLUGIN_DAEMONSET } from "../../config/placement";
 import type { Secrets } from "../../config/secrets";
 import type { Site, SiteNode } from "../../config/site";
-import type { Finding } from "../checks/finding";
+import type { Finding } from "../../lib/finding";
 import { machineScript, parseMachine } from "../machine";
 import { runAsRoot } from "../ssh/session";
 import { assignments } from "../ssh/shell";
-import { OS_SOURCES } from "../steps/sources";
-import { shellSource } from "../steps/step";
+import { shellSource, withNeeds } from "../steps/step";
 import type { HostFacts } from "./facts";
 import { parseInstallation } from "./installation";
 
@@ -25,18 +24,7 @@ export function installationScript(describeCluster: boolean): string {
       CA_NAMESPACE: CA_SECRET.namespace,
       CA_SECRET: CA_SECRET.name,
     }),
-    shellSource([
-      "lib/observe",
-      ...OS_SOURCES,
-      "lib/api",
-      "lib/etcd",
-      "lib/standing",
-      "lib/static-pods",
-      "lib/encryption",
-      "recovery/certificates",
-      "cluster/survey-layers",
-      "host/survey",
-    ]),
+    shellSource(withNeeds("host/survey")),
     "survey </dev/null\n",
   ].join("");
 }

@@ -1,9 +1,8 @@
 import { NFS_DRIVER } from "../../config/apps/names";
 import type { NfsSettings } from "../../config/apps/schema/charts";
-import { mergeChartValues } from "../../config/merge";
-import type { Toleration } from "../../config/placement";
-import { ON_CONTROL_PLANES } from "../../config/placement";
+import { ON_CONTROL_PLANES, type Toleration } from "../../config/placement";
 import type { Overrides } from "../../config/site";
+import { mergeChartValues } from "../../lib/merge";
 import type { KubernetesObject } from "../object";
 
 export interface StorageClassObject extends KubernetesObject {

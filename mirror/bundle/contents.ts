@@ -2,12 +2,12 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { ARCHITECTURES } from "../../config/mirror";
+import { replaceFile } from "../../lib/write-file";
 import { parseJson } from "../http/answers";
 import { CHECKSUMS, PLAIN_PATH } from "../layout";
-import { replaceFile } from "../write-file";
 import { ifMissing } from "./disk";
 import { CONTENTS_FILE } from "./folder";
-import { Digest } from "./images/manifests";
+import { Digest } from "./images/layout";
 
 const FORMAT = 1;
 

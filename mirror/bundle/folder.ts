@@ -1,7 +1,7 @@
 import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { isRunning } from "../process";
+import { isRunning } from "../../lib/processes";
 import { ifMissing } from "./disk";
 
 const WORK = ".gpuplane-work";

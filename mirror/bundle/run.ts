@@ -3,7 +3,7 @@ import { isOciChart } from "../images/oci-chart";
 import type { BundledFile } from "./contents";
 import { hashFile, sizeOf } from "./disk";
 import { type Download, obtain, type Place } from "./download/file";
-import { NotPublished } from "./download/not-published";
+import { NotPublished } from "./download/publishers";
 import type { BundledImage } from "./images/layout";
 import { type ImageSource, pullImage, type WantedImage } from "./images/pull";
 import { type Outcome, type Pace, transferAll } from "./transfers";

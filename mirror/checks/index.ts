@@ -1,11 +1,10 @@
 import type { Site } from "../../config/site";
 import { MirrorError, type MirrorFinding } from "../finding";
 import { withClient } from "../http/client";
-import type { Access } from "./access";
-import { checkFiles } from "./all-files";
-import { checkImages } from "./all-images";
+import { checkFiles } from "./files";
 import { staleLock } from "./lock";
-import { architecturesOf, type Needs } from "./needs";
+import { type Access, architecturesOf, type Needs } from "./needs";
+import { checkImages } from "./registries";
 
 export type { Access };
 

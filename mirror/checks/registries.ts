@@ -1,10 +1,59 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import type { Site } from "../../config/site";
+import { sha256 } from "../../lib/digest";
+import { replaceIfPossible } from "../../lib/write-file";
+import { isRequired } from "../address";
+import { caught, MirrorError, type MirrorFinding } from "../finding";
 import type { MirrorClient } from "../http/client";
-import { caught, MirrorError } from "../finding";
+import { OciLayout } from "../images/oci-layout";
 import { Registry } from "../images/registry";
+import { type ChartContents, inventory } from "../inventory";
 import type { ImageReference } from "../inventory/types";
-import { isRouted, publisherRoot, registryRoot, stylesToTry, type UrlStyle } from "../layout";
-import { checkStore, type ImageResults, type NeededImage } from "./images";
+import {
+  bundleDirectory,
+  bundleUrl,
+  isOnSite,
+  isRouted,
+  pauseImage,
+  publisherRoot,
+  registryRoot,
+  stylesToTry,
+  type UrlStyle,
+} from "../layout";
+import { checkStore, type ImageResults, imagesByNode, type NeededImage, neededImages } from "./images";
+import { type Access, architecturesOf, isComplete, isInstalling, type Needs } from "./needs";
+
+/** The images that this mirror has been seen to serve. A run that installs nothing asks only for the others. */
+class Receipts {
+  private constructor(
+    private readonly path: string,
+    private readonly lines: ReadonlySet<string>,
+  ) {}
+
+  static async read({ mirror }: Site, folder: string): Promise<Receipts> {
+    const { url, address, style, username, registries, imageRepository, lock } = mirror;
+    const settings = JSON.stringify([url, address, style, username, registries, imageRepository, lock?.images]);
+    const path = join(folder, "images", `${sha256(settings).slice(0, 16)}.verified`);
+    return new Receipts(path, new Set((await readFile(path, "utf8").catch(() => "")).split("\n").filter(Boolean)));
+  }
+
+  covers(image: NeededImage): boolean {
+    return linesOf(image).every((line) => this.lines.has(line));
+  }
+
+  update(asked: readonly NeededImage[], passed: readonly NeededImage[]): void {
+    const lines = new Set(this.lines);
+    for (const line of asked.flatMap(linesOf)) lines.delete(line);
+    for (const line of passed.flatMap(linesOf)) lines.add(line);
+    if (lines.size === this.lines.size && [...lines].every((line) => this.lines.has(line))) return;
+    replaceIfPossible(this.path, [...lines].sort().join("\n"));
+  }
+}
+
+function linesOf({ reference, architectures }: NeededImage): string[] {
+  return [...architectures.keys()].map((architecture) => `${reference} ${architecture}`);
+}
 
 const STYLES: readonly UrlStyle[] = ["repository", "path-routing"];
 const SCOUTS = 3;
@@ -23,7 +72,7 @@ function adviceFor(site: Site, image: ImageReference & { readonly source?: strin
 }
 
 /** Asks for each image where containerd will. */
-export async function checkRegistries(
+async function checkRegistries(
   client: MirrorClient,
   images: readonly NeededImage[],
   warm?: boolean,
@@ -73,4 +122,56 @@ export async function checkRegistries(
     ),
   );
   return { findings: results.flatMap(({ findings }) => findings), passed: results.flatMap(({ passed }) => passed) };
+}
+
+async function checkPulledImages(
+  client: MirrorClient,
+  images: readonly NeededImage[],
+  needs: Needs,
+  { cacheFolder, warm }: Access,
+): Promise<readonly MirrorFinding[]> {
+  const { site } = client;
+  const receipts = cacheFolder === undefined ? undefined : await Receipts.read(site, cacheFolder);
+  const installing = new Set(Object.entries(needs.hosts).flatMap(([name, host]) => (isInstalling(host) ? [name] : [])));
+  // Any run of the runtime step pulls the pause image.
+  const asked = images.filter(
+    (image) =>
+      !receipts?.covers(image) ||
+      image.reference === pauseImage(site.versions) ||
+      image.nodes.some((node) => installing.has(node)),
+  );
+  const { findings, passed } = await checkRegistries(client, asked, warm);
+  receipts?.update(asked, passed);
+  return findings;
+}
+
+/** In the registries, and in each host's folder for those that are imported from there. */
+export async function checkImages(
+  client: MirrorClient,
+  needs: Needs,
+  access: Access,
+  charts: ChartContents = {},
+): Promise<MirrorFinding[]> {
+  const { site } = client;
+  const systems = Object.fromEntries(Object.entries(needs.hosts).map(([name, { system }]) => [name, system]));
+  const all = inventory(site, architecturesOf(needs), { charts, systems });
+  const { images, unresolved } = all;
+  const wanted = images.filter((image) => !image.optional || isComplete(needs));
+  const isImported = ({ registry }: { registry: string }): boolean =>
+    bundleDirectory(site.mirror) !== undefined && !isRouted(site, registry) && !isOnSite(site, registry);
+  const local = imagesByNode(neededImages(wanted.filter(isImported), needs));
+  const imported = [...(access.directories ?? [])].map(async ([node, listing]) => {
+    const layout = new OciLayout(`${bundleUrl(site.mirror)}`, listing);
+    const { findings } = await checkStore(site, layout, local.get(node) ?? []);
+    return findings.map((finding) => ({ ...finding, nodes: [node] }));
+  });
+  const pulled = neededImages(
+    wanted.filter((image) => !isImported(image)),
+    needs,
+  );
+  access.onInventory?.({ ...all, files: all.files.filter((file) => isRequired(site.mirror, file)) });
+  const unnamed = (isComplete(needs) ? unresolved : []).map(({ name, reason }) =>
+    new MirrorError("mirror-image", `${name} was not looked for.`, reason).toFinding([], "warn"),
+  );
+  return [...(await Promise.all([checkPulledImages(client, pulled, needs, access), ...imported])).flat(), ...unnamed];
 }

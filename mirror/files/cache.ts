@@ -1,11 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Site } from "../../config/site";
+import { sha256 } from "../../lib/digest";
+import { replaceFile } from "../../lib/write-file";
 import { caught } from "../finding";
 import type { FileArtifact } from "../inventory/types";
 import { bundleUrl } from "../layout";
-import { sha256 } from "../sha256";
-import { replaceFile } from "../write-file";
 import type { FileSource } from "./source";
 
 /** In the project's folder. */

@@ -1,6 +1,6 @@
 import type { Site } from "../../config/site";
 import { MirrorError } from "../finding";
-import { parseChecksums } from "../inventory/published-digest";
+import { parseChecksums } from "../inventory/files";
 import type { FileArtifact } from "../inventory/types";
 import { bundleUrl, CHECKSUMS } from "../layout";
 import type { Contents } from "./contents";

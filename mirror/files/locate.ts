@@ -1,9 +1,9 @@
 import type { Site } from "../../config/site";
 import { type VersionKey, withoutV } from "../../config/versions";
+import { elsewhere } from "../address";
 import { MirrorError } from "../finding";
 import type { FileArtifact, PublisherChecksum } from "../inventory/types";
 import { bundleUrl, CHECKSUMS } from "../layout";
-import { elsewhere } from "../sources";
 import type { Contents } from "./contents";
 
 /** A path under the bundle's folder to its SHA-256. */
@@ -86,7 +86,7 @@ export function requireIntact(file: FileArtifact, { url, expected, version }: Lo
   if (differs) throw new MirrorError("mirror-artifact", `${url} is corrupt or was replaced: it ${mismatch}.`, replace);
   if (damage) throw new MirrorError("mirror-artifact", `${url} is a corrupt archive: ${damage}.`, replace);
   if (file.architecture && machines.length === 0) {
-    throw new MirrorError("mirror-artifact", `${url} holds no Linux program (${size} bytes).`, replace);
+    throw new MirrorError("mirror-artifact", `${url} holds no Linux binary (${size} bytes).`, replace);
   }
   if (version && !contents.mentions) {
     const found = `The bundle lacks ${file.path}, and ${url} is not version ${version}, which versions.${file.versionKey} names.`;

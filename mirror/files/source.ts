@@ -1,13 +1,13 @@
 import type { Site } from "../../config/site";
+import { sha256 } from "../../lib/digest";
+import { caught, MirrorError } from "../finding";
 import { type Answer, blockedBy, contentType, loginRefused, reasonOf, requireContent } from "../http/answers";
 import type { MirrorClient } from "../http/client";
 import type { Request } from "../http/exchange";
-import { caught, MirrorError } from "../finding";
 import { isOciChart, pullChart } from "../images/oci-chart";
-import { parseChecksums, publishedDigest } from "../inventory/published-digest";
+import { parseChecksums, publishedDigest } from "../inventory/files";
 import type { FileArtifact } from "../inventory/types";
 import { bundleUrl, CHECKSUMS } from "../layout";
-import { sha256 } from "../sha256";
 import type { Contents } from "./contents";
 import { type Checksums, locate, type Location, PUSH_AGAIN, requireIntact, versionAdvice } from "./locate";
 

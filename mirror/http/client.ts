@@ -3,10 +3,8 @@ import type { Site } from "../../config/site";
 import { addressOf, takesPassword } from "../address";
 import type { Answer } from "./answers";
 import { basicAuthorization } from "./authorization";
-import { Connections } from "./connections";
-import { exchange, type Request } from "./exchange";
-import { followRedirects, redirectOf } from "./redirects";
-import { unreachable } from "./unreachable";
+import { Connections, followRedirects, redirectOf } from "./connections";
+import { exchange, type Request, unreachable } from "./exchange";
 
 const ATTEMPTS = 3;
 const MAX_SOCKETS = 4;

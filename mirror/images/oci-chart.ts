@@ -1,11 +1,10 @@
 import { z } from "zod";
+import { sha256 } from "../../lib/digest";
 import { MirrorError } from "../finding";
 import { parseJson } from "../http/answers";
 import type { MirrorClient } from "../http/client";
-import { parseReference } from "../inventory/reference";
-import type { ImageReference } from "../inventory/types";
+import { type ImageReference, parseReference } from "../inventory/types";
 import { publisherRoot } from "../layout";
-import { sha256 } from "../sha256";
 import { Registry } from "./registry";
 
 const SCHEME = "oci://";

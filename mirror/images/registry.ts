@@ -4,13 +4,12 @@ import { bearerChallenge, bearerFrom, tokenUrl } from "../http/authorization";
 import type { MirrorClient } from "../http/client";
 import type { Request } from "../http/exchange";
 import type { ImageReference } from "../inventory/types";
-import { ANY_MANIFEST } from "./media-types";
-import type { ImageStore, Stored } from "./store";
+import { ANY_MANIFEST, type ImageStore, type Stored } from "./store";
 
 const OR_LOG_IN = "Or set mirror.username and the secret mirrorPassword.";
 const REALM_OFF = `In Nexus, activate the Docker Bearer Token Realm (Security, Realms), and tick "Allow anonymous Docker pulls" on the repository. ${OR_LOG_IN}`;
 const ANONYMOUS_OFF = `In Nexus, with the Docker Bearer Token Realm active, tick "Allow anonymous Docker pulls" on the repository, and let the anonymous user read it. ${OR_LOG_IN}`;
-const BASE_URL = "Mend Nexus's base URL, or the Host and X-Forwarded headers that its reverse proxy sends.";
+const BASE_URL = "Fix Nexus's base URL, or the Host and X-Forwarded headers that its reverse proxy sends.";
 
 /** One registry's API root, spoken to as containerd does: with the password if there is one, then with a token. */
 export class Registry implements ImageStore {

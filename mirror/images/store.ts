@@ -1,8 +1,19 @@
 import { z } from "zod";
-import { parseJson } from "../http/answers";
+import { sha256 } from "../../lib/digest";
 import { MirrorError } from "../finding";
+import { parseJson } from "../http/answers";
 import type { ImageReference } from "../inventory/types";
-import { sha256 } from "../sha256";
+
+export const OCI_INDEX = "application/vnd.oci.image.index.v1+json";
+export const OCI_MANIFEST = "application/vnd.oci.image.manifest.v1+json";
+
+/** For `Accept`. */
+export const ANY_MANIFEST = [
+  OCI_INDEX,
+  OCI_MANIFEST,
+  "application/vnd.docker.distribution.manifest.list.v2+json",
+  "application/vnd.docker.distribution.manifest.v2+json",
+].join(", ");
 
 const Digest = z.string().regex(/^\w+:\w+$/);
 export const Platform = z.object({ os: z.string(), architecture: z.string() });

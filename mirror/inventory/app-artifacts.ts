@@ -1,9 +1,9 @@
 import { nodesThatHold } from "../../config/apps/fit";
 import { NFS_RELEASE } from "../../config/apps/names";
-import { NFS_VERSION, type AddonSettings, type NfsSettings } from "../../config/apps/schema/charts";
-import { valueAt } from "../../config/merge";
+import { type AddonSettings, NFS_VERSION, type NfsSettings } from "../../config/apps/schema/charts";
 import type { Site } from "../../config/site";
-import { parseReference } from "./reference";
+import { valueAt } from "../../lib/merge";
+import { parseReference } from "./types";
 
 export interface AppChart {
   readonly name: string;

@@ -1,21 +1,15 @@
 import { gte } from "semver";
+import { parse } from "yaml";
+import { z } from "zod";
+import { type ChartKey, CHARTS, chartsInUse, LAYERS } from "../../config/layers";
 import type { Architecture } from "../../config/mirror";
 import type { Site } from "../../config/site";
-import type { Versions } from "../../config/versions";
+import { type Versions, withoutV } from "../../config/versions";
 import * as layout from "../layout";
 import { appCharts } from "./app-artifacts";
-import type { FileArtifact } from "./types";
+import type { FileArtifact, PublisherChecksum } from "./types";
 
 export const KUBERNETES_PUBLISHER = "https://dl.k8s.io";
-
-/** Each project's Helm repository, and the folder in it that holds the archives. */
-const CHART_REPOSITORIES: Readonly<Record<layout.ChartKey, readonly [repository: string, folder: string]>> = {
-  cilium: ["https://helm.cilium.io", ""],
-  gpuOperator: ["https://helm.ngc.nvidia.com/nvidia", "/charts"],
-  networkOperator: ["https://helm.ngc.nvidia.com/nvidia", "/charts"],
-  hami: ["https://project-hami.github.io/HAMi", "/charts"],
-  certManager: ["https://charts.jetstack.io", "/charts"],
-};
 
 const BARE = { format: "digest" } as const;
 
@@ -61,9 +55,9 @@ export function kubernetesFiles({ kubernetes }: Versions, architecture: Architec
   });
 }
 
-export function chartFile(versions: Versions, key: layout.ChartKey): FileArtifact {
-  const chart = { name: layout.CHART_NAMES[key], version: versions[key] };
-  const [repository, folder] = CHART_REPOSITORIES[key];
+export function chartFile(versions: Versions, key: ChartKey): FileArtifact {
+  const chart = { name: LAYERS[key].name, version: versions[key] };
+  const { repository, folder } = CHARTS[key];
   return {
     path: layout.archivePath(chart),
     kind: "chart",
@@ -81,10 +75,7 @@ function extraChartFile({ name, version, source }: layout.Chart & { readonly sou
 }
 
 export function chartFiles(site: Site): FileArtifact[] {
-  return [
-    ...layout.chartsInUse(site).map((key) => chartFile(site.versions, key)),
-    ...appCharts(site).map(extraChartFile),
-  ];
+  return [...chartsInUse(site).map((key) => chartFile(site.versions, key)), ...appCharts(site).map(extraChartFile)];
 }
 
 /** The project publishes no checksums for these. */
@@ -105,4 +96,29 @@ export function fileInventory(site: Site, architectures: readonly Architecture[]
     ...chartFiles(site),
     ...(site.gatewayApi.enabled ? gatewayApiFiles(versions.gatewayApi) : []),
   ];
+}
+
+const HelmIndex = z.object({ entries: z.record(z.string(), z.unknown()) });
+const Releases = z.array(z.object({ version: z.string(), digest: z.string().optional() }));
+
+/** A path to its SHA-256, from what `sha256sum` writes. */
+export function parseChecksums(text: string): Map<string, string> {
+  const lines = text.matchAll(/^\uFEFF?([\da-f]{64}) [ *]?(?:\.\/)?(\S.*?)\s*$/gim);
+  return new Map([...lines].map(([, digest = "", path = ""]) => [path, digest.toLowerCase()]));
+}
+
+function inHelmIndex(text: string, name: string, version: string): string | undefined {
+  try {
+    const { entries } = HelmIndex.parse(parse(text, { schema: "failsafe", uniqueKeys: false }));
+    return Releases.parse(entries[name]).find((each) => withoutV(each.version) === withoutV(version))?.digest;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The SHA-256 that `text`, the content of `checksum.url`, gives. */
+export function publishedDigest(checksum: PublisherChecksum, text: string): string | undefined {
+  if (checksum.format === "sha256sum") return parseChecksums(text).get(checksum.name);
+  const found = checksum.format === "digest" ? text : inHelmIndex(text, checksum.name, checksum.version);
+  return /^\s*(?:sha256:)?([\da-f]{64})\b/i.exec(found ?? "")?.[1]?.toLowerCase();
 }

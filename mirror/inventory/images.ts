@@ -5,11 +5,8 @@ import { SWEEPER_IMAGE } from "../layout";
 import { appImages } from "./app-artifacts";
 import { chartImages } from "./charts";
 import type { ChartContents } from "./charts/archive";
-import { kubeadmImages } from "./kubeadm";
-import { operandImages } from "./operands";
-import { parseReference } from "./reference";
-import type { ImageArtifact, Inventory, WantedImage } from "./types";
-import { verifyImages } from "./verify-images";
+import { kubeadmImages, operandImages, verifyImages } from "./operands";
+import { type ImageArtifact, type Inventory, parseReference, type WantedImage } from "./types";
 
 const NO_SYSTEM = "Its tag ends in the hosts' system. Set mirror.hostSystems, as in [ubuntu24.04].";
 

@@ -5,8 +5,8 @@ import { imageInventory, type Knowledge } from "./images";
 import type { Inventory } from "./types";
 
 export { type ChartContents, readCharts } from "./charts/archive";
-export { publishedDigest } from "./published-digest";
-export { parseReference } from "./reference";
+export { publishedDigest } from "./files";
+export { parseReference } from "./types";
 export type { FileArtifact, ImageArtifact, Inventory } from "./types";
 
 /** Every file and image that the site needs. It asks nobody: `known` holds what the stack file cannot tell. */

@@ -2,7 +2,7 @@
 # Gives a sandbox host the devices of a real server. It runs inside the host at every boot, before init.
 # Usage: fake-hardware.sh GPU_MODEL|none RDMA_VENDOR|none
 #
-# A test breaks the hardware by editing these, and a reboot mends it:
+# A test breaks the hardware by editing these, and a reboot repairs it:
 #   /sys/bus/pci/devices/*/driver       the driver that holds a device
 #   /sys/bus/pci/devices/*/bnxt_en.*    there if the firmware has RoCE
 #   /proc/driver/nvidia/version         the loaded NVIDIA module

@@ -7,6 +7,6 @@ export function parseFault(text: string): Fault {
   if (result.success) return result.data;
   throw new Error(
     `"${text}" is not a fault:\n${z.prettifyError(result.error)}\n` +
-      "Write one like '{kind: truncate, path: kubelet$, count: 1}'; docs/sandbox.md lists them.",
+      "Write one like '{kind: truncate, path: kubelet$, count: 1}'; docs/dev/sandbox.md lists them.",
   );
 }

@@ -1,4 +1,4 @@
-import { NAMESPACES } from "../../config/namespaces";
+import { NAMESPACES } from "../../config/layers";
 import { eventually } from "../support/wait";
 import { readyObjects } from "./kubectl";
 
@@ -23,7 +23,7 @@ const LAYERS = {
   HAMi: [workloadsIn(NAMESPACES.hami)],
   // A site without ConnectX cards or secondary networks needs no policy.
   "Network Operator": [workloadsIn(NAMESPACES.networkOperator), { ...get("nicclusterpolicies"), mayBeEmpty: true }],
-  "RDMA plugin": [workloadsIn(NAMESPACES.rdma)],
+  "RDMA plugin": [workloadsIn(NAMESPACES.rdmaPlugin)],
   "cert-manager": [workloadsIn(NAMESPACES.certManager), get("clusterissuer/internal-ca")],
   Gateway: [
     get("certificates", `--namespace=${NAMESPACES.gateway}`),

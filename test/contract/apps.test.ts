@@ -1,5 +1,5 @@
-import { descend, mergeOverrides, valueAt } from "../../config/merge";
 import { controlPlaneTolerations } from "../../config/placement";
+import { descend, mergeOverrides, valueAt } from "../../lib/merge";
 import { appManifests } from "../../manifests/apps";
 import { nfsStorageClass, nfsValues } from "../../manifests/apps/nfs";
 import { nfsImages } from "../../mirror/inventory/app-artifacts";

@@ -1,4 +1,4 @@
-import { mergeOverrides } from "../../config/merge";
+import { mergeOverrides } from "../../lib/merge";
 import { type KubernetesObject, layerManifests } from "../../manifests";
 import { wildcardCertificate } from "../../manifests/gateway";
 import { labSite } from "../support/sites";

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import Ajv from "ajv";
 import addFormats from "ajv-formats";
 import { parse } from "yaml";
-import { isMapping } from "../../config/merge";
+import { isMapping } from "../../lib/merge";
 import { labNodes, labSite, siteWith } from "../support/sites";
 
 const folder = process.env.UPSTREAM_DIR;

@@ -1,10 +1,10 @@
-import { chartValues, ciliumValues } from "../../charts-values";
-import { descend, isMapping, mergeOverrides, valueAt } from "../../config/merge";
-import { formatPath } from "../../config/problems";
 import { satisfies } from "semver";
+import { chartValues, ciliumValues } from "../../charts-values";
+import { CHART_KEYS, type ChartKey, LAYERS } from "../../config/layers";
+import { formatPath } from "../../config/problems";
 import { REGISTRIES } from "../../config/site";
 import { PAUSE_TAGS } from "../../config/versions";
-import { CHART_NAMES, type ChartKey } from "../../mirror/layout";
+import { descend, isMapping, mergeOverrides, valueAt } from "../../lib/merge";
 import { labSite } from "../support/sites";
 import { describeUpstream, SITES, upstreamFile, violations } from "./upstream";
 
@@ -19,7 +19,7 @@ const UNLISTED: Partial<Record<ChartKey, object>> = {
 const OPEN = /(nodeSelector|Annotations)$/i;
 
 function defaults(chart: ChartKey) {
-  const own = upstreamFile(`${CHART_NAMES[chart]}/chart/values.yaml`);
+  const own = upstreamFile(`${LAYERS[chart].name}/chart/values.yaml`);
   const nfd = "node-feature-discovery";
   const subchart = nfd in own ? { [nfd]: { ...upstreamFile(`gpu-operator/chart/${nfd}/values.yaml`) } } : {};
   return [own, subchart, UNLISTED[chart] ?? {}];
@@ -37,7 +37,7 @@ function unknownKeys(chart: ChartKey, values: unknown) {
 }
 
 function schemaViolations(chart: "cilium" | "certManager", values: Record<string, unknown>) {
-  const schema = upstreamFile(`${CHART_NAMES[chart]}/chart/values.schema.json`);
+  const schema = upstreamFile(`${LAYERS[chart].name}/chart/values.schema.json`);
   return violations(schema, mergeOverrides(defaults(chart)[0], values));
 }
 
@@ -63,7 +63,7 @@ describeUpstream("Helm values against the real charts", () => {
     });
   });
 
-  test.each(Object.values(CHART_NAMES))("%s runs on every Kubernetes that we support", (name) => {
+  test.each(CHART_KEYS.map((chart) => LAYERS[chart].name))("%s runs on every Kubernetes that we support", (name) => {
     const { kubeVersion } = upstreamFile(`${name}/chart/Chart.yaml`);
     expect(Object.keys(PAUSE_TAGS).filter((minor) => !satisfies(`${minor}.0`, kubeVersion))).toEqual([]);
   });

@@ -63,10 +63,10 @@ describe("from the compiled tarball", () => {
       expect.arrayContaining(["dist/library.js", "dist/library.d.ts", "examples/Pulumi.single.yaml"]),
     );
     expect(files.filter((file) => /^(dist\/)?(test|sandbox|bench)\b|^Pulumi\./.test(file))).toEqual([]);
-    const assets = ["charts-values", "cli", "components", "config", "hosts", "manifests", "mirror"]
+    const assets = ["charts-values", "cli", "components", "config", "hosts", "lib", "manifests", "mirror"]
       .flatMap((folder) => filesUnder(join(paths.project, folder)).map((file) => `dist/${folder}/${file}`))
       .filter((file) => /\.\w+$/.test(file) && !/\.[jt]s$/.test(file));
-    expect(assets).toContain("dist/cli/diagnosis/verify/checks/cuda.py");
+    expect(assets).toContain("dist/cli/verify/checks/cuda.py");
     expect(assets.filter((file) => !files.includes(file))).toEqual([]);
   });
 

@@ -137,7 +137,7 @@ step("`pulumi destroy` deletes nothing, even without its preview", async () => {
   expect(await resourcesInState()).toHaveLength(before);
 });
 
-step("with the holder of the API's address powered off, the API answers again within 15 s", async () => {
+step("with the holder of the VIP powered off, the API answers again within 15 s", async () => {
   const holder = await vipHolder();
   await kubectl(["config", "view"]);
   const cut = Date.now();

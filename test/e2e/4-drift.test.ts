@@ -11,7 +11,7 @@ let untouched;
 
 beforeAll(ensureCluster);
 
-step("the drift alarm names each host and thing, and what mending it will cost", async () => {
+step("the drift alarm names each host and thing, and what repairing it will cost", async () => {
   // The toolkit has saved this file in its own layout, which is no drift.
   expect(await sshOk("gpu1", "cat /etc/containerd/config.toml; ls /etc/containerd/conf.d")).toMatch(
     /^[^#]*99-nvidia\.toml/,
@@ -75,7 +75,7 @@ step("the drift alarm names each host and thing, and what mending it will cost",
   expect(changes).toEqual([...hostSteps, ...clusterSteps, ...waits].map((name) => `update ${name}`).sort());
 });
 
-step("`up` mends just that, and the next preview is empty", async () => {
+step("`up` repairs just that, and the next preview is empty", async () => {
   await up();
   await expectEmptyPreview();
   await verifyNodes();

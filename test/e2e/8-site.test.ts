@@ -47,7 +47,7 @@ step(`the site from ${KEEPER} finds that stack unchanged`, async () => {
   await previewUnchanged(keeper);
 });
 
-step("it mends a drift", async () => {
+step("it repairs a drift", async () => {
   const mentions = async () => (await sshOk("gpu1", "cat /etc/hosts")).includes("k8s-api");
   await sshOk("gpu1", 'kept=$(grep -v k8s-api /etc/hosts) && echo "$kept" >/etc/hosts');
   expect(await mentions()).toBe(false);

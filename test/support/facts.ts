@@ -1,4 +1,4 @@
-import { RELEASES } from "../../config/namespaces";
+import { chartsInUse, RELEASES } from "../../config/layers";
 import { HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../../config/placement";
 import type { Site, SiteNode } from "../../config/site";
 import { controlPlanes, isControlPlane } from "../../config/topology";
@@ -6,10 +6,11 @@ import type { MachineFacts } from "../../hosts/machine";
 import { nodeLabels, nodeTaints, taintText } from "../../hosts/node-marks";
 import { makePlan } from "../../hosts/plan";
 import { hostSteps } from "../../hosts/steps/host";
-import type { ClusterFacts, Facts, HostFacts, PodFacts, RecordedItem, StackMemory } from "../../hosts/survey/facts";
+import type { ClusterFacts, Facts, HostFacts, PodFacts, RecordedItem } from "../../hosts/survey/facts";
+import type { StackMemory } from "../../hosts/survey/state";
 import { corefile } from "../../manifests/coredns";
 import { coreDnsSettings } from "../../manifests/settings";
-import { chartsInUse, GATEWAY_API_KINDS } from "../../mirror/layout";
+import { GATEWAY_API_KINDS } from "../../mirror/layout";
 
 /** The nonce of the run under test, and that of the run which built the cluster. */
 export const NOW = "bbbbbbbbbbbb";
@@ -94,7 +95,7 @@ export function built(site: Site): Facts {
       standing: "member",
       traces: ["/etc/kubernetes/kubelet.conf"],
       clusterId: "our-ca",
-      records: { ...Object.fromEntries(records), ...(node === first.operator && { kubeconfig }) },
+      records: { ...Object.fromEntries(records), ...(node === first.adminNode && { kubeconfig }) },
       ...(isControlPlane(node) && {
         cluster: healthyCluster(site),
         componentVersions: Array(3).fill(site.versions.kubernetes),
@@ -112,7 +113,7 @@ export function built(site: Site): Facts {
   const runs = [...hostRuns, ...Object.entries(first.layers.runs)];
   const stack = {
     hadCluster: true,
-    operator: first.operator.name,
+    adminNode: first.adminNode.name,
     revisions: Object.fromEntries(runs.map(([name, run]) => [name, run.revision])),
     releases: chartsInUse(site).map((chart) => RELEASES[chart].name),
   };

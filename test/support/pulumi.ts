@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
+import type { RegisterResourceRequest } from "@pulumi/pulumi/proto/resource_pb";
 import { MockMonitor } from "@pulumi/pulumi/runtime/mocks";
 import { getStore } from "@pulumi/pulumi/runtime/state";
-import type { RegisterResourceRequest } from "@pulumi/pulumi/proto/resource_pb";
-import { valueAt } from "../../config/merge";
+import { valueAt } from "../../lib/merge";
 import { authority } from "./authorities";
 
 const { specialSigKey, specialSecretSig } = pulumi.runtime;

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { mergeOverrides } from "../../config/merge";
 import { parseSite } from "../../config/parse";
 import type { Overrides, Site } from "../../config/site";
+import { mergeOverrides } from "../../lib/merge";
 
 export const LAB_FILE = join(__dirname, "../../Pulumi.lab.yaml");
 

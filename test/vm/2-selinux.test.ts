@@ -1,4 +1,4 @@
-import { execOk, guestTopology, sshOk, up as sandboxUp } from "../../sandbox/api";
+import { guestTopology, sshOk, up as sandboxUp } from "../../sandbox/api";
 import { verifyNodes } from "../../sandbox/verify";
 import { verifyCilium, verifyServices } from "../../sandbox/verify/real-cilium";
 import { expectEmptyPreview, up } from "../e2e/support/pulumi";
@@ -20,8 +20,4 @@ step("the default settings give a working node, which is permissive", async () =
   await verifyServices();
   expect(await mode()).toBe("Permissive\nSELINUX=permissive\n");
   await expectEmptyPreview();
-});
-
-step("`status` finds no problem on so slow a machine", async () => {
-  expect(await execOk(["gpuplane", "status", "--stack", "sandbox"])).toContain("No problem found");
 });

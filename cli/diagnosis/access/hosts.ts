@@ -2,12 +2,14 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import type { Secrets } from "../../../config/secrets";
 import type { Site, SiteNode } from "../../../config/site";
-import type { Finding } from "../../../hosts/checks/finding";
 import { TIMED_OUT } from "../../../hosts/ssh/as-root";
 import { runAsRoot } from "../../../hosts/ssh/session";
 import { assignments, quote, readScript } from "../../../hosts/ssh/shell";
 import { shellSource } from "../../../hosts/steps/step";
 import { Lines } from "../../../hosts/survey/lines";
+import type { Finding } from "../../../lib/finding";
+import { type LoadedStack, loadStack, type StackOptions } from "../../project";
+import { stackSecrets } from "../../stack-secrets";
 
 export interface Answer {
   readonly ok: boolean;
@@ -54,7 +56,7 @@ export function parseAnswers(stdout: string, seconds: number): Answer[] {
   }));
 }
 
-export function overSsh(site: Site, secrets: Secrets): Ask {
+function overSsh(site: Site, secrets: Secrets): Ask {
   return async <K extends string>(
     node: SiteNode,
     questions: Readonly<Record<K, string>>,
@@ -90,4 +92,15 @@ export function lastLines(text: string, count = 2): string {
 /** Why a command failed. */
 export function complaint({ out, err }: Answer): string {
   return lastLines(`${out}\n${err.replace(/^command terminated with exit code.*$/m, "")}`) || lastLines(err);
+}
+
+export interface OpenStack extends LoadedStack {
+  readonly secrets: Secrets;
+  readonly ask: Ask;
+}
+
+export async function openStack(options: StackOptions): Promise<OpenStack> {
+  const loaded = loadStack(options);
+  const secrets = await stackSecrets(loaded.file, loaded.stackName);
+  return { ...loaded, secrets, ask: overSsh(loaded.site, secrets) };
 }

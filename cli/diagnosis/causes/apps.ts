@@ -1,12 +1,13 @@
-import { groupBy } from "../../../config/group-by";
 import { namespaceOf, objectName, releaseOf } from "../../../config/apps/names";
 import type { AddonSettings } from "../../../config/apps/schema/charts";
 import type { WorkspaceSettings } from "../../../config/apps/schema/workspace";
 import type { Site } from "../../../config/site";
+import { groupBy } from "../../../lib/collections";
 import type { ClusterState } from "../observe/cluster";
 import { hasEnded, holds, named, nameOf, type Pod, type Workload } from "../observe/objects";
 import type { Snapshot } from "../observe/snapshot";
-import { type Problem, REAPPLY, RUN_UP, type Subject } from "./problem";
+import type { Subject } from "./layers";
+import { type Problem, REAPPLY, RUN_UP } from "./problem";
 import { awayNodes, podProblem } from "./workloads";
 
 /** An add-on or a workspace of the stack file. */

@@ -1,7 +1,8 @@
 import { API_PORT, controlPlanes } from "../../../config/topology";
 import type { ControlPlaneState, HostState, StaticPodName } from "../observe/host";
 import { etcdMembers, hostOf, type Snapshot, vipCarriers, vipHolder } from "../observe/snapshot";
-import { type Problem, RUN_UP, type Subject } from "./problem";
+import type { Subject } from "./layers";
+import { type Problem, RUN_UP } from "./problem";
 import { knownRemedy } from "./remedies";
 
 const SUBJECTS: Record<StaticPodName, Subject> = {
@@ -81,7 +82,7 @@ function etcdProblems(snapshot: Snapshot): Problem[] {
   return [...unhealthy, ...missing];
 }
 
-/** Undefined while the shared address works. */
+/** Undefined while the VIP works. */
 export function vipTrouble(snapshot: Snapshot): { found: string; remedy: string; isLost: boolean } | undefined {
   const { site, hosts, cluster } = snapshot;
   const { apiAddress } = site.cluster;

@@ -1,11 +1,12 @@
 import { HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../../../config/placement";
-import { quantity } from "../../../config/quantity";
 import type { Site, SiteNode } from "../../../config/site";
 import { gpuNodes, MELLANOX, usesHami } from "../../../config/topology";
+import { quantity } from "../../../lib/quantity";
 import type { ClusterState } from "../observe/cluster";
 import { type Container, hasEnded, named, type Pod, type Policy } from "../observe/objects";
 import { hostOf, type Snapshot } from "../observe/snapshot";
-import { type Problem, REAPPLY, RUN_UP, type Subject } from "./problem";
+import type { Subject } from "./layers";
+import { type Problem, REAPPLY, RUN_UP } from "./problem";
 import { nodesWith } from "./workloads";
 
 export const GPU_RESOURCE = "nvidia.com/gpu";

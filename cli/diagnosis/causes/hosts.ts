@@ -1,4 +1,6 @@
+import type { Site } from "../../../config/site";
 import { API_PORT, listedNodes } from "../../../config/topology";
+import { certificateConcerns } from "../../../hosts/plan/certificates";
 import type { HostState } from "../observe/host";
 import { conditionOf, explanation, holds, named } from "../observe/objects";
 import { isReady, type Snapshot } from "../observe/snapshot";
@@ -6,7 +8,6 @@ import { type Problem, RUN_UP } from "./problem";
 import { knownRemedy } from "./remedies";
 
 export const DAY = 86_400_000;
-const RENEW_WITHIN_DAYS = 30;
 const FULL_PERCENT = 95;
 
 function serviceProblems({ stopped, drift }: HostState): Problem[] {
@@ -22,17 +23,17 @@ function serviceProblems({ stopped, drift }: HostState): Problem[] {
   });
 }
 
-function certificateProblems({ certificates, now }: HostState): Problem[] {
-  const soon = certificates.filter(({ expires }) => expires < now + RENEW_WITHIN_DAYS * DAY);
-  const expired = soon.filter(({ expires }) => expires <= now);
-  const names = (expired.length > 0 ? expired : soon).map(({ name }) => name).join(", ");
-  const remedy = "Check the host's clock, then run `gpuplane certs renew`.";
-  if (expired.length > 0) return [{ subject: "certificates", found: `Expired certificates: ${names}`, remedy }];
-  const found = `Certificates that expire within ${RENEW_WITHIN_DAYS} days: ${names}`;
-  return soon.length > 0 ? [{ subject: "expiry", found, remedy, warning: true }] : [];
+function certificateProblems(site: Site, { certificates, now }: HostState): Problem[] {
+  const left = certificates.map(({ name, expires }) => ({ name, daysLeft: (expires - now) / DAY }));
+  return certificateConcerns(site, left).map(({ kind, found, remedy }) => ({
+    subject: kind === "expired" ? "certificates" : "expiry",
+    found: found.replace("the", "The"),
+    remedy,
+    warning: kind !== "expired",
+  }));
 }
 
-function problemsOn(host: HostState): Problem[] {
+function problemsOn(site: Site, host: HostState): Problem[] {
   if (host.busy) {
     return [
       { subject: "machine", found: "A gpuplane run is changing this host", remedy: "Let it finish.", warning: true },
@@ -45,7 +46,7 @@ function problemsOn(host: HostState): Problem[] {
     const remedy = "Run `pulumi up`. If every control plane was wiped, use `gpuplane restore`.";
     return [{ subject: "machine", found: "The host has not joined the cluster", remedy }];
   }
-  const problems = [...serviceProblems(host), ...certificateProblems(host)];
+  const problems = [...serviceProblems(host), ...certificateProblems(site, host)];
   const add = (subject: Problem["subject"], found: string, remedy: string, warning?: true): number =>
     problems.push({ subject, found, remedy, warning });
 
@@ -53,7 +54,7 @@ function problemsOn(host: HostState): Problem[] {
   if (full) add("disk", `The disk under ${full.path} is ${full.percent}% full`, "Free space on it.", true);
   if (!host.hasResolver) add("resolver", "The resolver file for pods is missing, so no pod can start", RUN_UP);
   if (host.driverError) {
-    const remedy = "Mend NVIDIA's driver on the host; after an update of it, reboot. `gpuplane check` says more.";
+    const remedy = "Fix NVIDIA's driver on the host; after an update of it, reboot. `gpuplane check` says more.";
     add("gpu-driver", `nvidia-smi fails on the host: ${host.driverError}`, remedy);
   }
   const registryEdits = host.drift.filter((line) => /certs\.d|mirror-ca/.test(line));
@@ -115,7 +116,9 @@ function strangers({ site, cluster }: Snapshot): Problem[] {
 export function hostProblems(snapshot: Snapshot): Problem[] {
   return [
     ...unreachedProblems(snapshot),
-    ...snapshot.hosts.flatMap((host) => problemsOn(host).map((problem) => ({ ...problem, node: host.node.name }))),
+    ...snapshot.hosts.flatMap((host) =>
+      problemsOn(snapshot.site, host).map((problem) => ({ ...problem, node: host.node.name })),
+    ),
     ...nodeProblems(snapshot),
     ...strangers(snapshot),
   ];

@@ -1,10 +1,10 @@
-import { groupBy } from "../../../config/group-by";
+import { groupBy } from "../../../lib/collections";
 import type { Snapshot } from "../observe/snapshot";
 import { appProblems } from "./apps";
 import { controlPlaneProblems } from "./control-plane";
 import { gpuProblems } from "./gpu";
 import { hostProblems } from "./hosts";
-import { LAYERS } from "./layers";
+import { watchedLayers } from "./layers";
 import { networkProblems } from "./network";
 import { type Cause, firstCauses, type Problem } from "./problem";
 import { workloadsProblems } from "./workloads";
@@ -32,7 +32,7 @@ export interface LayerState {
 
 export function layerStates({ site, cluster }: Snapshot, causes: readonly Cause[]): LayerState[] {
   const broken = everyProblem(causes).flatMap(({ subject, warning }) => (warning ? [] : [subject]));
-  return LAYERS.filter((layer) => layer.isOn(site)).map(({ name, subjects }) => {
+  return watchedLayers(site).map(({ name, subjects }) => {
     if (!cluster) return { name, state: "unknown" };
     return { name, state: subjects.some((subject) => broken.includes(subject)) ? "failing" : "ok" };
   });

@@ -1,56 +1,94 @@
 import { NFS_RELEASE } from "../../../config/apps/names";
-import { NAMESPACES } from "../../../config/namespaces";
+import { type LayerKey, layersOf, NAMESPACES } from "../../../config/layers";
 import type { Site } from "../../../config/site";
 import { usesHami } from "../../../config/topology";
 import { effectiveValues } from "../../../mirror/inventory/charts";
 import { hasEnvoyDaemonSet } from "../../../mirror/inventory/charts/cilium";
-import type { Subject } from "./problem";
 
-export interface Layer {
-  readonly name: string;
-  readonly isOn: (site: Site) => boolean;
+/** What each subject cannot work without. A subject comes after all that it needs. */
+export const NEEDS = {
+  ssh: [],
+  machine: [],
+  disk: [],
+  mirror: [],
+  certificates: [],
+  containerd: ["machine", "disk"],
+  kubelet: ["containerd", "certificates"],
+  etcd: ["kubelet"],
+  quorum: ["etcd"],
+  "kube-apiserver": ["quorum"],
+  api: ["kube-apiserver"],
+  "kube-vip": ["kube-apiserver"],
+  vip: ["kube-vip"],
+  controllers: ["kube-apiserver"],
+  node: ["kubelet"],
+  resolver: [],
+  "gateway-api": [],
+  cilium: ["node", "resolver"],
+  "cilium-operator": ["node", "resolver"],
+  "pod-network": ["cilium"],
+  corefile: [],
+  coredns: ["pod-network", "corefile"],
+  hubble: ["coredns"],
+  "address-pools": [],
+  "gateway-pool": [],
+  announcements: [],
+  "load-balancer": ["cilium-operator"],
+  "team-service": ["cilium-operator"],
+  "cert-manager": ["pod-network", "gateway-api"],
+  issuer: ["cert-manager"],
+  certificate: ["issuer"],
+  "team-certificate": ["issuer"],
+  "gateway-class": ["cilium-operator", "gateway-api"],
+  gateway: ["gateway-class", "gateway-pool", "load-balancer", "certificate"],
+  route: ["gateway"],
+  "gpu-driver": ["machine"],
+  "gpu-operator": ["pod-network"],
+  "gpu-toolkit": ["gpu-driver", "pod-network"],
+  "gpu-operands": ["gpu-toolkit"],
+  "gpu-policy": ["gpu-operator", "gpu-operands"],
+  "hami-scheduler": ["pod-network"],
+  "device-plugin": ["gpu-toolkit"],
+  "gpu-capacity": ["device-plugin"],
+  libvgpu: ["device-plugin"],
+  "network-operator": ["pod-network"],
+  "nic-policy": ["network-operator"],
+  "rdma-plugin": ["node"],
+  "rdma-capacity": ["rdma-plugin"],
+  storage: ["node"],
+  "add-on": ["pod-network"],
+  workspace: ["pod-network"],
+  pod: ["pod-network"],
+  backup: ["quorum"],
+  expiry: [],
+  drift: [],
+} as const;
+
+export type Subject = keyof typeof NEEDS;
+
+interface Parts {
   readonly subjects: readonly Subject[];
-  /** The Deployments and DaemonSets that it always has, as `namespace/name`. */
-  readonly workloads: readonly string[];
-  /** Those that its values decide on. */
-  readonly moreWorkloads?: (site: Site) => readonly string[];
+  /** The Deployments and DaemonSets that it must have, as `namespace/name`. */
+  readonly workloads?: readonly string[];
 }
 
-const { cilium, certManager, gpuOperator, hami, networkOperator, rdma } = NAMESPACES;
+const { cilium, certManager, gpuOperator, hami, networkOperator, rdmaPlugin } = NAMESPACES;
 
-export const LAYERS: readonly Layer[] = [
-  {
-    name: "cilium",
-    isOn: (site) => site.cilium.enabled,
+const PARTS: Readonly<Record<LayerKey | "hami" | "storage", Parts>> = {
+  cilium: {
     subjects: ["cilium", "cilium-operator", "pod-network", "hubble"],
     workloads: [`${cilium}/cilium`, `${cilium}/cilium-operator`],
   },
-  { name: "coreDns", isOn: () => true, subjects: ["coredns", "corefile"], workloads: ["kube-system/coredns"] },
-  {
-    name: "loadBalancer",
-    isOn: (site) => Boolean(site.loadBalancer ?? site.gateway),
-    subjects: ["address-pools", "gateway-pool", "load-balancer"],
-    workloads: [],
-  },
-  { name: "l2", isOn: (site) => site.l2.enabled, subjects: ["announcements"], workloads: [] },
-  { name: "gatewayApi", isOn: (site) => site.gatewayApi.enabled, subjects: ["gateway-api"], workloads: [] },
-  {
-    name: "certManager",
-    isOn: (site) => site.certManager.enabled,
+  coreDns: { subjects: ["coredns", "corefile"], workloads: ["kube-system/coredns"] },
+  loadBalancer: { subjects: ["address-pools", "gateway-pool", "load-balancer"] },
+  l2: { subjects: ["announcements"] },
+  gatewayApi: { subjects: ["gateway-api"] },
+  certManager: {
     subjects: ["cert-manager", "issuer", "certificate"],
-    workloads: ["", "-webhook"].map((part) => `${certManager}/cert-manager${part}`),
+    workloads: [`${certManager}/cert-manager`, `${certManager}/cert-manager-webhook`],
   },
-  {
-    name: "gateway",
-    isOn: (site) => Boolean(site.gateway),
-    subjects: ["gateway-class", "gateway"],
-    workloads: [],
-    // Otherwise Envoy runs in the agent.
-    moreWorkloads: (site) => (hasEnvoyDaemonSet(effectiveValues(site, "cilium")) ? [`${cilium}/cilium-envoy`] : []),
-  },
-  {
-    name: "gpu",
-    isOn: (site) => site.gpu.enabled,
+  gateway: { subjects: ["gateway-class", "gateway"], workloads: [`${cilium}/cilium-envoy`] },
+  gpu: {
     subjects: [
       "gpu-driver",
       "gpu-operator",
@@ -62,26 +100,36 @@ export const LAYERS: readonly Layer[] = [
     ],
     workloads: [`${gpuOperator}/gpu-operator`],
   },
-  {
-    name: "hami",
-    isOn: usesHami,
+  hami: {
     subjects: ["hami-scheduler", "device-plugin", "libvgpu"],
     workloads: [`${hami}/hami-scheduler`, `${hami}/hami-device-plugin`],
   },
-  {
-    name: "networkOperator",
-    isOn: (site) => site.networkOperator.enabled,
-    subjects: ["network-operator", "nic-policy"],
-    workloads: [`${networkOperator}/network-operator`],
-  },
-  { name: "rdma", isOn: (site) => site.rdma.enabled, subjects: ["rdma-plugin", "rdma-capacity"], workloads: [] },
-  {
-    name: "storage",
-    isOn: (site) => Boolean(site.apps.nfs),
-    subjects: ["storage"],
-    workloads: [`${NFS_RELEASE.namespace}/csi-nfs-controller`],
-  },
-];
+  networkOperator: { subjects: ["network-operator", "nic-policy"], workloads: [`${networkOperator}/network-operator`] },
+  rdma: { subjects: ["rdma-plugin", "rdma-capacity"] },
+  storage: { subjects: ["storage"], workloads: [`${NFS_RELEASE.namespace}/csi-nfs-controller`] },
+};
+
+export const WATCHED = Object.entries(PARTS).map(([name, { subjects, workloads = [] }]) => ({
+  name,
+  subjects,
+  workloads,
+}));
+
+/** What `status` looks at, for each layer that is on. */
+export function watchedLayers(site: Site): typeof WATCHED {
+  const on: Readonly<Record<string, boolean>> = {
+    ...layersOf(site),
+    // kubeadm's own runs without our Corefile, and the Gateway has a pool of its own.
+    coreDns: true,
+    loadBalancer: Boolean(site.loadBalancer ?? site.gateway),
+    hami: usesHami(site),
+    storage: Boolean(site.apps.nfs),
+  };
+  const envoyIsInAgent = !hasEnvoyDaemonSet(effectiveValues(site, "cilium"));
+  return WATCHED.filter(({ name }) => on[name]).map((layer) =>
+    layer.name === "gateway" && envoyIsInAgent ? { ...layer, workloads: [] } : layer,
+  );
+}
 
 /** By the start of a pod's or a workload's `namespace/name`. The first match counts. */
 const OWNERS: readonly (readonly [string, Subject])[] = [
@@ -100,7 +148,7 @@ const OWNERS: readonly (readonly [string, Subject])[] = [
   [`${hami}/`, "hami-scheduler"],
   [`${networkOperator}/rdma-shared`, "rdma-plugin"],
   [`${networkOperator}/`, "network-operator"],
-  [`${rdma}/`, "rdma-plugin"],
+  [`${rdmaPlugin}/`, "rdma-plugin"],
 ];
 
 export function subjectOf(name: string): Subject {

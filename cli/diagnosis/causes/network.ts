@@ -1,11 +1,11 @@
 import { lt } from "semver";
 import { CA_ISSUER } from "../../../config/issuer";
-import { NAMESPACES } from "../../../config/namespaces";
+import { NAMESPACES } from "../../../config/layers";
 import type { Site } from "../../../config/site";
 import { staticHosts } from "../../../config/topology";
+import { few } from "../../../lib/lists";
 import { GATEWAY, WILDCARD_CERTIFICATE } from "../../../manifests/gateway";
-import { announcementLease } from "../../../manifests/l2-policy";
-import { few } from "../lists";
+import { announcementLease } from "../../../manifests/load-balancer";
 import { type ClusterState, isInfrastructure } from "../observe/cluster";
 import {
   addressOf,
@@ -18,7 +18,8 @@ import {
   routeTrouble,
   type Service,
 } from "../observe/objects";
-import { type Problem, REAPPLY, RUN_UP, type Subject } from "./problem";
+import type { Subject } from "./layers";
+import { type Problem, REAPPLY, RUN_UP } from "./problem";
 
 function gone(subject: Subject, what: string, remedy = REAPPLY): Problem[] {
   return [{ subject, found: `${what} does not exist`, remedy, standsAlone: true }];
@@ -152,11 +153,15 @@ function gatewayProblems(site: Site, { gatewayClasses, gateways, httpRoutes }: C
 }
 
 function routeProblems({ httpRoutes = [], grpcRoutes = [] }: ClusterState): Problem[] {
-  const remedy =
-    `Its parentRefs must name ${GATEWAY.name} with the namespace ${GATEWAY.namespace}, and its Service must exist. ` +
+  const ofParent =
+    `Its parentRefs must name ${GATEWAY.name} with the namespace ${GATEWAY.namespace}. ` +
     "With `gateway.httpRedirect`, only the section https takes routes.";
   return [...httpRoutes, ...grpcRoutes].flatMap((route): Problem[] => {
     const trouble = routeTrouble(route);
+    const services = route.spec?.rules?.flatMap(({ backendRefs = [] }) => backendRefs.map(({ name }) => name)) ?? [];
+    const remedy = trouble?.startsWith("BackendNotFound")
+      ? `Create the Service ${services.join(" or ")} in ${route.metadata.namespace}, or correct its name in the route.`
+      : ofParent;
     return trouble
       ? [{ subject: "route", found: `The route ${nameOf(route)} fails: ${trouble}`, remedy, warning: true }]
       : [];

@@ -1,10 +1,9 @@
 import type { Site } from "../../../config/site";
 import { type ClusterState, livePlatformPods } from "../observe/cluster";
-import { holds, named, nameOf, type Pod } from "../observe/objects";
-import { podTrouble } from "../observe/pod-trouble";
+import { holds, named, nameOf, type Pod, podTrouble } from "../observe/objects";
 import { isReady, type Snapshot } from "../observe/snapshot";
-import { LAYERS, subjectOf } from "./layers";
-import { type Problem, REAPPLY, type Subject } from "./problem";
+import { type Subject, subjectOf, watchedLayers } from "./layers";
+import { type Problem, REAPPLY } from "./problem";
 import { knownRemedy } from "./remedies";
 
 export function podProblem({ site }: Snapshot, cluster: ClusterState, pod: Pod, subject: Subject): Problem {
@@ -33,10 +32,7 @@ export function podProblem({ site }: Snapshot, cluster: ClusterState, pod: Pod, 
 
 function workloadProblems({ site }: Snapshot, cluster: ClusterState): Problem[] {
   const pods = livePlatformPods(cluster).map(nameOf);
-  const wanted = LAYERS.filter((layer) => layer.isOn(site)).flatMap((layer) => [
-    ...layer.workloads,
-    ...(layer.moreWorkloads?.(site) ?? []),
-  ]);
+  const wanted = watchedLayers(site).flatMap(({ workloads }) => workloads);
   return wanted.flatMap((name): Problem[] => {
     const subject = subjectOf(name);
     const workload = named(cluster.workloads, name);

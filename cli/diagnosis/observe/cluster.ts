@@ -1,8 +1,8 @@
-import { INFRASTRUCTURE_NAMESPACES } from "../../../config/namespaces";
+import { INFRASTRUCTURE_NAMESPACES } from "../../../config/layers";
 import type { SiteNode } from "../../../config/site";
 import { type Answer, type Ask, complaint, kube, lastLines } from "../access/hosts";
 import * as k from "./objects";
-import { podTrouble } from "./pod-trouble";
+import { podTrouble } from "./objects";
 
 const MOST_LOGS = 16;
 
@@ -121,7 +121,7 @@ export function livePlatformPods(cluster: ClusterState): k.Pod[] {
   );
 }
 
-async function readLogs(ask: Ask, operator: SiteNode, cluster: ClusterState): Promise<k.Texts> {
+async function readLogs(ask: Ask, adminNode: SiteNode, cluster: ClusterState): Promise<k.Texts> {
   const ready = new Set(cluster.nodes.filter((node) => k.holds(node, "Ready")).map(k.nameOf));
   const questions = livePlatformPods(cluster)
     .filter((pod) => !k.holds(pod, "Ready") && ready.has(pod.spec?.nodeName ?? ""))
@@ -131,13 +131,13 @@ async function readLogs(ask: Ask, operator: SiteNode, cluster: ClusterState): Pr
       return container ? [[k.nameOf(pod), kube("logs", name, "-n", namespace, "-c", container, "--tail=5")]] : [];
     });
   if (questions.length === 0) return {};
-  const { answers = {} } = await ask(operator, Object.fromEntries(questions.slice(0, MOST_LOGS)), { seconds: 10 });
+  const { answers = {} } = await ask(adminNode, Object.fromEntries(questions.slice(0, MOST_LOGS)), { seconds: 10 });
   return Object.fromEntries(Object.entries(answers).map(([name, each]) => [name, each.ok ? complaint(each) : ""]));
 }
 
-export async function observeCluster(ask: Ask, operator: SiteNode): Promise<ClusterState | string> {
-  const reply = await ask(operator, QUESTIONS, { seconds: 60 });
+export async function observeCluster(ask: Ask, adminNode: SiteNode): Promise<ClusterState | string> {
+  const reply = await ask(adminNode, QUESTIONS, { seconds: 60 });
   if (reply.unreached) return reply.unreached.found;
   const cluster = parseClusterState(reply.answers);
-  return typeof cluster === "string" ? cluster : { ...cluster, logs: await readLogs(ask, operator, cluster) };
+  return typeof cluster === "string" ? cluster : { ...cluster, logs: await readLogs(ask, adminNode, cluster) };
 }

@@ -1,18 +1,17 @@
 import type { Site, SiteNode } from "../../../config/site";
 import { isControlPlane } from "../../../config/topology";
-import type { Finding } from "../../../hosts/checks/finding";
 import { POD_RESOLV_CONF } from "../../../hosts/files/os";
-import { driftOf } from "../../../hosts/plan/drift";
+import { driftOf } from "../../../hosts/plan/cost";
 import { assignments, quote } from "../../../hosts/ssh/shell";
 import { HOST_STEPS } from "../../../hosts/steps/host";
-import { OS_SOURCES } from "../../../hosts/steps/sources";
-import { shellSource } from "../../../hosts/steps/step";
+import { shellSource, withNeeds } from "../../../hosts/steps/step";
 import { parseInstallation } from "../../../hosts/survey/installation";
 import { Lines } from "../../../hosts/survey/lines";
+import type { Finding } from "../../../lib/finding";
 import { portOf } from "../../../mirror/address";
 import { type Answer, type Ask, complaint, lastLines, scriptAt } from "../access/hosts";
 
-export const STATIC_PODS = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-vip"] as const;
+const STATIC_PODS = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-vip"] as const;
 export type StaticPodName = (typeof STATIC_PODS)[number];
 
 export interface ControlPlaneState {
@@ -60,8 +59,11 @@ export interface UnreachedHost {
 const PROBE_SECONDS = 20;
 
 export function hostLibrary(): string {
-  const sources = ["lib/observe", ...OS_SOURCES, "lib/standing", "host/survey", "recovery/certificates"];
-  return assignments({ POD_RESOLV_CONF, PROBE_SECONDS }) + shellSource(sources) + scriptAt(__dirname, "host.sh");
+  return (
+    assignments({ POD_RESOLV_CONF, PROBE_SECONDS }) +
+    shellSource(withNeeds("host/survey")) +
+    scriptAt(__dirname, "host.sh")
+  );
 }
 
 function reaches(url: string): string {
@@ -82,7 +84,7 @@ function questionsFor(site: Site, node: SiteNode): Record<string, string> {
     ...(isControlPlane(node) && {
       static: `static_pods ${STATIC_PODS.join(" ")}`,
       api: "api_ready",
-      vip: "shared_address_ready",
+      vip: "vip_ready",
       etcd: `etcd_healthy_at ${quote(node.address)}`,
       members: "etcd_members",
       alarms: "etcdctl --command-timeout 3s alarm list",

@@ -12,13 +12,13 @@ export interface Snapshot {
   readonly hosts: readonly HostState[];
   readonly unreached: readonly UnreachedHost[];
   /** The control plane that `cluster` came from. */
-  readonly operator?: SiteNode;
+  readonly adminNode?: SiteNode;
   readonly cluster?: ClusterState;
   /** Why an API server that called itself ready gave no `cluster`. */
   readonly clusterError?: string;
 }
 
-/** It changes nothing, and needs neither the shared address nor every host. */
+/** It changes nothing, and needs neither the VIP nor every host. */
 export async function observe(site: Site, ask: Ask): Promise<Snapshot> {
   const library = hostLibrary();
   const asked = await Promise.all(site.nodes.map((node) => observeHost(ask, site, node, library)));
@@ -27,7 +27,7 @@ export async function observe(site: Site, ask: Ask): Promise<Snapshot> {
   let clusterError: string | undefined;
   for (const { node } of hosts.filter(({ controlPlane }) => controlPlane && !controlPlane.apiError)) {
     const cluster = await observeCluster(ask, node);
-    if (typeof cluster !== "string") return { site, hosts, unreached, operator: node, cluster };
+    if (typeof cluster !== "string") return { site, hosts, unreached, adminNode: node, cluster };
     clusterError = `On ${node.name}, ${cluster}`;
   }
   return { site, hosts, unreached, clusterError };
@@ -41,7 +41,7 @@ export function isReady({ cluster }: Snapshot, name: string): boolean {
   return holds(named(cluster?.nodes, name), "Ready");
 }
 
-/** The hosts that have the shared address on an interface. */
+/** The hosts that have the VIP on an interface. */
 export function vipCarriers({ site, hosts }: Snapshot): string[] {
   return hosts.filter(({ addresses }) => addresses.includes(site.cluster.apiAddress)).map(({ node }) => node.name);
 }

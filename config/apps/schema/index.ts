@@ -1,7 +1,24 @@
+import type { z } from "zod";
 import * as is from "../../schema/formats";
 import { addon, nfs } from "./charts";
-import { route } from "./route";
 import { workspace } from "./workspace";
+
+export const route = is.section({
+  name: is.shortName.describe("The route's name, and the first part of its host name."),
+  namespace: is.shortName.describe("The Service's namespace."),
+  createNamespace: is.flag.default(true).describe("Makes the namespace if it is missing. It is never deleted."),
+  service: is.shortName.describe("The Service. It may be deployed later."),
+  port: is.port.describe("The Service's port."),
+  protocol: is.oneOf("http", "grpc").default("http").describe("An HTTPRoute or a GRPCRoute."),
+  hostname: is.hostname.optional().describe("Default: `<name>.<gateway.domain>`."),
+  path: is
+    .text("(?:/[\\w~][-\\w.~]*)+", "write a path such as /mlflow, with no slash at its end.")
+    .optional()
+    .describe("Takes only the requests under this path. Not for gRPC."),
+  stripPath: is.flag.default(false).describe("Removes `path` before the request reaches the Service."),
+});
+
+export type RouteSettings = z.output<typeof route>;
 
 export const appSections = {
   storage: is

@@ -1,6 +1,6 @@
-import { layersOn } from "../../layers";
-import { valueAt } from "../../merge";
-import { INFRASTRUCTURE_NAMESPACES } from "../../namespaces";
+import { valueAt } from "../../../lib/merge";
+import { layersOn } from "../../layer-settings";
+import { INFRASTRUCTURE_NAMESPACES } from "../../layers";
 import { HAMI_PLUGIN_LABEL } from "../../placement";
 import { problem, type Problem } from "../../problems";
 import type { Draft } from "../../schema";

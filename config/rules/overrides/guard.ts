@@ -1,6 +1,6 @@
 // Free-form settings may change anything but what the rest of the cluster is built on.
-import { isMapping, valueAt } from "../../merge";
-import { type Path, problem, type Problem } from "../../problems";
+import { isMapping, type Path, valueAt } from "../../../lib/merge";
+import { problem, type Problem } from "../../problems";
 import type { Draft } from "../../schema";
 
 export interface Guard {

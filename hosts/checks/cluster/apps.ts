@@ -1,14 +1,14 @@
 import { misfit } from "../../../config/apps/fit";
 import { NFS_RELEASE, releaseOf } from "../../../config/apps/names";
 import { type ClusterProfile, type NodeProfile, oversubscribesGpuMemory } from "../../../config/apps/profile";
-import { workspaceWarnings } from "../../../config/apps/warnings";
+import { workspaceWarnings } from "../../../config/apps/workspace-problems";
 import type { Site } from "../../../config/site";
+import type { Finding } from "../../../lib/finding";
 import { allocatable } from "../../files/kubelet";
 import { clusterOf, hostOf } from "../../plan/members";
 import type { Facts } from "../../survey/facts";
-import type { Finding } from "../finding";
-import { chartVersionRefusals } from "./charts";
-import { refusal } from "./refusal";
+import { refusal } from "./catalog";
+import { chartVersionRefusals } from "./layers";
 
 export const APP_CHECKS = {
   "workspace-fit": "Some node has the cores, the memory and the cards that each workspace asks for",

@@ -1,15 +1,17 @@
+import type { Finding } from "../../../lib/finding";
+
 /** The checks that compare the stack with the cluster that the hosts hold. None that begins with `cluster-` can be waived. */
 export const CLUSTER_CHECKS = {
   "cluster-busy": "No earlier step is still at work on a host, and no restore is unfinished.",
   "cluster-record-format": "No host holds records from a newer gpuplane.",
   "cluster-foreign": "No host holds another cluster's files or etcd data.",
   "cluster-wiped": "A stack that had a cluster still has a control plane.",
-  "cluster-api": "The API answers, or `up` has something to mend that may bring it back.",
+  "cluster-api": "The API answers, or `up` has something to repair that may bring it back.",
   "cluster-etcd": "etcd is healthy enough for an upgrade, and for a control plane to join or leave.",
   "cluster-unlisted": "Every Node and etcd member is in the stack file.",
   "cluster-fixed-setting": "Nothing has changed that is fixed once a node has joined.",
   "cluster-version": "Version changes are ones that `up` can make safely.",
-  "cluster-chart-version": "No chart and no Gateway API goes back, or skips a release that its makers require.",
+  "cluster-chart-version": "No chart and no Gateway API goes back, or skips a release that upstream requires.",
   "cluster-sweep": "No layer is switched off while its clean-up is aimed at a control plane that is away.",
   "cluster-upgrade": "No node joins or leaves in a run that upgrades, but for a lost one.",
   "program-downgrade": "containerd, runc and kube-vip do not go back to an older version.",
@@ -24,3 +26,15 @@ export const CLUSTER_CHECKS = {
   "operator-proxy": "No proxy in this machine's environment stands between Pulumi and the API.",
   "cluster-state": "The stack's own state can be read.",
 } as const;
+
+export function refusal(
+  id: keyof typeof CLUSTER_CHECKS,
+  nodes: readonly string[],
+  text: Pick<Finding, "found" | "why" | "remedy">,
+): Finding {
+  return { id, severity: "refuse", nodes, ...text };
+}
+
+export function warning(...[id, nodes, text]: Parameters<typeof refusal>): Finding {
+  return { ...refusal(id, nodes, text), severity: "warn" };
+}

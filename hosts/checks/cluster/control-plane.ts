@@ -1,7 +1,9 @@
-import { nameList } from "../../../config/name-list";
 import type { Site } from "../../../config/site";
 import { controlPlanes, isControlPlane, listedNodes } from "../../../config/topology";
-import { willBeMended } from "../../plan/hosts";
+import type { Finding } from "../../../lib/finding";
+import { nameList } from "../../../lib/lists";
+import { certificateConcerns, isDueForRenewal, renews } from "../../plan/certificates";
+import { willBeRepaired } from "../../plan/hosts";
 import {
   allControlPlanesAnswered,
   clusterOf,
@@ -10,9 +12,9 @@ import {
   needsToJoin,
   presentHosts,
 } from "../../plan/members";
-import type { Facts } from "../../survey/facts";
-import type { Finding } from "../finding";
-import { refusal, warning } from "./refusal";
+import { upgradesControlPlane } from "../../plan/versions";
+import type { Facts, HostFacts } from "../../survey/facts";
+import { refusal, warning } from "./catalog";
 
 function wiped(site: Site, facts: Facts): Finding[] {
   const survivors = facts.hosts.filter((host) => isMember(facts, host)).map((host) => host.node.name);
@@ -50,7 +52,7 @@ function apiDown(site: Site, facts: Facts): Finding[] {
   const members = memberControlPlanes(facts);
   // A stack that is new to the cluster must see its CA and its releases first.
   const takeover = facts.stack !== undefined && Object.keys(facts.stack.revisions).length === 0;
-  if (!takeover && !dropsAMember(site, facts) && members.some((host) => willBeMended(site, facts, host))) return [];
+  if (!takeover && !dropsAMember(site, facts) && members.some((host) => willBeRepaired(site, facts, host))) return [];
   const lost = presentHosts(facts).filter((host) => isControlPlane(host.node) && needsToJoin(host));
   const lostText =
     lost.length > 0 ? `, and ${lost.map((host) => host.node.name).join(", ")} hold no working etcd member` : "";
@@ -100,4 +102,27 @@ function serving(site: Site, facts: Facts): Finding[] {
 
 export function checkControlPlane(site: Site, facts: Facts): Finding[] {
   return [...serving(site, facts), ...encryption(facts)];
+}
+
+function plannedRenewal(site: Site, facts: Facts, host: HostFacts): string | undefined {
+  if (renews(site, facts, host) || upgradesControlPlane(site, host))
+    return "`pulumi up` renews it, one node at a time.";
+  return isDueForRenewal(site, host) ? "`pulumi up` renews it once every etcd member is healthy." : undefined;
+}
+
+function ofHost(site: Site, facts: Facts, host: HostFacts): Finding[] {
+  const nodes = [host.node.name];
+  return certificateConcerns(site, host.certificates).map(({ kind, found, remedy }) => {
+    if (kind === "expired") {
+      const why = "The node's components can no longer talk to each other, and `up` needs them.";
+      return refusal("cluster-certificates", nodes, { found, why, remedy });
+    }
+    const why = "The control plane stops then, and so does the stack's kubeconfig output.";
+    const planned = kind === "renewable" ? plannedRenewal(site, facts, host) : undefined;
+    return warning("cluster-certificates", nodes, { found, why, remedy: planned ?? remedy });
+  });
+}
+
+export function checkCertificates(site: Site, facts: Facts): Finding[] {
+  return presentHosts(facts).flatMap((host) => (isMember(facts, host) ? ofHost(site, facts, host) : []));
 }

@@ -1,9 +1,9 @@
 import type { Site } from "../../../config/site";
+import type { Finding } from "../../../lib/finding";
 import { isMember, needsToJoin, presentHosts } from "../../plan/members";
 import { fixedSettings } from "../../steps/host";
 import type { Facts, HostFacts } from "../../survey/facts";
-import type { Finding } from "../finding";
-import { refusal } from "./refusal";
+import { refusal } from "./catalog";
 
 function busy(host: HostFacts): Finding[] {
   if (!host.busy) return [];
@@ -21,7 +21,7 @@ function restoring(host: HostFacts): Finding[] {
   return [
     refusal("cluster-busy", [host.node.name], {
       found: "a restore has begun here and not ended",
-      why: "Mending the host now could start etcd on the data that the restore was replacing.",
+      why: "Repairing the host now could start etcd on the data that the restore was replacing.",
       remedy: "Run `gpuplane restore` again.",
     }),
   ];

@@ -1,16 +1,14 @@
 import type { Secrets } from "../../../config/secrets";
 import type { Site } from "../../../config/site";
+import type { Finding } from "../../../lib/finding";
 import type { Facts } from "../../survey/facts";
-import type { Finding } from "../finding";
 import { checkApps } from "./apps";
-import { checkCertificates } from "./certificates";
-import { checkCharts } from "./charts";
-import { checkControlPlane } from "./control-plane";
+import { checkCertificates, checkControlPlane } from "./control-plane";
 import { checkInstallations } from "./hosts";
 import { checkIssuer } from "./issuer";
+import { checkCharts, checkSweeps } from "./layers";
 import { checkMembership } from "./membership";
 import { checkSuppliedCa } from "./supplied-ca";
-import { checkSweeps } from "./sweeps";
 import { checkVersions } from "./versions";
 import { checkWorkloads } from "./workloads";
 

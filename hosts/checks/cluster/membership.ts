@@ -1,22 +1,22 @@
-import { nameList } from "../../../config/name-list";
 import type { Site, SiteNode } from "../../../config/site";
 import { isControlPlane, listedNodes } from "../../../config/topology";
+import type { Finding } from "../../../lib/finding";
+import { nameList } from "../../../lib/lists";
+import { hasDrift } from "../../plan/cost";
 import { isListedByCluster } from "../../plan/departures";
-import { hasDrift } from "../../plan/drift";
 import { clusterOf, memberControlPlanes, needsToJoin, presentHosts, unhealthyMembers } from "../../plan/members";
 import type { ClusterFacts, EtcdMember, Facts } from "../../survey/facts";
-import type { Finding } from "../finding";
-import { refusal, warning } from "./refusal";
+import { refusal, warning } from "./catalog";
 
 function named(members: readonly EtcdMember[]): string {
   return members.map(({ address, id }) => `${address} (${id})`).join(", ");
 }
 
-/** The members that will still be down once this run has mended what it can, and `rejoining` has its new member. */
+/** The members that will still be down once this run has repaired what it can, and `rejoining` has its new member. */
 function stayingDown(site: Site, facts: Facts, cluster: ClusterFacts, rejoining: SiteNode | undefined): EtcdMember[] {
-  // A restart that the stack file asks for mends nothing.
-  const mended = memberControlPlanes(facts).filter(hasDrift);
-  const excused = [rejoining?.address, ...mended.map((host) => host.node.address)];
+  // A restart that the stack file asks for repairs nothing.
+  const repaired = memberControlPlanes(facts).filter(hasDrift);
+  const excused = [rejoining?.address, ...repaired.map((host) => host.node.address)];
   return unhealthyMembers(site, cluster).filter(({ address }) => !excused.includes(address));
 }
 

@@ -1,8 +1,8 @@
-import { cidrRange, contains, isCidr } from "../../../config/ipv4";
 import type { Site } from "../../../config/site";
 import { API_PORT } from "../../../config/topology";
-import type { Finding } from "../finding";
-import { refusal } from "./refusal";
+import type { Finding } from "../../../lib/finding";
+import { cidrRange, contains, isCidr } from "../../../lib/ipv4";
+import { refusal } from "./catalog";
 
 /** By client-go's rules. SSH and the mirror's client use no proxy, so all else would pass until the control planes exist. */
 export function checkOperatorProxy({ cluster: { apiAddress } }: Site, env: NodeJS.ProcessEnv): Finding[] {
@@ -16,7 +16,7 @@ export function checkOperatorProxy({ cluster: { apiAddress } }: Site, env: NodeJ
   if (!proxy || entries.some(covers)) return [];
   return [
     refusal("operator-proxy", [], {
-      found: `${proxy} is set here, and ${noProxy} does not cover the API's address, ${apiAddress}`,
+      found: `${proxy} is set here, and ${noProxy} does not cover the VIP, ${apiAddress}`,
       why: "Pulumi would send every request for the cluster to that proxy.",
       remedy: `Run \`export ${noProxy}="${env[noProxy] ? `$${noProxy},` : ""}${apiAddress}"\`. If the proxy is your way to the API, waive this check.`,
     }),

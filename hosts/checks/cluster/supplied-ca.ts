@@ -1,10 +1,8 @@
 import { createPrivateKey, type X509Certificate } from "node:crypto";
-import { chainOf, parseCertificate } from "../../../config/pem";
 import type { SecretKey, Secrets } from "../../../config/secrets";
-import type { Finding } from "../finding";
-import { refusal } from "./refusal";
-
-export { chainOf, fingerprintOf, parseCertificate } from "../../../config/pem";
+import type { Finding } from "../../../lib/finding";
+import { chainOf, parseCertificate } from "../../../lib/pem";
+import { refusal } from "./catalog";
 
 const WARNING_DAYS = 180;
 const DAY_MS = 86_400_000;

@@ -1,9 +1,9 @@
 import { coerce, lt, valid } from "semver";
-import { RELEASES } from "../../../config/namespaces";
+import { chartsInUse, RELEASES } from "../../../config/layers";
 import type { Site } from "../../../config/site";
 import { isControlPlane } from "../../../config/topology";
 import { minorOf } from "../../../config/versions";
-import { chartsInUse } from "../../../mirror/layout";
+import type { Finding } from "../../../lib/finding";
 import { isDeparting } from "../../plan/departures";
 import { clusterOf, memberControlPlanes, needsToJoin, presentHosts, unhealthyMembers } from "../../plan/members";
 import {
@@ -14,8 +14,7 @@ import {
   versionDifferences,
 } from "../../plan/versions";
 import type { Facts, HostFacts } from "../../survey/facts";
-import type { Finding } from "../finding";
-import { refusal } from "./refusal";
+import { refusal } from "./catalog";
 
 /** How many minor versions a kubelet may be behind the API server. */
 const KUBELET_SKEW = 3;
@@ -115,7 +114,7 @@ function unfitForUpgrade(site: Site, facts: Facts, upgrading: readonly HostFacts
       found: `this run upgrades the cluster, but ${faults.join(", and ")}`,
       why: "An upgrade restarts each control plane in turn, and the others must carry the cluster meanwhile.",
       remedy:
-        "Mend that first, with the versions that run now. Give a control plane that is gone for good `state: lost`.",
+        "Fix that first, with the versions that run now. Give a control plane that is gone for good `state: lost`.",
     }),
   ];
 }

@@ -1,16 +1,16 @@
-import { groupBy } from "../../../config/group-by";
-import { nameList } from "../../../config/name-list";
-import { RELEASES } from "../../../config/namespaces";
+import { RELEASES } from "../../../config/layers";
 import { HAMI_SCHEDULER } from "../../../config/placement";
 import type { Site } from "../../../config/site";
 import { usesHami } from "../../../config/topology";
+import { groupBy } from "../../../lib/collections";
+import type { Finding } from "../../../lib/finding";
+import { nameList } from "../../../lib/lists";
 import { allocatable } from "../../files/kubelet";
-import { mislabelledGpuNodes, pluginsOf } from "../../plan/gpu";
 import { memberCost } from "../../plan/hosts";
+import { mislabelledGpuNodes, pluginsOf } from "../../plan/layers";
 import { clusterOf, presentHosts } from "../../plan/members";
 import type { ClusterFacts, Facts, PodFacts } from "../../survey/facts";
-import type { Finding } from "../finding";
-import { refusal } from "./refusal";
+import { refusal } from "./catalog";
 
 function nodesOf(pods: readonly PodFacts[]): string[] {
   return [...new Set(pods.map((pod) => pod.node))];

@@ -1,12 +1,12 @@
-import { groupBy } from "../../../config/group-by";
 import type { Site } from "../../../config/site";
 import { isControlPlane } from "../../../config/topology";
+import { groupBy } from "../../../lib/collections";
+import type { Finding } from "../../../lib/finding";
 import { imageFolder } from "../../files/containerd";
 import { allocatable } from "../../files/kubelet";
 import type { Disk } from "../../machine/facts";
 import { ETCD_FOLDER, PROGRAM_FOLDERS } from "../../machine/wanted";
-import type { Finding } from "../finding";
-import { refuse, report, type SurveyedHost } from "./host";
+import { refuse, report, type SurveyedHost } from "./catalog";
 
 const MIB = 2 ** 20;
 const GIB = 2 ** 30;

@@ -1,3 +1,8 @@
+import type { SiteNode } from "../../../config/site";
+import type { Finding } from "../../../lib/finding";
+import { nameList } from "../../../lib/lists";
+import type { MachineFacts, NetworkInterface } from "../../machine/facts";
+
 export const HOST_CHECKS = {
   os: "Ubuntu, Debian, the RHEL family or openEuler, booted with systemd",
   architecture: "amd64 or arm64",
@@ -6,13 +11,13 @@ export const HOST_CHECKS = {
   "kernel-modules": "overlay and br_netfilter are built in or can be loaded",
   cgroup:
     "cgroup v2 with the controllers that kubelet needs, unless the site has told both kubelet and kubeadm to accept v1",
-  tools: "The programs that the steps run are installed",
+  tools: "The commands that the steps run are installed",
   "immutable-files": "No file that a step edits is immutable",
   cpu: "A control plane has 2 CPUs, and kubelet's reservations leave some",
   memory: "A control plane has 1700 MiB of memory, and a worker 900 MiB, and kubelet's reservations leave some",
   "disk-space":
     "5 GiB are free on a new host; warns under 20 GiB or 15%, and under 200 GiB for a new GPU node's images",
-  "disk-mount": "The folders for programs and data are writable, and programs can run from theirs",
+  "disk-mount": "The folders for binaries and data are writable, and binaries can run from theirs",
   "disk-latency": "A new control plane's synchronous write takes under 250 ms; warns over 10 ms",
   "clock-skew": "The hosts' clocks agree within 30 s; warns over 2 s",
   "clock-operator": "This machine's clock is within 5 minutes of the hosts'; warns over 30 s",
@@ -44,3 +49,49 @@ export const HOST_CHECKS = {
   "rdma-device":
     "A node with `rdma` has that vendor's card, with an RDMA device or a driver to load, shared between network namespaces",
 } as const;
+
+/** How much of what is on a host is ours. */
+export interface Standing {
+  /** A step has begun here, so containerd and kubelet in /usr/local/bin are ours, with their ports. */
+  readonly prepared: boolean;
+  /**
+   * A member of our cluster, or our own unfinished init or join. Kubernetes' files, etcd's data, their ports,
+   * Cilium's routes and the API and Gateway addresses are then ours.
+   */
+  readonly joined: boolean;
+}
+
+export interface SurveyedHost {
+  readonly node: SiteNode;
+  readonly machine: MachineFacts;
+  readonly standing: Standing;
+}
+
+export type HostCheck = keyof typeof HOST_CHECKS;
+export type Explanation = Pick<Finding, "found" | "why" | "remedy">;
+type Hosts = SurveyedHost | readonly SurveyedHost[];
+
+/** A list of one, so that a check can return it or spread it. */
+export function report(severity: Finding["severity"], id: HostCheck, hosts: Hosts, text: Explanation): Finding[] {
+  return [{ id, severity, nodes: [hosts].flat().map(({ node }) => node.name), ...text }];
+}
+
+export function refuse(id: HostCheck, hosts: Hosts, text: Explanation): Finding[] {
+  return report("refuse", id, hosts, text);
+}
+
+export function warn(id: HostCheck, hosts: Hosts, text: Explanation): Finding[] {
+  return report("warn", id, hosts, text);
+}
+
+export function namesOf(hosts: readonly SurveyedHost[]): string {
+  return nameList(hosts.map(({ node }) => node.name));
+}
+
+export function nodeInterface({ machine }: SurveyedHost): NetworkInterface | undefined {
+  return machine.interfaces.find((link) => link.name === machine.interfaceName);
+}
+
+export function isPodInterface(name: string): boolean {
+  return /^(cilium_|lxc[\da-f_]{2}|veth)/.test(name) && !name.startsWith("lxcbr");
+}

@@ -1,8 +1,8 @@
 import type { Site } from "../../../config/site";
+import type { Finding } from "../../../lib/finding";
 import type { MachineFacts } from "../../machine/facts";
 import { TIMESYNCD } from "../../machine/wanted";
-import type { Finding } from "../finding";
-import { refuse, report, type SurveyedHost, warn } from "./host";
+import { refuse, report, type SurveyedHost, warn } from "./catalog";
 
 type Offset = MachineFacts["clockOffsetMs"];
 

@@ -1,9 +1,9 @@
-import { groupBy } from "../../../config/group-by";
 import type { Site } from "../../../config/site";
+import { groupBy } from "../../../lib/collections";
+import type { Finding } from "../../../lib/finding";
 import type { NvidiaDriver, PciDevice } from "../../machine/facts";
 import { FABRIC_MANAGER } from "../../machine/wanted";
-import type { Finding } from "../finding";
-import { refuse, report, type SurveyedHost, warn } from "./host";
+import { refuse, report, type SurveyedHost, warn } from "./catalog";
 
 const NVIDIA = "10de";
 /** NVIDIA numbers its devices in order of age. */

@@ -1,18 +1,16 @@
 import type { Site } from "../../../config/site";
-import type { Finding } from "../finding";
+import type { Finding } from "../../../lib/finding";
 import { checkCapacity } from "./capacity";
+import type { SurveyedHost } from "./catalog";
 import { checkClocks } from "./clocks";
 import { checkGpus } from "./gpu";
-import type { SurveyedHost } from "./host";
-import { checkIdentities } from "./identity";
 import { checkLeftovers } from "./leftovers";
 import { checkFiltering } from "./network/filtering";
-import { checkFloatingAddresses } from "./network/floating-addresses";
 import { checkMirrorReach } from "./network/mirror-reach";
 import { checkNamedInterfaces } from "./network/named-interfaces";
-import { checkMtus, checkNetwork } from "./network/routing";
+import { checkFloatingAddresses, checkMtus, checkNetwork } from "./network/routing";
 import { checkRdma } from "./rdma";
-import { checkSystem } from "./system";
+import { checkIdentities, checkSystem } from "./system";
 
 const OF_EACH_HOST = [
   checkSystem,

@@ -1,10 +1,10 @@
-import { nameList } from "../../../config/name-list";
 import type { Site } from "../../../config/site";
 import { API_PORT, isControlPlane } from "../../../config/topology";
+import type { Finding } from "../../../lib/finding";
+import { nameList } from "../../../lib/lists";
 import type { Program } from "../../machine/facts";
 import { OUR_PROGRAMS, type Rival, RIVALS } from "../../machine/wanted";
-import type { Finding } from "../finding";
-import { refuse, report, type SurveyedHost, warn } from "./host";
+import { refuse, report, type SurveyedHost, warn } from "./catalog";
 
 const KUBELET_PORTS = { "tcp/10248": "kubelet", "tcp/10250": "kubelet" };
 const CILIUM_PORTS = {

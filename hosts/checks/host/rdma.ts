@@ -1,8 +1,8 @@
-import { MELLANOX } from "../../../config/topology";
 import type { Site, SiteNode } from "../../../config/site";
+import { MELLANOX } from "../../../config/topology";
+import type { Finding } from "../../../lib/finding";
 import { RDMA_DRIVERS, RDMA_MODULES } from "../../machine/wanted";
-import type { Finding } from "../finding";
-import { refuse, type SurveyedHost } from "./host";
+import { refuse, type SurveyedHost } from "./catalog";
 
 export function checkRdma(site: Site, host: SurveyedHost): Finding[] {
   const problem = host.node.rdma && problemWith(site, host, host.node.rdma);

@@ -1,8 +1,9 @@
 import type { Site } from "../../../config/site";
 import { within } from "../../../config/versions";
+import { groupBy } from "../../../lib/collections";
+import type { Finding } from "../../../lib/finding";
 import { KUBERNETES_MODULES } from "../../machine/wanted";
-import type { Finding } from "../finding";
-import { refuse, type SurveyedHost } from "./host";
+import { namesOf, nodeInterface, refuse, type SurveyedHost } from "./catalog";
 
 const FAMILIES = ["ubuntu", "debian", "rhel", "rocky", "centos", "almalinux", "fedora", "openeuler"];
 const CONTROLLERS = ["cpu", "cpuset", "memory", "pids"];
@@ -38,7 +39,7 @@ function architecture(host: SurveyedHost): Finding[] {
   if (host.machine.arch) return [];
   return refuse("architecture", host, {
     found: `The architecture is ${host.machine.processor}.`,
-    why: "The bundle holds programs for amd64 and arm64 only.",
+    why: "The bundle holds binaries for amd64 and arm64 only.",
     remedy: "Use an x86_64 or aarch64 machine with a 64-bit system.",
   });
 }
@@ -113,7 +114,7 @@ function tools(host: SurveyedHost): Finding[] {
   const { missingTools } = host.machine;
   if (missingTools.length === 0) return [];
   return refuse("tools", host, {
-    found: `These programs are missing: ${missingTools.join(", ")}.`,
+    found: `These commands are missing: ${missingTools.join(", ")}.`,
     why: "A step would stop half-way without them, and the host's package repositories are left alone.",
     remedy: "Install their packages, from a copied .deb or .rpm if need be.",
   });
@@ -127,4 +128,37 @@ function immutableFiles(host: SurveyedHost): Finding[] {
     why: "Even root cannot edit them, and the host's preparation does.",
     remedy: `Run \`chattr -ia ${files.join(" ")}\`.`,
   });
+}
+
+const IDENTITIES: readonly { field: string; of: (host: SurveyedHost) => string | undefined; remedy: string }[] = [
+  {
+    field: "/etc/machine-id",
+    of: ({ machine }) => machine.machineId,
+    remedy:
+      "On all but one, run `rm -f /etc/machine-id /var/lib/dbus/machine-id && systemd-machine-id-setup`, and reboot.",
+  },
+  {
+    field: "product_uuid",
+    of: ({ machine }) => machine.productUuid,
+    remedy: "Give each machine its own SMBIOS UUID, in the hypervisor or the firmware, and start it again.",
+  },
+  {
+    field: "MAC address",
+    of: (host) => nodeInterface(host)?.mac?.match(/^(?!(00:){5}00)(\w\w:){5}\w\w$/)?.[0],
+    remedy: "Give each interface its own MAC address. A bond or bridge may derive it from a cloned machine-id.",
+  },
+];
+
+export function checkIdentities(hosts: readonly SurveyedHost[]): Finding[] {
+  return IDENTITIES.flatMap(({ field, of, remedy }) =>
+    [...groupBy(hosts, of)]
+      .filter(([, clones]) => clones.length > 1)
+      .flatMap(([value, clones]) =>
+        refuse("cloned-identity", clones, {
+          found: `${namesOf(clones)} have the same ${field}, ${value}.`,
+          why: "They are clones, or one machine listed twice. Kubernetes, DHCP and the network take them for one.",
+          remedy,
+        }),
+      ),
+  );
 }

@@ -1,4 +1,15 @@
-import type { Architecture, Disk, SystemFacts, Timing } from "../facts";
+import type {
+  Architecture,
+  DeviceFacts,
+  Disk,
+  NvidiaDriver,
+  PciDevice,
+  Program,
+  SoftwareFacts,
+  SystemFacts,
+  Timing,
+  Unit,
+} from "../facts";
 import { type Report, settings, words } from "./report";
 
 const ARCHITECTURES: Readonly<Record<string, Architecture>> = { x86_64: "amd64", aarch64: "arm64", arm64: "arm64" };
@@ -41,4 +52,74 @@ function parseDisk([path = "", usage = "", options = ""]: readonly string[]): Di
   return [
     { path, mountPoint, sizeBytes: Number(size) * 1024, freeBytes: Number(free) * 1024, options: options.split(",") },
   ];
+}
+
+export function parseSoftware(report: Report): SoftwareFacts {
+  return {
+    programs: report.rows("program").map(parseProgram),
+    daemons: report.rows("daemon").map(parseProgram),
+    containers: report.rows("container").map(([runtime = "", ...name]) => ({ runtime, name: name.join("/") })),
+    units: Object.fromEntries(report.lines("unit").join("\n").split("\n\n").flatMap(parseUnit)),
+    proxyFiles: report.lines("proxy-file"),
+  };
+}
+
+function parseProgram([name = "", path = "", banner = "", owner]: readonly string[]): Program {
+  return { name, path, version: /v?\d+\.\d+\.\d+[^\s,]*/.exec(banner)?.[0], package: owner || undefined };
+}
+
+function parseUnit(block: string): [string, Unit][] {
+  const { Id, LoadState, ActiveState: state = "", UnitFileState } = settings(block.split("\n"));
+  if (Id === undefined || LoadState !== "loaded") return [];
+  return [
+    [
+      Id,
+      { state, active: ["active", "activating", "reloading"].includes(state), enabled: UnitFileState === "enabled" },
+    ],
+  ];
+}
+
+export function parseDevices(report: Report): DeviceFacts {
+  const rdmaOff = report.lines("rdma-off");
+  return {
+    pci: report.rows("pci").map((fields) => parsePci(fields, rdmaOff)),
+    nvidia: parseNvidia(report),
+    rdmaIsExclusive: report.value("rdma-shared") === "N",
+  };
+}
+
+function parsePci(fields: readonly string[], rdmaOff: readonly string[]): PciDevice {
+  const [address = "", vendor = "", device = "", kind = "", driver, interfaces = "", rdma = ""] = fields;
+  return {
+    address,
+    vendor,
+    device,
+    class: kind,
+    driver: driver || undefined,
+    interfaces: words(interfaces),
+    rdmaDevices: words(rdma),
+    rdmaOffInFirmware: rdmaOff.includes(address),
+  };
+}
+
+function parseNvidia(report: Report): NvidiaDriver | undefined {
+  const banner = report.value("nvidia-module");
+  if (banner === undefined) return undefined;
+  const status = Number(report.value("gpu-status"));
+  const fabricLines = report.value("fabric-status") === "0" ? report.lines("fabric") : [];
+  const memoryMiB = report
+    .lines("gpu-memory")
+    .flatMap((line) => /^(\d+) MiB$/.exec(line.trim())?.slice(1).map(Number) ?? []);
+  return {
+    version: /\s(\d+\.\d+(\.\d+)?)\s/.exec(banner)?.[1] ?? "unknown",
+    open: banner.includes("Open Kernel Module"),
+    failure: status === 0 ? undefined : { status, message: report.lines("gpu").slice(0, 3).join(" ").trim() },
+    gpuNames: report.lines("gpu").flatMap((line) => /^[\dA-F]+:[\dA-F:.]+, (.*)/i.exec(line)?.[1] ?? []),
+    ...(memoryMiB.length > 0 && { memoryMiB }),
+    fabric: fabricLines.flatMap((line) => {
+      const [state = "", outcome] = line.split(", ");
+      return outcome === undefined || /N\/A|Not Supported/i.test(state) ? [] : [{ state, status: outcome }];
+    }),
+    hasNvlsm: report.has("nvlsm"),
+  };
 }

@@ -1,7 +1,7 @@
 import { parseAllDocuments } from "yaml";
 import { z } from "zod";
 import type { SecretKey, Secrets } from "../../../config/secrets";
-import { sha256 } from "../../../mirror/sha256";
+import { sha256 } from "../../../lib/digest";
 import { Lines } from "../../survey/lines";
 
 const BACKUP_FORMAT = 1;

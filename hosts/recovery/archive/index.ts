@@ -1,7 +1,7 @@
 import { createHash, type Hash } from "node:crypto";
+import { Readable } from "node:stream";
+import { Decrypter, Encrypter } from "age-encryption";
 import { HostFailure, refusal, Refused } from "../refusal";
-import { AGE_MAGIC, decrypt, encrypt, WrongPassphrase } from "./age";
-import { ByteReader } from "./byte-reader";
 import { contentsOf, gatewayCaFiles, NewerFormat, SNAPSHOT, type Contents, type GatewayCa } from "./contents";
 import { openEndedArchive, piecesOf } from "./tar";
 
@@ -20,22 +20,42 @@ export interface Backup extends Contents {
   readonly readSnapshot: () => AsyncIterable<Buffer>;
 }
 
-/** A host's own backup with the Gateway's CA added, encrypted. */
-export function sealBackup(onHost: AsyncIterable<Buffer>, ca: GatewayCa, passphrase: string): AsyncIterable<Buffer> {
-  async function* joined(): AsyncGenerator<Buffer> {
-    yield openEndedArchive(gatewayCaFiles(ca));
-    yield* onHost;
-  }
-  return encrypt(joined(), passphrase);
+function webStream(chunks: AsyncIterable<Buffer>): ReadableStream<Uint8Array> {
+  return Readable.toWeb(Readable.from(chunks)) as ReadableStream<Uint8Array>;
 }
 
-async function* inTheClear(source: Source): AsyncGenerator<Buffer> {
-  const reader = new ByteReader(source.open());
+/** A host's own backup with the Gateway's CA added, encrypted so that `age --decrypt` opens it too. */
+export async function* sealBackup(
+  onHost: AsyncIterable<Buffer>,
+  ca: GatewayCa,
+  passphrase: string,
+): AsyncIterable<Uint8Array> {
+  const encrypter = new Encrypter();
+  encrypter.setPassphrase(passphrase);
+  yield* await encrypter.encrypt(webStream(prefixed(openEndedArchive(gatewayCaFiles(ca)), onHost)));
+}
+
+async function* prefixed(first: Buffer, rest: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  yield first;
+  yield* rest;
+}
+
+/** A host's own backup is not encrypted. An age file begins with its format's name, and a gzip file never with a letter. */
+async function* inTheClear(source: Source): AsyncGenerator<Uint8Array> {
+  const chunks = Readable.from(source.open())[Symbol.asyncIterator]() as AsyncIterableIterator<Buffer>;
   try {
-    if (String(await reader.peek(AGE_MAGIC.length)) === AGE_MAGIC) yield* decrypt(reader, await source.passphrase());
-    else for await (const { piece } of reader.pieces(2 ** 16)) yield piece;
+    const first = await chunks.next();
+    if (first.done) return;
+    const whole = prefixed(first.value, chunks);
+    if (first.value.toString("latin1", 0, 1) === "a") {
+      const decrypter = new Decrypter();
+      decrypter.addPassphrase(await source.passphrase());
+      yield* await decrypter.decrypt(webStream(whole));
+    } else {
+      yield* whole;
+    }
   } finally {
-    await reader.close();
+    await chunks.return?.();
   }
 }
 
@@ -65,7 +85,7 @@ async function readContents(source: Source): Promise<Contents> {
 function explain(name: string, error: unknown): unknown {
   if (error instanceof Refused || error instanceof HostFailure) return error;
   const why = "Only a whole backup can take the place of the cluster's data.";
-  if (error instanceof WrongPassphrase) {
+  if ((error as Error).message.startsWith("no identity matched")) {
     const remedy = "Give the passphrase that it was made with. GPUPLANE_BACKUP_PASSPHRASE wins over backupPassphrase.";
     return new Refused([
       refusal("backup-passphrase", [], { found: `the passphrase does not open ${name}`, why, remedy }),

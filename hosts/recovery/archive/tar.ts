@@ -10,7 +10,7 @@ export interface Piece {
 }
 
 /** The files of a .tar.gz as they pass by, each in one piece or more. */
-export async function* piecesOf(archive: AsyncIterable<Buffer>): AsyncGenerator<Piece> {
+export async function* piecesOf(archive: AsyncIterable<Uint8Array>): AsyncGenerator<Piece> {
   const ready: Piece[] = [];
   let failure: Error | undefined;
   const parser = new Parser({

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Applies what a chart has in its crds/ folders, which Helm installs once and never upgrades.
+# needs: lib/api
 
 # Prints who else of ours has applied this file's CRD: the Gateway API's step, another chart's, or Helm from a template.
 other_owner() {

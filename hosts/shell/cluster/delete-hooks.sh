@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Pulumi uninstalls releases after its last step, and Helm then waits for their delete hooks with no limit.
 # This leaves a watcher that gives those Jobs a deadline, so that a stuck one fails the run under its own name.
+# needs: lib/api
 
 WATCHER=gpuplane-delete-hooks
 

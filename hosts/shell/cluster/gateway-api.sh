@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Applies the Gateway API's CRDs from the mirror. They are too large to keep in Pulumi's state.
+# needs: lib/api lib/download
 
 main() {
   local path listed crds=()

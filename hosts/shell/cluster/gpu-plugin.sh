@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Hands the GPU nodes to one device plugin. The other's label goes first, and its pods must be gone before the new label comes.
 # A node that is away cannot show that, so it gets the new label from the run in which it returns.
+# needs: lib/api lib/pods
 
 HAMI_WEBHOOK=mutatingwebhookconfiguration/hami-webhook
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Deletes the Helm records that a killed run left, which block every later install. The objects stay, and Helm adopts them.
+# needs: lib/api lib/grant
 
 main() {
   local release namespace name

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Gives Hubble a CA that outlives the cluster. Cilium's certgen would make one for three years, never renew it, and refuse
 # to renew the certificates under it in the last of those.
+# needs: lib/api
 
 CA_DAYS=36500
 

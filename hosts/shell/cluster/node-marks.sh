@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Sets the nodes' labels and taints. Annotations remember which are ours, so that others' are left alone.
+# needs: lib/api
 
 declare -A LABELS_OF=() TAINTS_OF=() MARKS_OF=()
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Proves that every node can start a pod, and that packets from here reach it.
+# needs: lib/api lib/pods
 
 PROBE=gpuplane-network-probe
 

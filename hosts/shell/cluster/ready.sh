@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Waits until a layer works: its workloads have rolled out, and its status fields say so.
+# needs: lib/api lib/pods cluster/rollout
 
 EXCUSED=false
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # On a control plane: empties a node that is marked absent, and takes it or a lost one out of etcd.
+# needs: lib/api lib/etcd lib/grant recovery/snapshot
 
 drain_node() {
   local pods

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Whether a layer's workloads have rolled out on the nodes that count, and the pods to replace where no controller will.
+# needs: lib/api lib/pods
 
 CONTROLLER='{.metadata.ownerReferences[0].kind}|{.metadata.ownerReferences[0].name}'
 

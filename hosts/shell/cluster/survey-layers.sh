@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The layers' part of a control plane's survey.
+# needs: lib/api
 
 # A record's chart comes before its values and manifests, so its start is enough. Only the version leaves the host.
 survey_chart_versions() {

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Runs when a layer is switched off, after its release has gone: removes what Helm does not know of.
+# needs: lib/api lib/pods
 
 # unmark label|annotate FIELD NODE
 unmark() {

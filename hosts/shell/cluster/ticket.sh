@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # On a control plane: clears the way for one node and mints its short-lived join credentials.
+# needs: lib/api lib/encryption lib/etcd lib/grant
 
 node_is_silent() {
   local ready
@@ -10,10 +11,10 @@ node_is_silent() {
 # kubeadm refuses a name that a Ready Node has. A reinstalled host's Node is kept, with its labels, once it falls silent;
 # that of an unfinished join never would.
 free_the_name() {
-  if [[ $REVISION == join-again-* ]]; then
+  if intent_is join-again; then
     wait_for 60 "the Node of the unfinished join to be deleted" kube delete node "$NODE_NAME" --ignore-not-found
   else
-    wait_for 120 "the Node $NODE_NAME of the host's last life to fall silent" node_is_silent
+    wait_for 120 "the old Node $NODE_NAME to become NotReady" node_is_silent
   fi
 }
 
@@ -26,7 +27,7 @@ main() {
   claim_grant join || return 0
   free_the_name
   if [[ $ROLE == control-plane ]]; then remove_etcd_member_at "$NODE_ADDRESS"; fi
-  wait_for 120 "the API to answer at its shared address" shared_address_ready
+  wait_for 120 "the API to answer at the VIP" vip_ready
   if [[ $ROLE == control-plane ]]; then
     certificate_key=$(kubeadm init phase upload-certs --upload-certs --config /etc/gpuplane/kubeadm-init.yaml | tail -n 1)
     [[ $certificate_key =~ ^[0-9a-f]{64}$ ]] || fail "kubeadm printed no certificate key."

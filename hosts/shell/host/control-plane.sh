@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Keeps a member's control plane as the stack file has it: its version, its arguments and its certificates.
 # On a host that has yet to join, it only writes the files.
+# needs: lib/observe lib/api lib/encryption lib/etcd lib/files lib/programs lib/record lib/services lib/standing
+# needs: lib/static-pods lib/vip recovery/certificates
 
 KUBEADM_CONFIG=/etc/gpuplane/kubeadm-init.yaml
 SERVING=/etc/kubernetes/pki/apiserver
@@ -32,7 +34,7 @@ restart_kube_vip() {
   container=$(container_of kube-vip)
   if [[ -n $container ]]; then crictl stop --timeout 10 "$container"; fi
   wait_for 120 "kube-vip to run" component_replaced kube-vip "$container"
-  wait_for 120 "the API to answer at its shared address" shared_address_ready
+  wait_for 120 "the API to answer at the VIP" vip_ready
 }
 
 # Without its add-on phase, kubeadm leaves the Corefile alone.
@@ -68,7 +70,7 @@ put_last_good_back() {
   replace_file "$LAST_GOOD/apiserver.crt" "$SERVING.crt" 0644
   rm -rf "$LAST_GOOD"
   if is_owed restart-kube-apiserver; then owe issue-serving-certificate; fi
-  echo "The last manifest that worked is back. Mend the stack file and run again."
+  echo "The last manifest that worked is back. Fix the stack file and run again."
 }
 
 issue_serving_certificate() {

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # What a control plane adds to the kubelet step.
+# needs: lib/etcd lib/programs lib/record lib/static-pods lib/vip recovery/certificates
 
 # A kubelet of another minor version hashes the manifests differently, and so replaces every static pod, etcd's too.
 before_new_kubelet() {

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Installs kubeadm, kubelet and kubectl, and pulls the images that the node will start with.
+# needs: lib/observe lib/download lib/drain lib/files lib/programs lib/record lib/services
 
 stage_programs() {
   is_current tools /usr/local/bin/kubeadm || stage_kubeadm "${NOTES[tools]}"

@@ -1,5 +1,7 @@
 # shellcheck shell=bash
 # Makes this host a member of the cluster, and on a control plane keeps kube-vip's manifest.
+# needs: lib/observe lib/api lib/encryption lib/etcd lib/files lib/record lib/reset lib/services lib/standing
+# needs: lib/static-pods lib/vip
 
 KUBE_VIP_TEMPLATE=/etc/gpuplane/kube-vip.yaml
 
@@ -57,7 +59,7 @@ end_attempt() {
   rm "$ATTEMPT"
 }
 
-# init makes this binding itself, but through the shared address, which kube-vip cannot take without it.
+# init makes this binding itself, but through the VIP, which kube-vip cannot take without it.
 empower_administrators() {
   local answer
   answer=$(ADMIN_CONF=/etc/kubernetes/super-admin.conf KUBE_TIMEOUT=5s kube create clusterrolebinding kubeadm:cluster-admins \
@@ -107,7 +109,7 @@ become_member() {
     member) ;;
     leftovers) fail "This host holds parts of a Kubernetes node: $(kubernetes_traces | tr '\n' ' ')" ;;
     *)
-      if [[ $VERB == create && $REVISION == init-* ]]; then
+      if [[ $VERB == create ]] && intent_is init; then
         init_cluster
       elif is_granted join && [[ -n $TICKET ]]; then
         join_cluster
@@ -138,7 +140,7 @@ settle_control_plane() {
   wait_for 240 "this node's API server to be ready" api_ready
   wait_for 60 "this node's etcd to be healthy" etcd_healthy_at 127.0.0.1
   settle restart-kube-vip await_kube_vip
-  wait_for 60 "the API to answer at $API_ADDRESS" shared_address_ready
+  wait_for 60 "the API to answer at $API_ADDRESS" vip_ready
 }
 
 main() {

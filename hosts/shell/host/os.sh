@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Prepares the operating system.
+# needs: lib/files lib/record lib/services os/family os/kernel os/names os/security os/swap os/sysctl-overrides os/time
 
 PCI_DEVICES=/sys/bus/pci/devices
 

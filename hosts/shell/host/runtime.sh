@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Installs containerd, runc, the CNI plugins and crictl, and points containerd at the mirror.
+# needs: lib/observe lib/download lib/drain lib/files lib/mirror lib/programs lib/record lib/services
 
 CONFIG=/etc/containerd/config.toml
 CONTAINERD_PROGRAMS=(containerd containerd-shim-runc-v2 ctr)

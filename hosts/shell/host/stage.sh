@@ -1,12 +1,13 @@
 # shellcheck shell=bash
 # Before an upgrade touches any node: fetches and tries all that this one will need, and changes nothing that runs.
+# needs: lib/mirror lib/programs lib/record lib/services
 
 # changes STEP NOTE
 changes() { [[ $2 != drain.* ]] || ! $HOLD && STEP=$1 note_changed "$2"; }
 
 main() {
   local image kubeadm=kubeadm version=${NOTES[tools]}
-  [[ $REVISION == stage-* ]] || return 0
+  intent_is stage || return 0
   rm -rf "$PREPARED"
   if changes runtime drain.containerd; then
     stage_containerd "${NOTES[drain.containerd]}"

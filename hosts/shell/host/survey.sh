@@ -1,5 +1,7 @@
 # shellcheck shell=bash
 # Reports our records and how the things in them look now; on a control plane, the cluster too. It changes nothing.
+# needs: lib/observe lib/api lib/encryption lib/etcd lib/standing lib/static-pods cluster/survey-layers os/security
+# needs: os/swap os/sysctl-overrides recovery/certificates
 
 fact() {
   local IFS=$'\t'

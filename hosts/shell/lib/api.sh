@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The cluster as a control plane sees it: through its own API server and its own etcd, never through the shared address.
+# The cluster as a control plane sees it: through its own API server and its own etcd, never through the VIP.
 
 ADMIN_CONF=/etc/kubernetes/admin.conf
 
@@ -25,4 +25,4 @@ crds_established() {
 # These give up soon, for a caller that asks again. One that asks once sets PROBE_SECONDS.
 api_ready() { KUBE_TIMEOUT=${PROBE_SECONDS:-5}s kube get --raw /readyz; }
 
-shared_address_ready() { kubectl --kubeconfig "$ADMIN_CONF" --request-timeout "${PROBE_SECONDS:-3}s" get --raw /readyz; }
+vip_ready() { kubectl --kubeconfig "$ADMIN_CONF" --request-timeout "${PROBE_SECONDS:-3}s" get --raw /readyz; }

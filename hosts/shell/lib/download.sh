@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Downloads from the mirror. Nothing is kept or used before its digest matches.
+# needs: lib/observe lib/files lib/record
 
 DOWNLOAD_TRIES=3
 MAX_REDIRECTS=5
@@ -30,9 +31,9 @@ curl_config() {
   done
 }
 
-# request URL FILE: prints the status and the content type. Redirects are followed here, since some versions of curl
+# http_get URL FILE: prints the status and the content type. Redirects are followed here, since some versions of curl
 # hand credentials on to another port.
-request() {
+http_get() {
   local url=$1 hop answer next protocols=http,https
   if [[ $url == file://* ]]; then
     cat "${url#file://}" >"$2" && echo 200
@@ -54,7 +55,7 @@ request() {
 try_download() {
   local answer got
   : >"$2"
-  if ! answer=$(request "$1" "$2" 2>"$WORK/curl-error"); then
+  if ! answer=$(http_get "$1" "$2" 2>"$WORK/curl-error"); then
     cat "$WORK/curl-error"
     if [[ -s $2 && -n ${3:-} ]]; then echo "The part that came has SHA-256 $(digest_of <"$2"), not $3."; fi
     echo "The transfer did not finish."
@@ -77,7 +78,7 @@ download() {
     say "try $try of $DOWNLOAD_TRIES failed for $1"
     ((try == DOWNLOAD_TRIES)) || sleep "$try"
   done
-  fail "Could not download $1"$'\n'"$fault"$'\n'"Nothing was installed from it. Mend the mirror and run pulumi up again."
+  fail "Could not download $1"$'\n'"$fault"$'\n'"Nothing was installed from it. Fix the mirror and run pulumi up again."
 }
 
 require_digest() {

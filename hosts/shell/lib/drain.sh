@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # A node drains itself with its kubelet's credentials, so no administrator's key reaches a worker.
+# needs: lib/observe lib/record lib/services
 
 # What worked before the drain, and so must work again before the next node's turn; and whether the node was cordoned.
 BEFORE_DRAIN=$STATE_DIR/before-drain

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The key that encrypts Secrets in etcd. The first control plane makes it, and each that joins gets it with its ticket.
+# needs: lib/files
 
 ENCRYPTION=/etc/kubernetes/pki/encryption.yaml
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Files and marked blocks, written only when they differ and always by rename.
+# needs: lib/observe lib/record
 
 declare -A FILE_CONTENT=() FILE_ACTION=()
 DECLARED=()

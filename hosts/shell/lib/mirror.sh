@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Points containerd at the mirror, and gets images from it.
+# needs: lib/observe lib/download lib/files lib/record
 
 STYLE_FILE=$STATE_DIR/mirror-style
 

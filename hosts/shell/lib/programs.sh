@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Programs are fetched and tried in a stage before anything is drained or replaced. An upgrade fills it on every host first.
+# needs: lib/download lib/files lib/mirror lib/record
 
 PREPARED=/usr/local/.gpuplane-prepared
 
@@ -58,7 +59,7 @@ is_current() {
   for program in "${@:2}"; do
     as_recorded program "$program" && continue
     # The mirror is asked for the stack file's versions only.
-    if [[ " ${HELD_NOTES[*]:-} " == *" $1 "* ]]; then fail "$program was changed, and cannot be mended while the node is held. Put it back, or remove the node's hold."; fi
+    if [[ " ${HELD_NOTES[*]:-} " == *" $1 "* ]]; then fail "$program was changed, and cannot be repaired while the node is held. Put it back, or remove the node's hold."; fi
     return 1
   done
 }

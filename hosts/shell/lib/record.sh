@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# What a step left on the host, and what it still owes. docs/architecture.md has the format.
+# What a step left on the host, and what it still owes. docs/dev/architecture.md has the format.
+# needs: lib/observe lib/files
 
 RECORD_FORMAT=1
 TRACKED=()
@@ -22,7 +23,7 @@ recorded() {
 note_changed() { [[ $(recorded note "$1") != "${NOTES[$1]}" ]]; }
 
 # is_granted WORD: this run's revision asks for it, and no earlier run has done it.
-is_granted() { [[ $REVISION == "$1"-* && $REVISION != "$(recorded revision)" ]]; }
+is_granted() { intent_is "$1" && [[ $REVISION != "$(recorded revision)" ]]; }
 
 as_recorded() { [[ $(observe "$1" "$2") == "$(recorded item "$1" "$2")" ]]; }
 

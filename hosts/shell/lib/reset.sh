@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Takes Kubernetes off this host. Callers have decided that it is asked for, and have dealt with etcd's membership.
+# needs: lib/observe lib/files lib/services lib/standing
 
 # Marks a clean-up that has begun, so that the next run finishes it although the proof of membership has gone.
 CLEANING=$STATE_DIR/cleaning
@@ -67,7 +68,7 @@ clean_host() {
   images=$(containerd config dump 2>/dev/null | sed -nE "s/^root = ['\"](.*)['\"]$/\1/p") || true
   touch "$CLEANING"
   if [[ -x /usr/local/bin/kubeadm && -f /etc/systemd/system/containerd.service && -n $(kubernetes_traces)$(crictl ps --quiet 2>/dev/null) ]]; then reset_host; fi
-  say "removing gpuplane's programs and files from $(uname -n)"
+  say "removing gpuplane's binaries and files from $(uname -n)"
   stop_our_units
   empty_folders /var/lib/{containerd,kubelet} /etc/kubernetes /var/log/{pods,containers} /opt/cni/bin /usr/local/nvidia/toolkit
   # The site may have moved containerd's root to a folder that holds other things too.

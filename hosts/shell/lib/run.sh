@@ -20,6 +20,9 @@ fail() {
   exit 1
 }
 
+# intent_is WORD: this run's revision asks for it.
+intent_is() { [[ $REVISION == "$1"-* ]]; }
+
 # wait_for SECONDS WHAT COMMAND...
 wait_for() {
   local limit=$1 what=$2 started=$SECONDS announced=false tried=$SECONDS

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # systemd units. A daemon-reload can take GPUs from running containers, so only a changed unit file causes one.
+# needs: lib/observe lib/record
 
 unit_exists() { systemctl cat "$1" >/dev/null 2>&1; }
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Whether this host belongs to a cluster.
+# needs: lib/observe lib/api
 
 # Written just before kubeadm init or join, and removed when that has succeeded.
 ATTEMPT=$STATE_DIR/attempt

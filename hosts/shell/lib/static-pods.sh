@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The control plane's own pods on this host.
+# needs: lib/api lib/etcd
 
 MANIFESTS=/etc/kubernetes/manifests
 COMPONENTS=(kube-apiserver kube-controller-manager kube-scheduler)
@@ -41,7 +42,7 @@ await_control_plane() {
   local name
   wait_for 240 "this node's etcd to be healthy" etcd_healthy_at 127.0.0.1
   for name in "${COMPONENTS[@]}"; do wait_for 240 "$name to be healthy" component_healthy "$name"; done
-  wait_for 120 "the API to answer at its shared address" shared_address_ready
+  wait_for 120 "the API to answer at the VIP" vip_ready
 }
 
 explain_static_pods() {

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The API's shared address, which kube-vip holds on one control plane.
+# needs: lib/api lib/etcd lib/standing
 
 KUBE_VIP_MANIFEST=/etc/kubernetes/manifests/kube-vip.yaml
 KUBE_VIP_PAUSED=/etc/kubernetes/.kube-vip.yaml
@@ -17,7 +18,7 @@ another_api_is_ready() {
 another_holds_the_address() {
   local holder
   holder=$(lease_field holderIdentity) && [[ -n $holder && $holder != "$NODE_NAME" && -z $(interfaces_with "$API_ADDRESS") ]] &&
-    shared_address_ready
+    vip_ready
 }
 
 resume_kube_vip() { if [[ -f $KUBE_VIP_PAUSED ]]; then mv -fT "$KUBE_VIP_PAUSED" "$KUBE_VIP_MANIFEST"; fi; }

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Picks debian.sh or rhel.sh.
+# needs: lib/record os/debian os/rhel
 
 OS_RELEASE=/etc/os-release
 

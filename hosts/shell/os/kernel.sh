@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Modules and sysctls.
+# needs: lib/observe lib/files lib/record os/sysctl-overrides
 
 load_modules() {
   local module

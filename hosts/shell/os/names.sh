@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The host's name, and its resolver.
+# needs: lib/files lib/record
 
 RESOLV_CONF=/etc/resolv.conf
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # RHEL, Rocky, their kin, and openEuler.
+# needs: lib/files
 
 DNF_CONF=/etc/dnf/dnf.conf
 

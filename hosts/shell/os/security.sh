@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The firewall and SELinux.
+# needs: lib/observe lib/files lib/record os/family
 
 SELINUX_CONFIG=/etc/selinux/config
 HAMI_TMPFILES=/etc/tmpfiles.d/gpuplane-hami.conf

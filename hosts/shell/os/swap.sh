@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Swap, from every source that can bring it back at boot.
+# needs: lib/files lib/record
 
 FSTAB=/etc/fstab
 PROC_SWAPS=/proc/swaps

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Lines in the owner's files that are read after ours, and would undo a kernel setting at boot or at `sysctl --system`.
+# needs: lib/files lib/record
 
 SYSCTL_FILE=/etc/sysctl.d/99-zz-gpuplane.conf
 LIMITS_FILE=/etc/sysctl.d/99-zz-gpuplane-limits.conf

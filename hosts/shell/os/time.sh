@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Time sync, with whichever client the host has.
+# needs: lib/files lib/services os/family
 
 TIMESYNCD_CONFIG=/etc/systemd/timesyncd.conf.d/gpuplane.conf
 

@@ -1,10 +1,11 @@
 # shellcheck shell=bash
 # When this node's certificates expire, and their renewal. None of it needs the API.
+# needs: lib/api lib/etcd
 
 PKI=/etc/kubernetes/pki
 KUBELET_CERTIFICATE=/var/lib/kubelet/pki/kubelet-client-current.pem
 LEAF_CERTIFICATES=(apiserver apiserver-etcd-client apiserver-kubelet-client front-proxy-client etcd/server etcd/peer etcd/healthcheck-client)
-# In the order of stopping: the shared address moves away first, and etcd outlives its API server.
+# In the order of stopping: the VIP moves away first, and etcd outlives its API server.
 STATIC_PODS=(kube-vip kube-controller-manager kube-scheduler kube-apiserver etcd)
 
 # served_certificate PORT
@@ -129,7 +130,7 @@ await_renewed_certificates() {
   wait_for 120 "the control plane's pods to run" static_pods_run
   wait_for 30 "etcd to serve its new certificate" serves 2379 "$PKI/etcd/server.crt"
   wait_for 30 "the API server to serve its new certificate" serves 6443 "$PKI/apiserver.crt"
-  wait_for 120 "the API to answer at its shared address" shared_address_ready
+  wait_for 120 "the API to answer at the VIP" vip_ready
 }
 
 renew_certificates() {

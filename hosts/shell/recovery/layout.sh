@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2034
 # Where a restore keeps things.
+# needs: lib/static-pods
 
 RESTORE_DIR=/var/lib/gpuplane/restore
 # Holds the cluster's identity, from the first stop until the restored cluster has been checked.

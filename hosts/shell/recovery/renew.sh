@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The parts of `gpuplane certs renew` that `pulumi up` has no use for.
+# needs: lib/services lib/static-pods lib/vip recovery/certificates
 
 # Waits for nothing: etcd may have no quorum until the next control plane has been renewed too.
 renew_expired() {

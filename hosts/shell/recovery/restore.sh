@@ -1,5 +1,7 @@
 # shellcheck shell=bash
 # A host's part in a restore, phase by phase. A restore that starts again finds nothing that it cannot go on from.
+# needs: lib/observe lib/api lib/encryption lib/etcd lib/files lib/services lib/standing lib/static-pods
+# needs: recovery/certificates recovery/layout recovery/snapshot
 
 ETCD_DATA=/var/lib/etcd
 INIT_CONFIG=/etc/gpuplane/kubeadm-init.yaml
@@ -133,7 +135,7 @@ restore_check() {
   wait_for 240 "this node's API server to be ready" api_ready
   # The API server decrypts every Secret that it lists.
   wait_for 60 "the Secrets to decrypt" kube get secrets --all-namespaces --no-headers
-  wait_for 120 "the API to answer at its shared address" shared_address_ready
+  wait_for 120 "the API to answer at the VIP" vip_ready
   wait_for 120 "the Node $NODE_NAME to register" kube get node "$NODE_NAME"
   # A control plane that joined after the backup has registered a plain Node.
   [[ -n $(kube get nodes --selector node-role.kubernetes.io/control-plane --field-selector "metadata.name=$NODE_NAME" --output name) ]] ||

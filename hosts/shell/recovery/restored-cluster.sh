@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # On one control plane: takes out of a restored cluster what was true only at the time of the backup.
+# needs: lib/api lib/static-pods recovery/snapshot
 
 # A kubelet renews its lease every 10 s.
 SILENCE_SECONDS=30

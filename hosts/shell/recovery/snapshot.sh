@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Backups on a control plane. One appears under its final name only when it has been verified. docs/recovery.md has the format.
+# needs: lib/etcd
 
 BACKUP_DIR=/var/lib/gpuplane/backups
 BACKUP_FORMAT=1

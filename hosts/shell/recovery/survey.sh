@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Reports what backup, restore, renewal and reset need to know of this host. It changes nothing.
+# needs: lib/observe lib/etcd lib/standing recovery/certificates recovery/layout recovery/snapshot
 
 is_whole() {
   local name

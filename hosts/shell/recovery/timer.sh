@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Installs the backup timer, or removes it and leaves the backups.
+# needs: lib/observe lib/files lib/record lib/services
 
 TIMER=gpuplane-backup.timer
 SERVICE=gpuplane-backup.service

@@ -1,7 +1,7 @@
 import { mkdtemp, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { sizeOf } from "../disk";
-import { NotPublished } from "../download/not-published";
+import { NotPublished } from "../download/publishers";
 import type { Meter } from "../transfers";
 import type { BundledImage, ImageLayout } from "./layout";
 import type { Skopeo } from "./skopeo";

@@ -1,10 +1,9 @@
 import { copyFile, mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { sha256 } from "../../sha256";
-import { ifMissing } from "../disk";
-import { NotPublished } from "../download/not-published";
+import { sha256 } from "../../../lib/digest";
+import { ifMissing, runTool } from "../disk";
+import { NotPublished } from "../download/publishers";
 import { TransientError, withRetries } from "../retry";
-import { runTool } from "../tool";
 
 const SKOPEO = {
   name: "skopeo",

@@ -1,11 +1,50 @@
-import { copyFile, mkdir, mkdtemp, rm, symlink } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { copyFile, cp, mkdir, mkdtemp, rm, symlink } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { create, extract } from "tar";
-import { replaceFile } from "../../write-file";
-import { hashFile, moveTo } from "../disk";
+import { z } from "zod";
+import { replaceFile } from "../../../lib/write-file";
+import { hashFile, moveTo, runTool } from "../disk";
 import type { BundleFolder } from "../folder";
-import type { OperatorKit } from "./downloads";
-import { stagePackage } from "./package";
+import { type OperatorKit, sdkVersion } from "./downloads";
+
+const NPM = { name: "npm", ifMissing: "It packs and installs gpuplane, and comes with Node." };
+const LOCK = "package-lock.json";
+
+/** A list, and from npm 12 an object by package name. */
+const Listing = z.preprocess(
+  (listing): unknown[] => Object.values(listing as object),
+  z.tuple([z.object({ filename: z.string() })]),
+);
+
+/** Writes the package's tarball to `folder`. It holds only the `files` of package.json: a checkout also has keys and state. */
+export async function packTarball(root: string, folder: string): Promise<string> {
+  const listing = await runTool(NPM, ["pack", "--json", "--ignore-scripts", `--pack-destination=${folder}`], {
+    cwd: root,
+  });
+  return join(folder, Listing.parse(JSON.parse(listing.toString()))[0].filename);
+}
+
+/** Makes `target` a compiled copy of this package, with its dependencies, and a site project. No install script runs. */
+async function stagePackage(root: string, target: string): Promise<void> {
+  await mkdir(target, { recursive: true });
+  const tarball = await packTarball(root, target);
+  await extract({ file: tarball, cwd: target, strip: 1, strict: true, preserveOwner: false });
+  await rm(tarball);
+
+  // Only a checkout has a lock file. Elsewhere, package.json pins every direct dependency but the Pulumi SDK.
+  const isLocked = existsSync(join(root, LOCK));
+  if (isLocked) await copyFile(join(root, LOCK), join(target, LOCK));
+  const install = isLocked ? ["ci"] : ["install", "--save-prod", "--save-exact", `@pulumi/pulumi@${sdkVersion()}`];
+  // What is left is plain JavaScript, the same for every platform.
+  const only = [`--prefix=${target}`, "--omit=dev", "--omit=optional", "--ignore-scripts"];
+  const quiet = ["--prefer-offline", "--no-audit", "--no-fund", "--no-update-notifier"];
+  await runTool(NPM, [...install, ...only, ...quiet], { cwd: target });
+  await rm(join(target, LOCK), { force: true });
+
+  if (!existsSync(join(target, "dist"))) await runTool(NPM, ["run", "compile"], { cwd: target });
+  await cp(join(target, "packaging", "site"), target, { recursive: true });
+}
 
 const TOP = "gpuplane-operator";
 

@@ -2,7 +2,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Download } from "../download/file";
-import { listedChecksum } from "../download/listed";
+
+/** A file's checksum from the output of sha256sum, or of shasum, which gives SHA-1. */
+export function listedChecksum(text: string, name: string): string | undefined {
+  const lines = [...text.matchAll(/^([\da-f]{40,128}) [ *]?(?:\.\/)?(\S+)\s*$/gim)];
+  return lines.find(([, , listed]) => listed === name)?.[1];
+}
 
 export interface Platform {
   readonly os: string;

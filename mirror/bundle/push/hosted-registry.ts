@@ -1,11 +1,10 @@
 import { bearerChallenge, bearerFrom, tokenUrl } from "../../http/authorization";
-import { ANY_MANIFEST } from "../../images/media-types";
+import { ANY_MANIFEST } from "../../images/store";
 import { sizeOf } from "../disk";
 import type { BundledImage, ImageLayout } from "../images/layout";
 import { withRetries } from "../retry";
 import type { Meter } from "../transfers";
-import { requireSuccess } from "./refusal";
-import type { Reply, Upload, Uploader } from "./uploader";
+import { type Reply, requireSuccess, type Upload, type Uploader } from "./uploader";
 
 export interface RegistryAccess {
   readonly uploader: Uploader;

@@ -1,11 +1,66 @@
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { CHECKSUMS } from "../../layout";
+import type { Lock } from "../../../config/mirror";
+import type { Site } from "../../../config/site";
+import { fileInventory, parseChecksums } from "../../inventory/files";
+import { CHECKSUMS, isRouted } from "../../layout";
 import { checksumsOf, type Contents } from "../contents";
+import { hashFile, ifMissing } from "../disk";
 import { ImageLayout } from "../images/layout";
 import { type Meter, type Pace, refuseIfAny, transferAll } from "../transfers";
 import { chooseRoot, HostedImage, type RegistryAccess } from "./hosted-registry";
 import { RawRepository } from "./raw-repository";
-import { verifyBundle } from "./verify";
+
+/** Why a bundle does not go with this stack. The folder that it would be uploaded to follows from the stack alone. */
+export function misfits(site: Site, lock: Lock | undefined, { architectures, files, images }: Contents): string[] {
+  const held = new Set(files.map(({ path }) => path));
+  const lacking = fileInventory(site, architectures).filter(({ path, optional }) => !optional && !held.has(path));
+  const pinned = [
+    ...files.map(({ path, sha256 }) => [path, sha256, lock?.files[path]?.sha256]),
+    ...images.map(({ reference, digest }) => [reference, digest, lock?.images[reference]?.digest]),
+  ];
+  return [
+    ...lacking.map(({ path }) => `It lacks ${path}.`),
+    ...pinned.flatMap(([name, bundled, locked]) =>
+      locked && locked !== bundled ? [`${name} is ${bundled} in it, and ${locked} in the lock.`] : [],
+    ),
+  ];
+}
+
+/** Hosts pull from these directly, so an upload would go to the publisher. */
+export function unroutedRegistries(site: Site, { images }: Contents): string[] {
+  return [...new Set(images.map(({ registry }) => registry))].filter((registry) => !isRouted(site, registry));
+}
+
+/** Reads every byte, since a bundle travels on a disk or through a transfer gateway. */
+async function verifyBundle(root: string, contents: Contents, layout: ImageLayout, pace: Pace): Promise<void> {
+  const listed = parseChecksums((await readFile(join(root, CHECKSUMS), "utf8").catch(ifMissing)) ?? "");
+  const files = await transferAll(
+    contents.files,
+    ({ path }) => path,
+    pace,
+    async ({ path, sha256 }) => {
+      const actual = await hashFile(join(root, path));
+      if (actual === undefined) throw new Error("It is missing.");
+      if (actual !== sha256) throw new Error(`It has SHA-256 ${actual}, and was bundled with ${sha256}.`);
+      if (listed.get(path) !== sha256) throw new Error(`${CHECKSUMS} does not list it as it was bundled.`);
+    },
+  );
+  const images = await transferAll(
+    contents.images,
+    ({ reference }) => reference,
+    pace,
+    async ({ digest }) => {
+      const flaw = await layout.flawOf(digest);
+      if (flaw) throw new Error(`${layout.pathOf(flaw)} is missing or damaged.`);
+    },
+  );
+  refuseIfAny(
+    [...files.problems, ...images.problems],
+    `The bundle in ${root} is damaged, so nothing was uploaded:`,
+    "Copy it again, or repair it by running `gpuplane bundle` on it.",
+  );
+}
 
 export interface Destination extends RegistryAccess {
   /** Absent where the files are in a folder on each host, and only images go to a server. */

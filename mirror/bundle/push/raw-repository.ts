@@ -1,11 +1,10 @@
 import { isWebPage } from "../../http/answers";
-import { parseChecksums } from "../../inventory/published-digest";
+import { parseChecksums } from "../../inventory/files";
 import { CHECKSUMS } from "../../layout";
 import { formatChecksums } from "../contents";
 import { withRetries } from "../retry";
 import type { Meter } from "../transfers";
-import { requireSuccess } from "./refusal";
-import type { Reply, Upload, Uploader } from "./uploader";
+import { type Reply, requireSuccess, type Upload, type Uploader } from "./uploader";
 
 type Checksums = ReadonlyMap<string, string>;
 

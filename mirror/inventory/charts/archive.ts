@@ -1,9 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { mergeOverrides } from "../../../config/merge";
+import { type ChartKey, chartsInUse } from "../../../config/layers";
 import type { Site } from "../../../config/site";
+import { mergeOverrides } from "../../../lib/merge";
 import type { ChartFiles } from "../../chart-archive";
-import { type ChartKey, chartPath, chartsInUse } from "../../layout";
+import { chartPath } from "../../layout";
 import type { ChartDefaults } from "./rule";
 
 export type ChartContents = Readonly<Partial<Record<ChartKey, ChartDefaults>>>;

@@ -1,5 +1,5 @@
-import { valueAt } from "../../../config/merge";
 import type { Overrides } from "../../../config/site";
+import { valueAt } from "../../../lib/merge";
 import type { WantedImage } from "../types";
 
 /** What a chart's archive says. A subchart's values are under its name. */

@@ -1,6 +1,6 @@
 // Nothing that opens anything may be committed, so every secret is replaced unless it is named here as harmless.
 import { parse, stringify } from "yaml";
-import { isMapping } from "../../../config/merge";
+import { isMapping } from "../../../lib/merge";
 import type { State, StateResource } from "../releases";
 
 export const DUMMY = "DUMMY";

@@ -1,4 +1,4 @@
-// Keeps what this release has left in the running sandbox, which it only reads. docs/state.md says when to run it.
+// Keeps what this release has left in the running sandbox, which it only reads. docs/dev/testing.md says when to run it.
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Site } from "../../../config/site";

@@ -74,7 +74,7 @@ step("a kubelet setting, a label and a name reach the nodes, and kubelets restar
     .map((text) => (text as string).split("\n").map(Number))
     .sort(([a], [b]) => a - b);
   for (const [index, [restarted]] of spans.slice(1).entries()) expect(restarted).toBeGreaterThan(spans[index][1]);
-  // One of them held the API's address when its kubelet started.
+  // One of them held the VIP when its kubelet started.
   const addresses = (await get("nodes")).items.map(
     ({ status }) => status.addresses.find(({ type }) => type === "InternalIP").address,
   );
@@ -98,7 +98,7 @@ step("a failed step shows the journal, and stops before the next node", async ()
   expect(await disturbances(later)).toEqual(others);
 });
 
-step("going back mends that node; our label and taint leave gpu1, and others' stay", async () => {
+step("going back repairs that node; our label and taint leave gpu1, and others' stay", async () => {
   await kubectl(["label", "node/gpu1", "theirs=yes"]);
   undoSettings();
   await up();
@@ -109,7 +109,7 @@ step("going back mends that node; our label and taint leave gpu1, and others' st
   expect(spec.taints).toBeUndefined();
 });
 
-step("the control plane that holds the API's address is marked absent, leaves, and is reset", async () => {
+step("the control plane that holds the VIP is marked absent, leaves, and is reset", async () => {
   const holder = await vipHolder();
   const staying = (nodes) => nodes.filter((node) => node !== holder);
   editStack((config) => (nodeIn(config, holder).state = "absent"));

@@ -152,7 +152,7 @@ step("an API that is down is never a reason to reset", async () => {
   await verifyNodes(["gpu2"]);
 });
 
-step("with `allowDestroy`, `pulumi destroy` resets the host and removes the API's address", async () => {
+step("with `allowDestroy`, `pulumi destroy` resets the host and removes the VIP", async () => {
   expect((await start("destroy", "--yes", "--skip-preview").finished).ok).toBe(true);
   expect(await resourcesInState()).toEqual([]);
   expect(await sshOk("gpu2", "find /etc/kubernetes /var/lib/etcd -type f 2>/dev/null; ip -o address")).not.toMatch(

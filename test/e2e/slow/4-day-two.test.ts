@@ -165,7 +165,7 @@ step("a minor upgrade stops at a disruption budget, resumes, and leaves the held
     expect(messages).toContain(`gpu1: is held: kubelet stays at ${olderKubernetes}`);
     expect(messages).toMatch(/waiting for the pods to leave gpu2[^]*disruption budget/);
     const order = await turns();
-    expect(messages).toContain(`take turns: ${order.map(([node]) => node).join(", ")} (holds the API's address)`);
+    expect(messages).toContain(`one at a time: ${order.map(([node]) => node).join(", ")} (holds the VIP)`);
     expectInTurn(order);
     const staged = await onEach("stat --format %Y /var/log/gpuplane/stage.log");
     const saved = await onEach(

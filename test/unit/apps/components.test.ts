@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { declareApps } from "../../../components/apps";
 import { Route } from "../../../components/apps/route";
 import { Workspace } from "../../../components/apps/workspace";
-import { ClusterShell } from "../../../components/parts/shell";
+import { ClusterShell } from "../../../components/layers/base/shell";
 import { canonical } from "../../../manifests/apps/workspace-pod";
 import { bare, planOf } from "../../support/facts";
 import { runProgram } from "../../support/pulumi";
@@ -11,7 +11,7 @@ import { siteWith } from "../../support/sites";
 import { problemsWith } from "../config/problems";
 import { ADDON, alice, KEY, MLFLOW, STORAGE, withAlice } from "./sites";
 
-jest.mock("../../../components/parts/chart-crds", () => ({ chartCrds: () => [] }));
+jest.mock("../../../components/layers/base/chart-crds", () => ({ chartCrds: () => [] }));
 // The mocks give no resource the values that its provider would make.
 jest.mock("@pulumi/random", () => {
   const { RandomPassword } = jest.requireActual("@pulumi/random");
@@ -192,7 +192,7 @@ test("in the cluster's stack, each waits for what it names or needs, and no more
     () => {
       const provider = new k8s.Provider("cluster");
       const stub = (name: string) => new k8s.core.v1.ConfigMap(name, {}, { provider });
-      const layers = Object.fromEntries(["cilium", "hami", "issuer", "gateway"].map((name) => [name, stub(name)]));
+      const layers = Object.fromEntries(["cilium", "hami", "caIssuer", "gateway"].map((name) => [name, stub(name)]));
       const target = { name: "cp", access: { target: site.nodes[0]!.ssh }, secrets: {} };
       const foundation = {
         shell: new ClusterShell(target, { readySeconds: 1 }),
@@ -210,7 +210,7 @@ test("in the cluster's stack, each waits for what it names or needs, and no more
       .filter((each) => /^ConfigMap\/(?!workspace)|-ready$/.test(each))
       .map((each) => each.replace("ConfigMap/", ""))
       .sort();
-  expect(awaited("Release/a")).toEqual(["addon-z-ready", "cilium", "helm", "issuer", "storage-ready"]);
+  expect(awaited("Release/a")).toEqual(["addon-z-ready", "caIssuer", "cilium", "helm", "storage-ready"]);
   expect(awaited("StatefulSet/workspace-alice")).toEqual(["cilium", "hami", "helm", "storage-ready"]);
   expect(awaited("StatefulSet/workspace-bob")).toEqual(["cilium"]);
   expect(awaited("HTTPRoute/mlflow")).toEqual(["cilium", "gateway"]);

@@ -1,6 +1,6 @@
 import { gatewayHosts } from "../../../config/topology";
 import { checkApps } from "../../../hosts/checks/cluster/apps";
-import { parseLayerFacts } from "../../../hosts/survey/layers";
+import { parseLayerFacts } from "../../../hosts/survey/cluster";
 import { Lines } from "../../../hosts/survey/lines";
 import { appCharts, appImages } from "../../../mirror/inventory/app-artifacts";
 import { bare, built, given, inCluster, OFFLINE } from "../../support/facts";

@@ -1,5 +1,5 @@
 import { selinuxFiles, selinuxParameters } from "../../../hosts/files/selinux";
-import { OS_SOURCES } from "../../../hosts/steps/sources";
+import { withNeeds } from "../../../hosts/steps/step";
 import { FakeHost } from "../../support/bash";
 import { labSite, siteWith } from "../../support/sites";
 import { STORAGE } from "./sites";
@@ -47,7 +47,7 @@ function rocky(stubs: Record<string, string> = {}) {
     SELINUX_LABELS: [`${folder}=container_file_t`],
     SELINUX_BOOLEANS: ["virt_use_nfs"],
   };
-  return { host, folder, step: { sources: OS_SOURCES, parameters } };
+  return { host, folder, step: { sources: withNeeds("os/security"), parameters } };
 }
 
 const CHANGES = /^(dnf|semanage|restorecon|setsebool)/;
@@ -68,7 +68,7 @@ test("the policy is installed and the folder gets a lasting label, once", async 
   expect(host.calls(CHANGES)).toEqual([]);
 });
 
-test("a folder that has lost its label shows as drift, and is mended", async () => {
+test("a folder that has lost its label shows as drift, and is repaired", async () => {
   const { host, folder, step } = rocky();
   await host.run("confine_containers", step);
   host.write("/label", "usr_t");

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import tls from "node:tls";
-import { listedChecksum } from "../../../mirror/bundle/download/listed";
-import { proxyFor } from "../../../mirror/bundle/download/proxy";
+import { proxyFor } from "../../../mirror/bundle/download/publishers";
+import { listedChecksum } from "../../../mirror/bundle/operator/downloads";
 import { mirrorCertificates } from "../../../sandbox/stand-ins/nexus/certificates";
 import { type Handler, hash, make, serve, temporary } from "./support";
 

@@ -1,8 +1,7 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Destination, pushBundle } from "../../../mirror/bundle/push";
-import { pushAuthorization } from "../../../mirror/bundle/push/refusal";
-import { Uploader } from "../../../mirror/bundle/push/uploader";
+import { pushAuthorization, Uploader } from "../../../mirror/bundle/push/uploader";
 import { ACCOUNT, BASIC, startHosted } from "./hosted";
 import { digestOf, hash, make, pace, serve, stubSkopeo, temporary, wanted, writeImage } from "./support";
 

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { runCheck } from "../../../cli/check";
 import { stackSecrets } from "../../../cli/stack-secrets";
-import type { Finding } from "../../../hosts/checks/finding";
+import type { Finding } from "../../../lib/finding";
 import { LAB_FILE } from "../../support/sites";
 import { LAB } from "./surveys";
 

@@ -1,10 +1,24 @@
 import { checkHosts } from "../../../hosts/checks";
-import { machineScript, parseMachine } from "../../../hosts/machine";
-import { machineFunctions } from "../../../hosts/machine/script";
+import { machineFunctions, machineScript, parseMachine } from "../../../hosts/machine";
 import { FakeHost } from "../../support/bash";
 import { labNodes, siteWith } from "../../support/sites";
-import { BARE, check, checkOne, clock, disk, interfaces, JOINED, LAB, link, modules, NOW } from "./surveys";
-import { only, PREPARED, surveyed, unit } from "./surveys";
+import {
+  BARE,
+  check,
+  checkOne,
+  clock,
+  disk,
+  interfaces,
+  JOINED,
+  LAB,
+  link,
+  modules,
+  NOW,
+  only,
+  PREPARED,
+  surveyed,
+  unit,
+} from "./surveys";
 
 const MINUTE = 60_000;
 

@@ -2,8 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { machineScript, parseMachine } from "../../../hosts/machine";
-import { machineFunctions } from "../../../hosts/machine/script";
+import { machineFunctions, machineScript, parseMachine } from "../../../hosts/machine";
 import { siteWith } from "../../support/sites";
 
 let root: string;

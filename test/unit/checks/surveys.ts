@@ -1,6 +1,6 @@
 import type { Site } from "../../../config/site";
 import { checkHosts, type SurveyedHost } from "../../../hosts/checks";
-import type { Standing } from "../../../hosts/checks/standing";
+import type { Standing } from "../../../hosts/checks/host/catalog";
 import { parseMachine } from "../../../hosts/machine";
 import { labSite } from "../../support/sites";
 

@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { applyWaivers, formatFindings } from "../../../hosts/checks";
-import { CHECKS } from "../../../hosts/checks/catalog";
-import type { Finding } from "../../../hosts/checks/finding";
+import { applyWaivers, CHECKS, formatFindings } from "../../../hosts/checks";
+import type { Finding } from "../../../lib/finding";
 import { LAB } from "./surveys";
 
 function refusal(id: string, ...nodes: string[]): Finding {

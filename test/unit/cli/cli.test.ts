@@ -13,8 +13,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
 import { chartValues } from "../../../charts-values";
-import { loadStack, PROJECT_ROOT } from "../../../cli/load";
 import { main } from "../../../cli/main";
+import { loadStack, PROJECT_ROOT } from "../../../cli/project";
 import { hostFiles } from "../../../hosts/files";
 import { LAB_FILE, labNodes, labSite, rawWith } from "../../support/sites";
 
@@ -69,13 +69,42 @@ describe("validate", () => {
   }, 90_000);
 
   test.each([
-    [[], "either --stack NAME or --file PATH"],
     [["--stack", "lab", "--file", LAB_FILE], "either --stack NAME or --file PATH"],
     [["--stack", "nowhere"], "There is no Pulumi.nowhere.yaml"],
     [["--file", __dirname], "Cannot read the stack file"],
   ])("with %j says what is wrong", async (args, message) => {
     expect(await run("validate", ...args)).toEqual({ status: 1, stdout: "", stderr: expect.stringContaining(message) });
   });
+});
+
+describe("without --stack", () => {
+  function validate(stacks, env = {}) {
+    const project = mkdtempSync(join(tmpdir(), "gpuplane-stacks-"));
+    writeFileSync(join(project, "Pulumi.yaml"), "name: gpuplane");
+    writeFileSync(join(project, "pulumi"), '#!/bin/sh\necho "$SELECTED"', { mode: 0o755 });
+    for (const name of stacks)
+      writeFileSync(
+        join(project, `Pulumi.${name}.yaml`),
+        stringify({ config: prefixed(rawWith({ cluster: { name } })) }),
+      );
+    const args = [join(PROJECT_ROOT, "cli/gpuplane.js"), "validate"];
+    const { stdout, stderr } = spawnSync(process.execPath, args, {
+      cwd: project,
+      env: { PATH: project, ...env },
+      encoding: "utf8",
+    });
+    rmSync(project, { recursive: true });
+    return stdout + stderr;
+  }
+  const prefixed = (raw) => Object.fromEntries(Object.entries(raw).map(([key, value]) => [`gpuplane:${key}`, value]));
+
+  test.each([
+    [["north"], {}, "Cluster north:"],
+    [["north", "south"], { SELECTED: "south" }, "Cluster south:"],
+    [["north", "south"], { SELECTED: "south", PULUMI_STACK: "north" }, "Cluster north:"],
+    [["north", "south"], {}, "None of the stacks north, south is selected"],
+    [[], {}, "has no stack file"],
+  ])("a project with %j and %j says %s", (stacks, env, said) => expect(validate(stacks, env)).toContain(said));
 });
 
 test("a stack may be named in full, and a file alone names none", () => {

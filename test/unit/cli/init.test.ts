@@ -1,3 +1,16 @@
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { PassThrough } from "node:stream";
+import { parse } from "yaml";
+import { interview, judge } from "../../../cli/init/answers";
+import { dependencyOn } from "../../../cli/init/origin";
+import { main } from "../../../cli/main";
+import { loadStack, PACKAGE_ROOT, projectOf } from "../../../cli/project";
+import { DEFAULT_VERSIONS } from "../../../config/versions";
+import { formatLock } from "../../../mirror/lock";
+import { authority } from "../../support/authorities";
+import { LAB_FILE } from "../../support/sites";
+
 import fs, {
   existsSync,
   mkdirSync,
@@ -8,19 +21,6 @@ import fs, {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { PassThrough } from "node:stream";
-import { parse } from "yaml";
-import { judge } from "../../../cli/init/answers";
-import { dependencyOn } from "../../../cli/init/origin";
-import { interview } from "../../../cli/init/questions";
-import { loadStack } from "../../../cli/load";
-import { main } from "../../../cli/main";
-import { PACKAGE_ROOT, projectOf } from "../../../cli/project";
-import { formatLock } from "../../../mirror/lock";
-import { authority } from "../../support/authorities";
-import { LAB_FILE } from "../../support/sites";
 
 const URL = "git+https://git.test/gpuplane.git#v1";
 const LEAST = [
@@ -94,7 +94,13 @@ test("flags suffice for a real site", async () => {
   });
   expect(text("Pulumi.north.yaml")).toMatch(/^# yaml-language-server: \$schema=\.\/node_modules\/gpuplane\/stack/);
   expect(JSON.parse(text("package.json")).dependencies).toEqual({ "@pulumi/pulumi": "3.248.0", gpuplane: URL });
-  expect(stdout).toMatch(/npm install\n[^]*pulumi stack init north\n[^]*pulumi up$/);
+  expect(stdout).toMatch(
+    /npm install\n[^]*pulumi stack init north\n[^]*gpuplane bundle [^]*bundle push[^]*check\n +pulumi up$/,
+  );
+  expect(parse(text("Pulumi.north.yaml")).config["gpuplane:versions"]).toEqual({
+    ...DEFAULT_VERSIONS,
+    crictl: undefined,
+  });
   expect(projectOf(join(site, "Pulumi.north.yaml"))).toBe(site);
 });
 

@@ -1,33 +1,19 @@
 import { spawnSync } from "node:child_process";
-import {
-  cpSync,
-  mkdirSync,
-  mkdtempSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-  truncateSync,
-  utimesSync,
-  writeFileSync,
-} from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PACKAGE_ROOT } from "../../../cli/project";
 
 // A checkout whose command only says a word, and whether a compiler was loaded.
 const root = mkdtempSync(join(tmpdir(), "gpuplane-start-"));
-const saved = join(root, "node_modules/.cache/gpuplane/quick-start");
 const MAIN = `import { word } from "./word";
 export async function main(): Promise<number> {
-  console.log(word, (await import("./later")).isShared, Object.keys(require.cache).some((file) => file.endsWith("typescript.js")));
+  console.log(word, Object.keys(require.cache).some((file) => file.endsWith("typescript.js")));
   return 0;
 }`;
 
 function say(word: string, file = "cli/word/index.ts") {
-  writeFileSync(
-    join(root, file),
-    `export const word: string = "${word}"; export const own = {}; globalThis.own ??= own;`,
-  );
+  writeFileSync(join(root, file), `export const word: string = "${word}";`);
   utimesSync(join(root, file), 1, 1);
 }
 
@@ -43,33 +29,17 @@ beforeAll(() => {
   symlinkSync(join(PACKAGE_ROOT, "node_modules/typescript"), join(root, "node_modules/typescript"));
   writeFileSync(join(root, "package-lock.json"), "{}");
   writeFileSync(join(root, "cli/main.ts"), MAIN);
-  writeFileSync(
-    join(root, "cli/later.ts"),
-    'import { own } from "./word"; export const isShared = own === globalThis.own;',
-  );
   say("one");
 });
 afterAll(() => rmSync(root, { recursive: true }));
 
-test("compiles once, then starts from the saved script, whose modules later ones share", () => {
-  expect([start(), start()]).toEqual(["one true true", "one true false"]);
-  const { ino } = statSync(saved);
-  expect([start(), statSync(saved).ino]).toEqual(["one true false", ino]);
+test("compiles once", () => {
+  expect([start(), start()]).toEqual(["one true", "one false"]);
 });
 
 test("runs an edit at once, though the file's size and time are the same", () => {
   say("two");
-  expect(start()).toBe("two true true");
-});
-
-test("runs a new file that takes another's place", () => {
-  say("one", "cli/word.ts");
-  expect(start()).toMatch(/^one true/);
-});
-
-test("survives a saved script that is cut short", () => {
-  truncateSync(saved, statSync(saved).size - 50);
-  expect(start()).toBe("one true false");
+  expect(start()).toBe("two true");
 });
 
 test("a copy of the checkout, with its cache, runs its own code", () => {

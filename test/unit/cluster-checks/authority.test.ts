@@ -71,7 +71,7 @@ describe("the cluster's issuer", () => {
   const live = (...events: Event[]) =>
     given(
       built(LAB),
-      inStack({ rootCertificate: root.certificate }),
+      inStack({ madeRoots: { 1: root.certificate } }),
       inCluster({ caSecret: { ours: true, root: root.certificate } }),
       ...events,
     );

@@ -138,7 +138,7 @@ describe("the control plane", () => {
     expect(after(...allPlanesWiped, unreachable("k8s-cp3"))).toEqual([]);
   });
 
-  test("refuses a silent API when there is nothing to mend", () => {
+  test("refuses a silent API when there is nothing to repair", () => {
     expect(after(apiDown)).toEqual(only(/^refuse cluster-api \[k8s-cp1,k8s-cp2,k8s-cp3\]/));
   });
 
@@ -173,7 +173,7 @@ describe("the control plane", () => {
       );
     });
 
-    test("allows it when that member is about to be mended", () => {
+    test("allows it when that member is about to be repaired", () => {
       expect(five(wiped("cp5"), etcdDown("cp2"), stoppedKubelet("cp2"))).toEqual([]);
     });
 

@@ -90,7 +90,7 @@ describe("a removal", () => {
     );
   });
 
-  test("counts on a member that the run mends, but not on one where it only restarts something", () => {
+  test("counts on a member that the run repairs, but not on one where it only restarts something", () => {
     const site = labWith({ "k8s-cp1": { state: "absent" } }, { cluster: { kubelet: { maxPods: 200 } } });
     expect(refusals(edited(site, etcdDown("k8s-cp2")))).toEqual(only(/^refuse cluster-etcd \[k8s-cp1\]/));
     expect(refusals(edited(site, etcdDown("k8s-cp2"), drifted("k8s-cp2", "runtime")))).toEqual([]);
@@ -141,7 +141,7 @@ describe("a removal", () => {
 });
 
 // With allowDestroy, deleting a node's membership step resets the host.
-describe("while the API is silent, a run that could mend it", () => {
+describe("while the API is silent, a run that could repair it", () => {
   const silent = [apiDown, drifted("k8s-cp2", "kubelet", { kind: "kubelet", key: "kubelet", now: "inactive" })];
 
   test.each([

@@ -1,4 +1,4 @@
-import { pulumiComplaint } from "../../../config/pulumi-complaint";
+import { pulumiComplaint } from "../../../lib/processes";
 
 const complaint = (url: string) => `error: unable to open state database "${url}": connection refused`;
 

@@ -1,10 +1,10 @@
 import { createReadStream } from "node:fs";
-import { valueAt } from "../../../config/merge";
 import { openBackup } from "../../../hosts/recovery/archive";
 import { fixedSettings } from "../../../hosts/steps/host";
 import { parseInstallation } from "../../../hosts/survey/installation";
-import { parseMemory } from "../../../hosts/survey/memory";
+import { parseMemory } from "../../../hosts/survey/state";
 import { installationScript } from "../../../hosts/survey/survey";
+import { valueAt } from "../../../lib/merge";
 import { workspacePod } from "../../../manifests/apps/workspace-pod";
 import { parseLock } from "../../../mirror/lock";
 import { DUMMY, secretsIn } from "../../compatibility/capture/dummies";
@@ -57,9 +57,9 @@ describe.each(releases())("of release $version", (release) => {
   test("the state is known for that of a built cluster", () => {
     expect(parseMemory(release.text(FILES.state))).toMatchObject({
       hadCluster: true,
-      operator: expect.stringMatching(/^cp\d$/),
+      adminNode: expect.stringMatching(/^cp\d$/),
       releases: expect.arrayContaining(["cilium"]),
-      rootCertificate: expect.stringContaining("BEGIN CERTIFICATE"),
+      madeRoots: { 1: expect.stringContaining("BEGIN CERTIFICATE") },
     });
   });
 

@@ -1,7 +1,7 @@
 // Node's BlockList is the independent judge of which addresses a range holds.
 import { BlockList } from "node:net";
 import fc from "fast-check";
-import { cidrRange, contains, networkOf, toAddress, toNumber } from "../../../config/ipv4";
+import { cidrRange, contains, networkOf, toAddress, toNumber } from "../../../lib/ipv4";
 import { problemsWith } from "./problems";
 
 const SEEDED = { seed: 20260908, numRuns: 100 };

@@ -62,9 +62,9 @@ describe("maxUnavailable", () => {
     ]);
   });
 
-  test("is not given under both its names", () => {
-    expect(problemsWith({ cluster: { maxUnavailable: 2, workerBatchSize: 2 } })).toEqual([
-      expect.stringMatching(/another name for maxUnavailable/),
+  test("is named to a stack file that has its name of 0.1.0", () => {
+    expect(problemsWith({ cluster: { workerBatchSize: 2 } })).toEqual([
+      expect.stringMatching(/now cluster.maxUnavailable/),
     ]);
   });
 });

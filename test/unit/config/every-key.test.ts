@@ -1,9 +1,9 @@
 import { rootCertificates } from "node:tls";
-import { descend, mergeOverrides, valueAt } from "../../../config/merge";
 import { parseSite } from "../../../config/parse";
-import { formatPath, type Path } from "../../../config/problems";
+import { formatPath } from "../../../config/problems";
 import { stackSchema } from "../../../config/schema";
-import { stackKeys } from "../../../config/schema/keys";
+import { stackKeys } from "../../../config/schema/explain";
+import { descend, mergeOverrides, type Path, valueAt } from "../../../lib/merge";
 import { HOST_KEY } from "../../support/keys";
 import { labNodes, rawWith } from "../../support/sites";
 import { problemsOf } from "./problems";
@@ -116,7 +116,6 @@ const FULL = stackSchema.parse(WRITTEN);
 /** A second stack, for the keys that cannot stand beside those above. */
 const OTHER = stackSchema.parse(
   mergeOverrides(WRITTEN, {
-    cluster: { maxUnavailable: null, workerBatchSize: 2 },
     workspaces: [
       { ...workspace, gpu: { memoryPercent: 50 }, ssh: { password: true, service: "NodePort", host: "gpu.example" } },
     ],

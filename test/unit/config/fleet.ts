@@ -1,6 +1,6 @@
-import { toAddress, toNumber } from "../../../config/ipv4";
 import { parseSite } from "../../../config/parse";
 import type { Site } from "../../../config/site";
+import { toAddress, toNumber } from "../../../lib/ipv4";
 import { interfaces, type Lines, link, routes, surveyed, unit } from "../checks/surveys";
 
 type Node = Site["nodes"][number];

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import Ajv from "ajv";
 import { parse } from "yaml";
 import { z } from "zod";
+import { type StackKey, stackKeys } from "../../../config/schema/explain";
 import { stackFileJsonSchema } from "../../../config/schema/json-schema";
-import { type StackKey, stackKeys } from "../../../config/schema/keys";
 import { fieldsOf, unwrap } from "../../../config/schema/walk";
 import { SECRET_KEYS } from "../../../config/secrets";
 import { parseStackFile } from "../../../config/stack-file";
@@ -28,7 +28,11 @@ function row(key: StackKey) {
 }
 
 function keyTables() {
-  const keys = stackKeys();
+  const names = new Set(stackKeys().map(({ name }) => name));
+  // A group and its members take a node's keys, which the section's description says once.
+  const isANodes = ({ name }) =>
+    /^nodeGroups\[\]\.(?!name$)/.test(name) && names.has(name.replace(/^nodeGroups(\[\]\.members)?/, "nodes"));
+  const keys = stackKeys().filter((key) => !isANodes(key));
   return keys
     .filter((key) => key.path.length === 1)
     .flatMap((section) => [

@@ -1,8 +1,7 @@
 import { parseSite } from "../../../config/parse";
-import { quantity } from "../../../config/quantity";
-import { parseStackFile, readStackConfig } from "../../../config/stack-file";
-import { handoverBytes } from "../../../config/yaml/handover";
+import { handoverBytes, parseStackFile, readStackConfig } from "../../../config/stack-file";
 import { checkHosts, formatFindings } from "../../../hosts/checks";
+import { quantity } from "../../../lib/quantity";
 import { HOST_KEY } from "../../support/keys";
 import { disk } from "../checks/surveys";
 import { fleet, LARGE_NETWORK, largeSite, listedNodes } from "./fleet";

@@ -1,4 +1,4 @@
-import { mergeOverrides } from "../../../config/merge";
+import { mergeOverrides } from "../../../lib/merge";
 
 test("mappings merge, and lists and scalars replace", () => {
   const merged = mergeOverrides({ a: { b: 1, c: [1, 2] }, d: { e: 1 } }, { a: { c: [3], f: false }, d: "" });

@@ -1,4 +1,4 @@
-import { requireOnlySource } from "../../../components/only-source";
+import { requireOnlySource } from "../../../components/program/only-source";
 
 const FILE = "Pulumi.lab.yaml";
 const WRITTEN = { cluster: { name: "a", podCidr: "10.0.0.0/16" }, gateway: null, sshPrivateKey: { secure: "x" } };

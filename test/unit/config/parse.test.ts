@@ -108,7 +108,7 @@ describe("a malformed key is refused with its path, its value and the remedy", (
     [{ cluster: { allowDestroy: "false" } }, /true or false/],
     [{ cluster: { ignorePreflightErrors: ["NumCPU", "All"] } }, /Errors\[1\] is "All": .*Name each check/],
     [{ cluster: { ignorePreflightErrors: ["NumCPU,all"] } }, /one kubeadm check/],
-    [{ cluster: { workerBatchSize: 0 } }, /is 0: write a whole number from 1/],
+    [{ cluster: { drainTimeoutSeconds: 0 } }, /is 0: write a whole number from 1/],
     [{ network: null }, /^network: missing. Add it, with subnet/],
     [{ mirror: { url: "https://m.example/repository/" } }, /only the part before/],
     [{ mirror: { url: "https://m.example:99999" } }, /write a URL/],

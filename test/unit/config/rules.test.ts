@@ -37,7 +37,7 @@ describe("refuses, with one problem,", () => {
       /apiAddress .*used by nodes\[0\].address \(k8s-cp1\)/,
     ],
     ["the API at the mirror's address", { cluster: { apiAddress: "192.168.222.50" } }, /used by mirror.address/],
-    ["the Gateway at the API's address", { gateway: { address: "192.168.222.100" } }, /used by cluster.apiAddress/],
+    ["the Gateway at the VIP", { gateway: { address: "192.168.222.100" } }, /used by cluster.apiAddress/],
     [
       "the API in the pool",
       { cluster: { apiAddress: "192.168.222.239" } },

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { askScript, parseAnswers, scriptAt } from "../../../cli/diagnosis/access/hosts";
 import { fromOutside } from "../../../cli/diagnosis/access/web";
-import { judgeReply } from "../../../cli/diagnosis/verify/checks/ingress";
+import { judgeReply } from "../../../cli/verify/checks/ingress";
 import { authority } from "../../support/authorities";
 import { labSite } from "../../support/sites";
 
@@ -32,7 +32,7 @@ test("each question has its own output, status and time limit, and nothing is le
 
 test("a failover that is ended half-way puts kube-vip's manifest back", () => {
   fs.writeFileSync(join(folder, "manifest"), "kube-vip");
-  const output = bash(`${source("verify/checks/failover.sh").replaceAll("/run/gpuplane", folder)}
+  const output = bash(`${source("../verify/checks/failover.sh").replaceAll("/run/gpuplane", folder)}
     MANIFEST=${folder}/manifest ASIDE=${folder}/aside
     flock() { :; }; has_vip() { :; }
     within() { ls ${folder}; kill -TERM $$; }

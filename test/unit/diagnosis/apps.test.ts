@@ -1,6 +1,6 @@
 import { parseReleases } from "../../../cli/diagnosis/observe/cluster";
-import { screen } from "../../../cli/diagnosis/status/screen";
-import { summarize } from "../../../cli/diagnosis/status/summary";
+import { screen } from "../../../cli/status";
+import { summarize } from "../../../cli/status/summary";
 import { siteWith } from "../../support/sites";
 import * as c from "./cluster";
 

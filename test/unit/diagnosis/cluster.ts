@@ -1,5 +1,5 @@
 import { diagnose, tell } from "../../../cli/diagnosis/causes";
-import { LAYERS } from "../../../cli/diagnosis/causes/layers";
+import { watchedLayers } from "../../../cli/diagnosis/causes/layers";
 import { staticHosts } from "../../../config/topology";
 import { corefile } from "../../../manifests/coredns";
 import { labSite } from "../../support/sites";
@@ -25,16 +25,17 @@ export const pod = (path: string, nodeName: string, limits?: object) =>
 /** The lab with nothing wrong. A test breaks it by editing it. */
 export function healthy(site = labSite()) {
   const planes = site.nodes.filter(({ role }) => role === "control-plane");
-  const workloads = LAYERS.flatMap((layer) => [...layer.workloads, ...(layer.moreWorkloads?.(site) ?? [])]).map(
-    (path) =>
+  const workloads = watchedLayers(site)
+    .flatMap(({ workloads }) => workloads)
+    .map((path) =>
       object(path, {
         kind: /\/(cilium|cilium-envoy|hami-device-plugin)$/.test(path) ? "DaemonSet" : "Deployment",
         spec: {},
       }),
-  );
+    );
   const snapshot = {
     site,
-    operator: planes[0],
+    adminNode: planes[0],
     unreached: [],
     hosts: site.nodes.map((node) => ({
       node,

@@ -2,9 +2,8 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { parse, stringify } from "yaml";
-import { adminConf } from "../../../cli/diagnosis/kubeconfig";
-import { entriesFrom } from "../../../cli/diagnosis/kubeconfig/merge";
-import { kubeconfigFiles, save } from "../../../cli/diagnosis/kubeconfig/save";
+import { adminConf, kubeconfigFiles, save } from "../../../cli/kubeconfig";
+import { entriesFrom } from "../../../cli/kubeconfig/merge";
 import { authority } from "../../support/authorities";
 import { labSite } from "../../support/sites";
 

@@ -1,9 +1,9 @@
-import { screen } from "../../../cli/diagnosis/status/screen";
-import { summarize } from "../../../cli/diagnosis/status/summary";
-import { peersOf } from "../../../cli/diagnosis/verify/checks/pod-network";
-import { table } from "../../../cli/diagnosis/verify/report";
-import { runChecks } from "../../../cli/diagnosis/verify/run";
-import { selectChecks } from "../../../cli/diagnosis/verify/suite";
+import { screen } from "../../../cli/status";
+import { summarize } from "../../../cli/status/summary";
+import { peersOf } from "../../../cli/verify/checks/pod-network";
+import { table } from "../../../cli/verify/report";
+import { runChecks } from "../../../cli/verify/run";
+import { selectChecks } from "../../../cli/verify/suite";
 import { labSite } from "../../support/sites";
 import * as c from "./cluster";
 

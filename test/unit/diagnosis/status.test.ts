@@ -1,7 +1,7 @@
 import { parseClusterState } from "../../../cli/diagnosis/observe/cluster";
-import { quantity } from "../../../config/quantity";
-import { screen } from "../../../cli/diagnosis/status/screen";
-import { summarize } from "../../../cli/diagnosis/status/summary";
+import { screen } from "../../../cli/status";
+import { summarize } from "../../../cli/status/summary";
+import { quantity } from "../../../lib/quantity";
 import { labNodes, siteWith } from "../../support/sites";
 import * as c from "./cluster";
 
@@ -216,7 +216,7 @@ test("users' faults and what is not yet broken are warnings", () => {
   snapshot.cluster.services.push(c.object("team/app", { spec: { type: "LoadBalancer" } }));
   snapshot.cluster.pods.push(c.pod("team/crashing", "gpu-h200"));
   c.crash(snapshot, "crashing", "panic");
-  c.host(snapshot, "k8s-cp1").certificates[0].expires = c.NOW + 10 * c.DAY;
+  c.host(snapshot, "k8s-cp1").certificates.push({ name: "apiserver", expires: c.NOW + 10 * c.DAY });
   c.host(snapshot, "k8s-cp2").controlPlane.lastBackup = c.NOW - 3 * c.DAY;
   const { ok, causes } = summarize(snapshot);
   expect(ok).toBe(true);
@@ -320,4 +320,22 @@ test.each([
   [status.allocatable, status.capacity] = [{ "nvidia.com/gpu": "70" }, { "nvidia.com/gpu": capacity }];
   c.host(snapshot, "gpu-h200").xids = ["Xid (PCI:0000:19:00): 79, GPU has fallen off the bus."];
   expect(c.causesOf(snapshot)).toMatchObject([{ found: expect.stringMatching(/offers 70 of its 80 .*Xid .* 79/) }]);
+});
+
+test.each([
+  ["apiserver", 28, []],
+  ["apiserver", 10, [expect.stringContaining("certs renew")]],
+  ["ca", 20, [expect.stringContaining("renews no authority")]],
+])("with certificates of 28 days, one named %s with %i days left gets the preview's advice", (name, days, advice) => {
+  const snapshot = c.healthy(siteWith({ cluster: { certificateDays: 28, renewBeforeDays: 7 } }));
+  c.host(snapshot, "k8s-cp1").certificates = [{ name, expires: c.NOW + days * c.DAY }];
+  expect(c.causesOf(snapshot).map(({ remedy }) => remedy)).toEqual(advice);
+});
+
+test("a route whose Service is missing is told so, by name", () => {
+  const snapshot = c.healthy();
+  const conditions = [{ type: "ResolvedRefs", status: "False", reason: "BackendNotFound" }];
+  const route = { spec: { rules: [{ backendRefs: [{ name: "mlfow" }] }] }, status: { parents: [{ conditions }] } };
+  snapshot.cluster.httpRoutes = [c.object("team/mlflow", route)];
+  expect(c.causesOf(snapshot)).toMatchObject([{ remedy: expect.stringMatching(/^Create the Service mlfow in team/) }]);
 });

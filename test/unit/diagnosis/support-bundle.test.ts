@@ -1,10 +1,10 @@
 import { createHash, generateKeyPairSync } from "node:crypto";
 import { gunzipSync } from "node:zlib";
-import { summarize } from "../../../cli/diagnosis/status/summary";
-import { collect } from "../../../cli/diagnosis/support-bundle";
-import { commonFiles } from "../../../cli/diagnosis/support-bundle/contents";
-import { CLUSTER_QUESTIONS, hostQuestions } from "../../../cli/diagnosis/support-bundle/questions";
-import { redactor } from "../../../cli/diagnosis/support-bundle/redact";
+import { summarize } from "../../../cli/status/summary";
+import { collect } from "../../../cli/support-bundle";
+import { commonFiles } from "../../../cli/support-bundle/contents";
+import { CLUSTER_QUESTIONS, hostQuestions } from "../../../cli/support-bundle/questions";
+import { redactor } from "../../../cli/support-bundle/redact";
 import { labSite, siteWith } from "../../support/sites";
 import * as c from "./cluster";
 

@@ -1,15 +1,15 @@
 import { diagnose } from "../../../cli/diagnosis/causes";
-import { failed, skipped } from "../../../cli/diagnosis/verify/check";
-import { judgeEtcd, judgeNodes, judgeVip } from "../../../cli/diagnosis/verify/checks/cluster";
-import { judgeOutside, judgeResolves, parseLookup } from "../../../cli/diagnosis/verify/checks/dns";
-import { judgeFailover } from "../../../cli/diagnosis/verify/checks/failover";
-import * as gpu from "../../../cli/diagnosis/verify/checks/gpu-judgements";
-import { judgePaths, peersOf } from "../../../cli/diagnosis/verify/checks/pod-network";
-import { abandoned } from "../../../cli/diagnosis/verify/clean-up";
-import { junit, table } from "../../../cli/diagnosis/verify/report";
-import { runChecks } from "../../../cli/diagnosis/verify/run";
-import { isAccepted, resultOf, selectChecks } from "../../../cli/diagnosis/verify/suite";
-import { verifyImages } from "../../../mirror/inventory/verify-images";
+import { failed, skipped } from "../../../cli/verify/check";
+import { judgeEtcd, judgeNodes, judgeVip } from "../../../cli/verify/checks/cluster";
+import { judgeOutside, judgeResolves, parseLookup } from "../../../cli/verify/checks/dns";
+import { judgeFailover } from "../../../cli/verify/checks/failover";
+import * as gpu from "../../../cli/verify/checks/gpu-judgements";
+import { judgePaths, peersOf } from "../../../cli/verify/checks/pod-network";
+import { abandoned } from "../../../cli/verify/clean-up";
+import { junit, table } from "../../../cli/verify/report";
+import { runChecks } from "../../../cli/verify/run";
+import { isAccepted, resultOf, selectChecks } from "../../../cli/verify/suite";
+import { verifyImages } from "../../../mirror/inventory/operands";
 import { labSite, siteWith } from "../../support/sites";
 import * as c from "./cluster";
 
@@ -361,7 +361,7 @@ describe("a run against a scripted API", () => {
 
   test("without an API nothing is made, and nothing that needs it passes", async () => {
     const { results, created } = await run(undefined, {
-      snapshot: { ...c.healthy(), cluster: undefined, operator: undefined },
+      snapshot: { ...c.healthy(), cluster: undefined, adminNode: undefined },
     });
     expect(results.filter(isAccepted).map(({ id }) => id)).toEqual(["etcd"]);
     expect(created).toEqual([]);

@@ -20,14 +20,14 @@ function linksOf(page: string) {
     });
 }
 
-test.each(PAGES)("every link and anchor in %s resolves", (page) => {
+test.each([...PAGES, "CHANGELOG.md"])("every link and anchor in %s resolves", (page) => {
   const broken = linksOf(page).filter(
     ({ target, anchor }) => !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor)),
   );
   expect(broken.map(({ href }) => href)).toEqual([]);
 });
 
-test("the README leads to every page", () => {
-  const linked = ["README.md", ...linksOf("README.md").map(({ target }) => target)];
+test("the README leads to every page, itself or through the contributors' guide", () => {
+  const linked = ["README.md", ...["README.md", "CONTRIBUTING.md"].flatMap(linksOf).map(({ target }) => target)];
   expect(PAGES.filter((page) => !linked.includes(page))).toEqual([]);
 });

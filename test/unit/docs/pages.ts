@@ -5,7 +5,10 @@ import { parseAllDocuments } from "yaml";
 
 export const ROOT = join(__dirname, "../../..");
 
-export const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
+const manual = readdirSync(join(ROOT, "docs"), { recursive: true, encoding: "utf8" }).filter((name) =>
+  name.endsWith(".md"),
+);
+export const PAGES = ["README.md", "CONTRIBUTING.md", ...manual.map((name) => `docs/${name}`)];
 
 const parsed = new Map<string, MarkedToken[]>();
 

@@ -1,4 +1,4 @@
-import { stackKeys } from "../../../config/schema/keys";
+import { stackKeys } from "../../../config/schema/explain";
 import { parseStackFile } from "../../../config/stack-file";
 import { labNodes, rawWith } from "../../support/sites";
 import { blocksOf, PAGES, spansOf, yamlOf } from "./pages";

@@ -1,7 +1,7 @@
 import { parseAllDocuments } from "yaml";
-import { descend, valueAt } from "../../../config/merge";
 import { controlPlaneStep } from "../../../hosts/steps/control-plane";
 import { kubeletStep } from "../../../hosts/steps/programs";
+import { descend, valueAt } from "../../../lib/merge";
 import { workspacePod } from "../../../manifests/apps/workspace-pod";
 import { FakeHost } from "../../support/bash";
 import { siteWith } from "../../support/sites";

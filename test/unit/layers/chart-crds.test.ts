@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { create } from "tar";
-import { chartCrds } from "../../../components/parts/chart-crds";
+import { chartCrds } from "../../../components/layers/base/chart-crds";
 
 const base = mkdtempSync(join(tmpdir(), "chart-crds-"));
 afterAll(() => rmSync(base, { recursive: true }));

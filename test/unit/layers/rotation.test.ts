@@ -1,10 +1,10 @@
 import type { Secrets } from "../../../config/secrets";
 import type { Overrides } from "../../../config/site";
 import { checkCluster } from "../../../hosts/checks/cluster";
-import { fingerprintOf } from "../../../hosts/checks/cluster/supplied-ca";
-import { parseMemory } from "../../../hosts/survey/memory";
+import { parseMemory } from "../../../hosts/survey/state";
+import { fingerprintOf } from "../../../lib/pem";
 import { authority, type Authority } from "../../support/authorities";
-import { apiDown, built, given, inCluster, inStack, stateLost, type Event } from "../../support/facts";
+import { apiDown, built, type Event, given, inCluster, inStack, stateLost } from "../../support/facts";
 import { labSite, siteWith } from "../../support/sites";
 
 let old: Authority, fresh: Authority;
@@ -69,7 +69,11 @@ describe("roots that the stack makes", () => {
   });
 
   test("are found in the stack's state, with what was published", () => {
-    const resource = (type: string, name: string, rest: object) => ({ urn: `urn::${name}`, type, ...rest });
+    const resource = (type: string, name: string, rest: object) => ({
+      urn: `urn::gpuplane:index:GpuCluster$${type}::${name}`,
+      type,
+      ...rest,
+    });
     const resources = [
       resource("tls:index:SelfSignedCert", "root-ca", { outputs: { certPem: "first" } }),
       resource("tls:index:SelfSignedCert", "root-ca-12", { outputs: { certPem: "twelfth" } }),

@@ -1,8 +1,8 @@
 import { chartValues } from "../../../charts-values";
-import { valueAt } from "../../../config/merge";
-import { NAMESPACES } from "../../../config/namespaces";
+import { NAMESPACES } from "../../../config/layers";
 import type { Overrides } from "../../../config/site";
 import { checkCluster } from "../../../hosts/checks/cluster";
+import { valueAt } from "../../../lib/merge";
 import { layerManifests } from "../../../manifests";
 import { hamiAdmissionSettings, l2PolicySettings } from "../../../manifests/settings";
 import { built, given, inStack, planOf, seenBy } from "../../support/facts";

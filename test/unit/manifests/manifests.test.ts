@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { hamiValues } from "../../../charts-values";
 import { toYaml } from "../../../cli/render";
-import { valueAt } from "../../../config/merge";
+import { valueAt } from "../../../lib/merge";
 import { layerManifests } from "../../../manifests";
 import { wildcardCertificate } from "../../../manifests/gateway";
-import { interfacePatterns, l2Policy } from "../../../manifests/l2-policy";
+import { interfacePatterns, l2Policy } from "../../../manifests/load-balancer";
 import { l2PolicySettings } from "../../../manifests/settings";
 import { expectGolden } from "../../support/golden";
 import { labNodes, labSite, siteWith } from "../../support/sites";
@@ -38,7 +38,7 @@ test.each<[string, Record<string, unknown>, string, string[]]>([
     ["coredns", "lb-pools", "gateway"],
   ],
   ["the Gateway's domain", { gateway: { domain: "apps.example" } }, "k8s.internal", ["coredns", "gateway"]],
-  ["the API's address", { cluster: { apiAddress: "192.168.222.99" } }, "192.168.222.100", ["coredns"]],
+  ["the VIP", { cluster: { apiAddress: "192.168.222.99" } }, "192.168.222.100", ["coredns"]],
   ["the cluster's domain", { cluster: { dnsDomain: "c.example" } }, "cluster.local", ["coredns"]],
   [
     "the operator's version",

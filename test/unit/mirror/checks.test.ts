@@ -8,7 +8,7 @@ import { join } from "node:path";
 import type { Mirror, Site } from "../../../config/site";
 import { type Access, checkMirror } from "../../../mirror/checks";
 import type { Needs } from "../../../mirror/checks/needs";
-import { parseChecksums } from "../../../mirror/inventory/published-digest";
+import { parseChecksums } from "../../../mirror/inventory/files";
 import { addImage } from "../../../sandbox/stand-ins/nexus/catalog";
 import { LICENCE_FAULT } from "../../../sandbox/stand-ins/nexus/faults";
 import {

@@ -33,7 +33,7 @@ describe.each(["lost", "offline"])("a node that is %s", (state) => {
   });
 
   test("hands the cluster's steps to a survivor", () => {
-    expect(plan("k8s-cp1", state, dead("k8s-cp1")).operator.name).toBe("k8s-cp2");
+    expect(plan("k8s-cp1", state, dead("k8s-cp1")).adminNode.name).toBe("k8s-cp2");
   });
 });
 
@@ -52,7 +52,7 @@ test("nobody founds a cluster while a control plane is offline", () => {
 describe("a lost node", () => {
   test("is released from the survivors, and nothing is planned on its host", () => {
     expect(plan("k8s-cp1", "lost", dead("k8s-cp1")).departures).toMatchObject([
-      { release: LEAVE, stepDown: undefined, reset: undefined, notices: [expect.stringMatching(/given up/)] },
+      { release: LEAVE, stepDown: undefined, reset: undefined, notices: [expect.stringMatching(/is removed/)] },
     ]);
   });
 

@@ -84,12 +84,12 @@ describe("what lives in the cluster", () => {
     ["a removed taint", "node-marks", /k8s-cp2.*lacks the taint/, onNode("k8s-cp2", { taints: [] })],
     ["a deleted CA Secret", "gpuplane-intermediate-ca", /Secret.*missing/, inCluster({ caSecret: undefined })],
     ["an interrupted chart upgrade", "helm-records", /cilium.*cleared/, helm("deployed", "pending-upgrade")],
-  ])("mends just %s", (_, name, notice, event) => {
+  ])("repairs just %s", (_, name, notice, event) => {
     expect(due(layers(event))).toEqual([name]);
     expect(layers(event).notices).toEqual([expect.stringMatching(notice)]);
   });
 
-  test("mends a node that lets in both device plugins", () => {
+  test("repairs a node that lets in both device plugins", () => {
     const { labels } = BUILT.hosts[0]!.cluster!.nodes.find(({ name }) => name === "gpu-h200")!;
     const both = onNode("gpu-h200", { labels: { ...labels, "nvidia.com/gpu.deploy.device-plugin": "true" } });
     expect(due(layers(both, inCluster({ hasNvidiaPlugin: true })))).toEqual(["gpu-plugin"]);

@@ -45,7 +45,7 @@ describe("who founds the cluster", () => {
     const facts = given(BARE, unfinished("k8s-cp3"));
     expect(founders(facts)).toEqual(["k8s-cp3"]);
     expect(planOf(LAB, facts).hosts[0]!.node.name).toBe("k8s-cp3");
-    expect(planOf(LAB, facts).operator.name).toBe("k8s-cp3");
+    expect(planOf(LAB, facts).adminNode.name).toBe("k8s-cp3");
   });
 
   test.each<[string, Facts]>([
@@ -69,19 +69,19 @@ describe("who founds the cluster", () => {
 
 describe("who runs the cluster's steps", () => {
   test.each<[string, string, Event[]]>([
-    ["the last operator stays while it is healthy", "k8s-cp3", [inStack({ operator: "k8s-cp3" })]],
-    ["a wiped operator gives way", "k8s-cp2", [wiped("k8s-cp1")]],
-    ["an operator whose API is down gives way", "k8s-cp2", [onHost("k8s-cp1", { cluster: undefined })]],
-    ["the operator stays when every API is down", "k8s-cp2", [inStack({ operator: "k8s-cp2" }), apiDown]],
-    ["an operator that was not surveyed stays, so no diff is invented", "k8s-cp1", [unreachable("k8s-cp1")]],
+    ["the last admin node stays while it is healthy", "k8s-cp3", [inStack({ adminNode: "k8s-cp3" })]],
+    ["a wiped admin node gives way", "k8s-cp2", [wiped("k8s-cp1")]],
+    ["an admin node whose API is down gives way", "k8s-cp2", [onHost("k8s-cp1", { cluster: undefined })]],
+    ["the admin node stays when every API is down", "k8s-cp2", [inStack({ adminNode: "k8s-cp2" }), apiDown]],
+    ["an admin node that was not surveyed stays, so no diff is invented", "k8s-cp1", [unreachable("k8s-cp1")]],
     ["a lost stack picks a healthy member", "k8s-cp2", [stateLost, wiped("k8s-cp1")]],
-  ])("%s", (_, operator, events) => {
-    expect(planAfter(...events).operator.name).toBe(operator);
+  ])("%s", (_, adminNode, events) => {
+    expect(planAfter(...events).adminNode.name).toBe(adminNode);
   });
 
-  test("a leaving operator gives way", () => {
+  test("a leaving admin node gives way", () => {
     const site = labLosing(["k8s-cp1"], CP4);
-    expect(planOf(site, given(BUILT, seenBy(site))).operator.name).toBe("k8s-cp2");
+    expect(planOf(site, given(BUILT, seenBy(site))).adminNode.name).toBe("k8s-cp2");
   });
 });
 
@@ -129,7 +129,7 @@ describe("revisions", () => {
     expect(runsOf("k8s-cp2", unfinished("k8s-cp2")).ticket).toEqual({ revision: `join-again-${NOW}` });
   });
 
-  test("mending a member grants neither init nor join", () => {
+  test("repairing a member grants neither init nor join", () => {
     const { membership, ticket } = runsOf("k8s-cp1", drifted("k8s-cp1", "membership"));
     expect(membership.revision).toMatch(new RegExp(`^mend-.*${NOW}$`));
     expect(ticket.hold).toBe("spent");
@@ -272,7 +272,7 @@ describe("cost", () => {
     expect(chainOf(plan)).toEqual({ "k8s-cp3": ["k8s-cp1"], "gpu-h200": ["k8s-cp3"] });
   });
 
-  test.each([{ maxUnavailable: 2 }, { maxUnavailable: "50%" }, { workerBatchSize: 2 }])(
+  test.each([{ maxUnavailable: 2 }, { maxUnavailable: "50%" }])(
     "workers go in batches of %j, after the last control plane",
     (batch) => {
       const site = plainSite(1, 5, { cluster: { ...batch, kubelet: { maxPods: 200 } } });

@@ -47,11 +47,11 @@ describe("an upgrade", () => {
     expect(upgrade.drained.toSorted()).toEqual(EVERY_NODE);
   });
 
-  test.each(PLANES)("takes %s last when it holds the API's address", (vipHolder) => {
+  test.each(PLANES)("takes %s last when it holds the VIP", (vipHolder) => {
     const { roll, hosts } = plan(NEWER, inCluster({ vipHolder }));
     const order = [...PLANES.filter((name) => name !== vipHolder), vipHolder];
     expect(roll.turns).toEqual(order);
-    expect(roll.notices).toContain(`control planes take turns: ${order.join(", ")} (holds the API's address)`);
+    expect(roll.notices).toContain(`control planes go one at a time: ${order.join(", ")} (holds the VIP)`);
     expect(hosts.slice(1, 4).map(({ after }) => after)).toEqual(order.map((name) => [name]));
   });
 
@@ -147,7 +147,7 @@ describe("a change to the control plane", () => {
     },
   );
 
-  test("that mends one audit policy restarts that API server alone", () => {
+  test("that repairs one audit policy restarts that API server alone", () => {
     const edited = drifted("k8s-cp2", "control-plane", { actions: ["restart-kube-apiserver"] });
     expect(plan(LAB, edited).roll.turns).toEqual(["k8s-cp2"]);
   });
@@ -188,7 +188,7 @@ describe("certificates", () => {
     expect(renewed(site, expiring("k8s-cp1", 5), dead("k8s-cp2"))).toEqual(["k8s-cp1"]);
   });
 
-  test("are fetched for the stack when the operator's are renewed, also by a run that broke off", () => {
+  test("are fetched for the stack when the admin node's are renewed, also by a run that broke off", () => {
     const fetched = (event: Event) => plan(LAB, event).kubeconfig.revision === `renewed-${NOW}`;
     const resumed = owing("k8s-cp1", "control-plane", "renew-certificates");
     expect([expiring("k8s-cp1", 5), resumed, expiring("k8s-cp2", 5)].map(fetched)).toEqual([true, true, false]);

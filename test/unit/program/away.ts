@@ -67,7 +67,7 @@ describe("an absent control plane", () => {
   const site = withFirst("absent");
   const leaving = once(async () => next(await first(), site));
 
-  test("hands over the API's address before it is drained", async () => {
+  test("hands over the VIP before it is drained", async () => {
     const graph = await leaving();
     expect(graph.before("cp1-release")).toContain("cp1-step-down");
     expect(

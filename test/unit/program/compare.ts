@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { parseMemory } from "../../../hosts/survey/memory";
+import { CLUSTER_TYPE, parseMemory } from "../../../hosts/survey/state";
 import type { Declared, Graph } from "../../support/pulumi";
 
 export const urnsOf = (graph: Graph) =>
@@ -39,6 +39,11 @@ export function deletions(before: Graph, after: Graph) {
 
 /** What the next run reads from the state that this one leaves. */
 export function memoryOf(graph: Graph) {
-  const resources = graph.all.map(({ urn, type, shown }) => ({ urn, type, inputs: shown }));
+  // Of a resource's ancestors the mocks name only the parent.
+  const resources = graph.all.map(({ name, type, shown }) => ({
+    urn: `urn::${CLUSTER_TYPE}$${type}::${name}`,
+    type,
+    inputs: shown,
+  }));
   return parseMemory(JSON.stringify({ deployment: { resources } }));
 }

@@ -1,9 +1,9 @@
 import { GpuCluster } from "../../../components/gpu-cluster";
 import type { Secrets } from "../../../config/secrets";
 import type { Site, SiteNode } from "../../../config/site";
-import type { Courier } from "../../../hosts/courier";
 import { hostOf } from "../../../hosts/plan/members";
 import type { Facts } from "../../../hosts/survey/facts";
+import type { UploadScripts } from "../../../hosts/upload-scripts";
 import { bare, planOf, THEN } from "../../support/facts";
 import { runProgram } from "../../support/pulumi";
 import { labSite } from "../../support/sites";
@@ -32,10 +32,12 @@ export async function declare(
   { facts = bare(site), secrets = {}, nonce = THEN, stagedImages, stdout }: Circumstances = {},
 ) {
   const accessTo = (node: SiteNode) => hostOf(facts, node.name)?.access ?? { target: node.ssh };
-  const courier: Courier = async (_, parts) => parts.forEach(({ digest, text }) => delivered.set(digest, text));
+  const uploadScripts: UploadScripts = async (_, parts) =>
+    parts.forEach(({ digest, text }) => delivered.set(digest, text));
   const plan = planOf(site, facts, nonce, stagedImages);
-  return (await runProgram(() => new GpuCluster("cluster", { site, plan, secrets, accessTo, courier }), { stdout }))
-    .graph;
+  return (
+    await runProgram(() => new GpuCluster("cluster", { site, plan, secrets, accessTo, uploadScripts }), { stdout })
+  ).graph;
 }
 
 export function once<T>(make: () => T): () => T {

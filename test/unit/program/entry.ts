@@ -1,11 +1,11 @@
 import { X509Certificate } from "node:crypto";
 import { Socket } from "node:net";
 import * as pulumi from "@pulumi/pulumi";
-import type { Finding } from "../../../hosts/checks/finding";
-import { courierFor } from "../../../hosts/courier";
 import { inspect, recall } from "../../../hosts/inspect";
 import { workingKubeconfig } from "../../../hosts/kubeconfig";
+import { scriptUploader } from "../../../hosts/upload-scripts";
 import main from "../../../index";
+import type { Finding } from "../../../lib/finding";
 import { cacheCharts } from "../../../mirror/charts";
 import { authority } from "../../support/authorities";
 import { bare, built, drifted, given, unreachable } from "../../support/facts";
@@ -31,7 +31,7 @@ describe("the program", () => {
     nodes: [node],
     found: `trouble on ${node}`,
     why: "It matters.",
-    remedy: "Mend it.",
+    remedy: "Fix it.",
   });
 
   beforeEach(() => {
@@ -40,7 +40,7 @@ describe("the program", () => {
     jest.mocked(recall).mockResolvedValue({ findings: [] });
     jest.mocked(cacheCharts).mockReset();
     jest.mocked(workingKubeconfig).mockResolvedValue("the host's");
-    jest.mocked(courierFor).mockReturnValue(async () => {});
+    jest.mocked(scriptUploader).mockReturnValue(async () => {});
     jest.replaceProperty(process, "env", { ...process.env, GPUPLANE_OFFLINE: undefined });
     jest.spyOn(pulumi.log, "warn").mockImplementation(async (message) => void warnings.push(message));
     jest.spyOn(Socket.prototype, "connect").mockImplementation(() => {
@@ -83,7 +83,7 @@ describe("the program", () => {
     jest.mocked(inspect).mockResolvedValue({ facts, findings: [] });
     for (const preview of [true, false]) {
       await run(preview);
-      expect(jest.mocked(courierFor).mock.lastCall![2]).toEqual(preview ? [] : facts.hosts);
+      expect(jest.mocked(scriptUploader).mock.lastCall![2]).toEqual(preview ? [] : facts.hosts);
     }
   });
 

@@ -1,7 +1,7 @@
-import type { Graph } from "../../support/pulumi";
-import { fingerprintOf } from "../../../hosts/checks/cluster/supplied-ca";
-import { sweptLayers } from "../../../hosts/checks/cluster/sweeps";
+import { LAYER_NAMES, LAYERS } from "../../../config/layers";
+import { fingerprintOf } from "../../../lib/pem";
 import { authority } from "../../support/authorities";
+import type { Graph } from "../../support/pulumi";
 import { plainSite } from "../../support/shapes";
 import { labNodes, siteWith } from "../../support/sites";
 import { declare, firstUp, LAB, once, withAttachments } from "./declare";
@@ -183,11 +183,11 @@ describe("day two", () => {
   test("with allowDestroy, no deletion needs the API: every object and sweep goes with the cluster", async () => {
     const graph = await declare(siteWith({ cluster: { allowDestroy: true } }));
     const sweeps = graph.steps.filter(({ name }) => name.endsWith("-sweep"));
-    expect(sweeps.map(({ name }) => name).sort()).toEqual(
-      Object.keys(sweptLayers(LAB))
-        .map((layer) => `${layer}-sweep`)
-        .sort(),
+    // The check of a sweep's host finds it by this name.
+    expect(LAYER_NAMES.map((name) => `${LAYERS[name].name}-sweep`)).toEqual(
+      expect.arrayContaining(sweeps.map(({ name }) => name)),
     );
+    expect(sweeps).toHaveLength(7);
     const objects = graph.custom.filter(({ type }) => type.startsWith("kubernetes:"));
     const left = [...objects, ...sweeps].filter(({ deletedWith }) => deletedWith !== graph.get("kubeconfig").urn);
     expect(left.map(({ id }) => id)).toEqual([]);

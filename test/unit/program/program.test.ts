@@ -6,6 +6,7 @@ import "./runs";
 import "./roll";
 import "./away";
 import "./size";
+import "./twins";
 import "./entry";
 
 // The lab's addresses are a real site's, and no test may reach them.
@@ -14,15 +15,15 @@ jest.mock("../../../hosts/kubeconfig", () => ({
   ...jest.requireActual("../../../hosts/kubeconfig"),
   workingKubeconfig: jest.fn(),
 }));
-jest.mock("../../../hosts/courier", () => ({ courierFor: jest.fn() }));
+jest.mock("../../../hosts/upload-scripts", () => ({ scriptUploader: jest.fn() }));
 jest.mock("../../../mirror/charts", () => ({
   ...jest.requireActual("../../../mirror/charts"),
   cacheCharts: jest.fn(),
   cacheChartsOffline: jest.fn(),
 }));
 // These cases hand over settings that no file has, and the mocks take no hook.
-jest.mock("../../../components/only-source", () => ({ requireOnlySource: jest.fn() }));
-jest.mock("../../../components/parts/error-hook", () => ({
-  ...jest.requireActual("../../../components/parts/error-hook"),
+jest.mock("../../../components/program/only-source", () => ({ requireOnlySource: jest.fn() }));
+jest.mock("../../../components/program/error-hook", () => ({
+  ...jest.requireActual("../../../components/program/error-hook"),
   errorHook: jest.fn(),
 }));

@@ -3,7 +3,7 @@ import { plainSite } from "../../support/shapes";
 import { changes, deletions, memoryOf } from "./compare";
 import { declare, once } from "./declare";
 
-/** In their turns: cp1 holds the API's address. */
+/** In their turns: cp1 holds the VIP. */
 const PLANES = ["cp2", "cp3", "cp1"];
 const WORKERS = ["w1", "w2", "w3"];
 const NODES = [...PLANES, ...WORKERS];

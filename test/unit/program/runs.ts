@@ -29,7 +29,7 @@ describe("a later run", () => {
     expect(await nextUp(await surveyAgain(), siteWith({ nodes: labNodes().reverse() }))).toEqual([]);
   });
 
-  test("invents no change for a host that did not answer, even the operator", async () => {
+  test("invents no change for a host that did not answer, even the admin node", async () => {
     expect(await nextUp(await surveyAgain(unreachable("k8s-cp1")))).toEqual([]);
   });
 
@@ -38,7 +38,7 @@ describe("a later run", () => {
     expect(await nextUp(OFFLINE, site)).toEqual(LAB.nodes.map(({ name }) => `${name}-runtime`));
   });
 
-  test("mends just what drifted", async () => {
+  test("repairs just what drifted", async () => {
     expect(await nextUp(await surveyAgain(drifted("gpu-h200", "os"), inCluster({ corefile: "reset" })))).toEqual([
       "ConfigMapPatch/coredns",
       "DeploymentPatch/coredns-restart",

@@ -34,6 +34,11 @@ describe("the state", () => {
     expect(graph.get("gpu-h200-reset").inputs.stdin).toContain("run_step() {");
   });
 
+  test("shows an edit of the hosts file in the diff", async () => {
+    const graph = await declare(siteWith({ network: { extraHosts: { "git.example": "192.168.222.9" } } }));
+    expect(graph.get("gpu-h200-names").shown.stdin).toContain("192.168.222.9 git.example");
+  });
+
   test("a new worker changes only the hosts file of the other nodes", async () => {
     const [before, after] = [siteOf(5), siteOf(6)];
     const facts = given(built(before), seenBy(after));

@@ -1,15 +1,14 @@
-import { randomBytes } from "node:crypto";
+import { Encrypter } from "age-encryption";
 import { openBackup, sealBackup } from "../../../hosts/recovery/archive";
-import { decrypt, encrypt, WrongPassphrase } from "../../../hosts/recovery/archive/age";
-import { ByteReader } from "../../../hosts/recovery/archive/byte-reader";
 import { backupFiles, collect, hostArchive, LAB, OURS, sha256, streamOf } from "./fixtures";
 
-const CHUNK = 65536;
-const FROM_THE_AGE_PROGRAM =
-  "YWdlLWVuY3J5cHRpb24ub3JnL3YxCi0+IHNjcnlwdCAyOVhPSEVXQW43Y0pOLzhQSUIxdjdBIDE4CjVDaTdXYzIwYWV5d3VSeE8rV1ByNGZwR0RIaTBKeEhRRDNXYktPZjBDdGsKLS0tIFd1ODgybU9ZT0xmSlhVOHJFMXdLZTMzWENveW9tekcvbDJzS0orVmQ1RVkK0OBxVmxLO9uAwvIP5cB14+EzZP7irOSZpyv488mBx2zDIBTjlCF+5iGj13FwuVlYqDeOrg==";
+async function seal(plain) {
+  const encrypter = new Encrypter();
+  encrypter.setPassphrase("right");
+  encrypter.setScryptWorkFactor(4);
+  return Buffer.from(await encrypter.encrypt(plain));
+}
 
-const seal = (plain) => collect(encrypt(streamOf(plain), "right", 4));
-const unseal = (sealed, passphrase = "right") => collect(decrypt(new ByteReader(streamOf(sealed)), passphrase));
 const open = (data, passphrase = "right") =>
   openBackup({ name: "the-file", open: () => streamOf(data), passphrase: async () => passphrase });
 
@@ -18,32 +17,6 @@ function flipped(data: Buffer, at: number) {
   copy[at] ^= 1;
   return copy;
 }
-
-describe("encryption", () => {
-  test("opens what the age program wrote", async () => {
-    expect(String(await unseal(Buffer.from(FROM_THE_AGE_PROGRAM, "base64"), "hunter2"))).toBe("written by age 1.1.1");
-  });
-
-  test.each([0, 1, CHUNK - 1, CHUNK, CHUNK + 1, 3 * CHUNK])("gives %i bytes back", async (length) => {
-    const plain = randomBytes(length);
-    expect(sha256(await unseal(await seal(plain)))).toBe(sha256(plain));
-  });
-
-  test("tells a wrong passphrase from damage", async () => {
-    await expect(unseal(await seal(randomBytes(9)), "wrong")).rejects.toBeInstanceOf(WrongPassphrase);
-  });
-
-  test("notices a change to any byte", async () => {
-    const sealed = await seal(randomBytes(9));
-    for (let at = 0; at < sealed.length; at++) await expect(unseal(flipped(sealed, at))).rejects.toThrow();
-  });
-
-  test("notices a cut at a chunk's end, and bytes after the last", async () => {
-    const sealed = await seal(randomBytes(2 * CHUNK));
-    await expect(unseal(sealed.subarray(0, -CHUNK - 16))).rejects.toThrow("cut short or altered");
-    await expect(unseal(Buffer.concat([sealed, Buffer.alloc(1)]))).rejects.toThrow("cut short or altered");
-  });
-});
 
 describe("a backup", () => {
   test("holds the host's files and the Gateway's CA, and shows none of them", async () => {
@@ -90,6 +63,7 @@ describe("a backup", () => {
   test("is refused for a wrong passphrase, and for damage near its end", async () => {
     const sealed = await seal(hostArchive());
     await expect(open(sealed, "wrong")).rejects.toThrow("[backup-passphrase]");
-    await expect(open(flipped(sealed, sealed.length - 1))).rejects.toThrow("cut short or altered");
+    await expect(open(flipped(sealed, sealed.length - 1))).rejects.toThrow("is damaged");
+    await expect(open(sealed.subarray(0, -1))).rejects.toThrow("is damaged");
   });
 });

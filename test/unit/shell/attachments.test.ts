@@ -1,8 +1,8 @@
 import { readdirSync, statSync } from "node:fs";
-import { courierFor, deliveryScript } from "../../../hosts/courier";
 import { runAsRoot } from "../../../hosts/ssh/session";
-import { attachment, ATTACHMENTS, readingIn } from "../../../hosts/steps/attachments";
+import { attachment, ATTACHMENTS, readingIn } from "../../../hosts/steps/step";
 import { parseInstallation } from "../../../hosts/survey/installation";
+import { scriptUploader, deliveryScript } from "../../../hosts/upload-scripts";
 import { FakeHost } from "../../support/bash";
 import { bare, given, onHost } from "../../support/facts";
 import { labSite } from "../../support/sites";
@@ -51,7 +51,7 @@ describe("on a host", () => {
   });
 });
 
-describe("the courier", () => {
+describe("the uploadScripts", () => {
   const site = labSite();
   const { hosts } = given(bare(site), onHost("k8s-cp2", { attachments: [CODE.digest] }));
   const visits = () => jest.mocked(runAsRoot).mock.calls.map(([, node, , script]) => [node.name, script]);
@@ -60,14 +60,14 @@ describe("the courier", () => {
 
   test("visits each surveyed host once, with only what it lacks", async () => {
     jest.mocked(runAsRoot).mockResolvedValue({ ok: true, access: hosts[0]!.access, stdout: "", sentAt: 0 });
-    const courier = courierFor(site, {}, hosts);
+    const uploadScripts = scriptUploader(site, {}, hosts);
     await Promise.all([
-      courier("k8s-cp1", [CODE]),
-      courier("k8s-cp1", [CODE, BULK]),
-      courier("k8s-cp2", [CODE]),
-      courier("unsurveyed", [CODE]),
+      uploadScripts("k8s-cp1", [CODE]),
+      uploadScripts("k8s-cp1", [CODE, BULK]),
+      uploadScripts("k8s-cp2", [CODE]),
+      uploadScripts("unsurveyed", [CODE]),
     ]);
-    await courier("k8s-cp2", [BULK]);
+    await uploadScripts("k8s-cp2", [BULK]);
     expect(visits()).toEqual([
       ["k8s-cp1", deliveryScript([CODE, BULK], [CODE, BULK])],
       ["k8s-cp2", deliveryScript([CODE, BULK], [BULK])],
@@ -77,8 +77,8 @@ describe("the courier", () => {
   test("holds every step back when one host cannot be supplied", async () => {
     const finding = { id: "ssh-script", nodes: ["k8s-cp1"], found: "The disk is full.", why: "", remedy: "" };
     jest.mocked(runAsRoot).mockResolvedValue({ ok: false, finding: { ...finding, severity: "refuse" } });
-    const courier = courierFor(site, {}, hosts);
-    const [, needingNothing] = [courier("k8s-cp1", [CODE]), courier("k8s-cp2", [CODE])];
+    const uploadScripts = scriptUploader(site, {}, hosts);
+    const [, needingNothing] = [uploadScripts("k8s-cp1", [CODE]), uploadScripts("k8s-cp2", [CODE])];
     await expect(needingNothing).rejects.toThrow(/No step has run[^]*disk is full/);
   });
 });

@@ -1,10 +1,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { INTENTS } from "../../../hosts/plan/intent";
 import { forgetNodeStep, releaseNodeStep, ticketStep } from "../../../hosts/steps/cluster";
 import { SNAPSHOT_STEP, stepDownStep } from "../../../hosts/steps/control-plane";
 import { hostSteps, KUBECONFIG_STEP, retireStep } from "../../../hosts/steps/host";
 import { stageStep } from "../../../hosts/steps/programs";
-import { stepScript } from "../../../hosts/steps/step";
+import { shellSource, stepScript, withNeeds } from "../../../hosts/steps/step";
 import { labSite } from "../../support/sites";
 
 // A step is put together from libraries, and bash finds one missing only on the rare path that needs it.
@@ -82,3 +83,24 @@ test.each([/\bcurl -(?!-disable)/, /(?<![-_\w])sync "/, /kubeadm token create (?
     expect(files.filter((file) => pattern.test(readFileSync(join(SHELL, file), "utf8")))).toEqual([]);
   },
 );
+
+test("the scripts test for no intent that the plan cannot give, and only through intent_is", () => {
+  const files = readdirSync(SHELL, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".sh"));
+  const code = files.map((file) => readFileSync(join(SHELL, file), "utf8")).join("");
+  const tested = [...code.matchAll(/\b(?:intent_is|is_granted|claim_grant) ([-a-z]+)/g)].map(([, word]) => word);
+  expect(new Set(tested)).toEqual(new Set(INTENTS.slice(INTENTS.indexOf("init"))));
+  expect(code.match(/\$REVISION == \S+-\*/g)).toEqual(['$REVISION == "$1"-*']);
+});
+
+test("each file declares all that it calls", () => {
+  const names = readdirSync(SHELL, { recursive: true, encoding: "utf8" }).flatMap(
+    (file) => /^(.*)\.sh$/.exec(file)?.[1] ?? [],
+  );
+  const undeclared = names.flatMap((name) => {
+    const defined = bodiesIn(shellSource(["lib/run", ...withNeeds(name)]));
+    const words = new Set(shellSource([name]).match(/(?<![-\w$/{.])[a-z_]+(?![-\w=/])/g));
+    return [...words].filter((word) => everyFunction.has(word) && !defined.has(word)).map((word) => `${name}: ${word}`);
+  });
+  // The step takes these from the file for the node's role.
+  expect(undeclared.sort()).toEqual(["host/kubelet: before_new_kubelet", "host/kubelet: before_start"]);
+});

@@ -1,4 +1,4 @@
-import { GPU_LIMIT } from "../../../hosts/steps/drain";
+import { GPU_LIMIT } from "../../../hosts/steps/cluster";
 import { FakeHost, IMPATIENT, noted } from "../../support/bash";
 
 test("a member may go just when most of the other voters are healthy, in every cluster of up to five", async () => {
@@ -62,7 +62,7 @@ describe("releasing a node", () => {
   });
 });
 
-describe("handing over the API's address", () => {
+describe("handing over the VIP", () => {
   const [MANIFEST, PAUSED] = ["/etc/kubernetes/manifests/kube-vip.yaml", "/etc/kubernetes/.kube-vip.yaml"];
 
   /** kube-vip holds the address while its manifest is there. */

@@ -4,8 +4,9 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { parse } from "smol-toml";
 import type { Mirror } from "../../../config/site";
-import { mirrorFiles } from "../../../hosts/files/registries";
-import { DOWNLOADING, kubernetesDownloads, runtimeDownloads } from "../../../hosts/steps/mirror";
+import { mirrorFiles } from "../../../hosts/files/containerd";
+import { kubernetesDownloads, runtimeDownloads } from "../../../hosts/steps/mirror";
+import { withNeeds } from "../../../hosts/steps/step";
 import { FakeHost, IMPATIENT } from "../../support/bash";
 import { labSite } from "../../support/sites";
 
@@ -211,7 +212,7 @@ describe("containerd's registries", () => {
     const site = { ...LAB, mirror: { ...LAB.mirror, username: "reader", registries } };
     const host = new FakeHost();
     await host.run("put_registries repository", {
-      sources: DOWNLOADING,
+      sources: withNeeds("lib/mirror"),
       parameters: { ...runtimeDownloads(site), GPUPLANE_MIRROR_PASSWORD: "secret" },
       files: mirrorFiles(site).map((file) => ({ ...file, path: host.path(file.path) })),
     });
@@ -244,12 +245,12 @@ describe("a pull", () => {
 
   test("goes on for as long as a proxy is fetching", async () => {
     const host = failing(9, COLD);
-    await host.run("pull_image big", { sources: DOWNLOADING });
+    await host.run("pull_image big", { sources: withNeeds("lib/mirror") });
     expect(host.calls(/pull/)).toHaveLength(10);
   });
 
   test("ends at its deadline with that cause, and at once for any other", async () => {
-    const run = { sources: DOWNLOADING };
+    const run = { sources: withNeeds("lib/mirror") };
     expect(await failing(9, COLD).failure(`${IMPATIENT}; pull_image big`, run)).toMatch(
       /still be fetching it: run again/,
     );

@@ -1,4 +1,4 @@
-import { GPU_LIMIT } from "../../../hosts/steps/drain";
+import { GPU_LIMIT } from "../../../hosts/steps/cluster";
 import { FakeHost, IMPATIENT, noted, recordOf, type StepRun } from "../../support/bash";
 import { GPU_LIMITS } from "../../support/limits";
 
@@ -216,10 +216,10 @@ describe("the steps that replace programs", () => {
     });
   });
 
-  test("do not mend a held program with the version that the node is held back from", async () => {
+  test("do not repair a held program with the version that the node is held back from", async () => {
     const host = installed();
     const report = await host.failure(`${MAIN}as_recorded() { false; }\nstep_main`, runtime({ HOLD: true }));
-    expect(report).toMatch(/cannot be mended while the node is held/);
+    expect(report).toMatch(/cannot be repaired while the node is held/);
     expect(events(host)).toEqual([]);
   });
 

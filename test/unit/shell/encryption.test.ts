@@ -11,14 +11,14 @@ const providers = (host: FakeHost) => parse(host.read(FILE)!).resources[0].provi
 const surveyed = async (host: FakeHost) =>
   parseInstallation(await host.run("fact standing member; survey_control_plane", OPTIONS)).encryptionKey;
 
-async function founder() {
+async function bootstrapNode() {
   const host = new FakeHost();
   const said = await host.run("make_encryption_key", OPTIONS);
   return { host, said, key: providers(host)[0].secretbox.keys[0].secret as string };
 }
 
 test("each cluster makes its own key of 32 bytes, which only root can read and no output shows", async () => {
-  const [{ host, said, key }, other] = await Promise.all([founder(), founder()]);
+  const [{ host, said, key }, other] = await Promise.all([bootstrapNode(), bootstrapNode()]);
   expect(Buffer.from(key, "base64")).toHaveLength(32);
   expect(key).not.toBe(other.key);
   expect(statSync(host.path(FILE)).mode & 0o777).toBe(0o600);
@@ -26,14 +26,14 @@ test("each cluster makes its own key of 32 bytes, which only root can read and n
 });
 
 test("a control plane that joins gets the same file, and does not join without one", async () => {
-  const [{ host }, joiner] = [await founder(), new FakeHost()];
+  const [{ host }, joiner] = [await bootstrapNode(), new FakeHost()];
   expect(await joiner.failure("receive_encryption_key ''", OPTIONS)).toMatch(/holds no encryption key/);
   await joiner.run(`receive_encryption_key ${Buffer.from(host.read(FILE)!).toString("base64")}`, OPTIONS);
   expect(joiner.read(FILE)).toBe(host.read(FILE));
 });
 
 test("a key is never replaced, and a cluster without one is given none behind the other API servers' backs", async () => {
-  const [{ host, key }, without] = [await founder(), new FakeHost()];
+  const [{ host, key }, without] = [await bootstrapNode(), new FakeHost()];
   for (const each of [host, without]) await each.run("require_encryption_file", OPTIONS);
   expect(host.read(FILE)).toContain(key);
   expect([providers(without), await surveyed(without)]).toEqual([[{ identity: {} }], undefined]);

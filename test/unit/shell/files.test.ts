@@ -1,5 +1,5 @@
 import { chmodSync, lstatSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
-import { driftOf } from "../../../hosts/plan/drift";
+import { driftOf } from "../../../hosts/plan/cost";
 import { fixedSettings } from "../../../hosts/steps/host";
 import type { HostFacts } from "../../../hosts/survey/facts";
 import { parseInstallation } from "../../../hosts/survey/installation";

@@ -1,10 +1,10 @@
 import { lstatSync, readlinkSync, symlinkSync } from "node:fs";
-import { osStep } from "../../../hosts/steps/os";
-import { OS_SOURCES } from "../../../hosts/steps/sources";
+import { osStep } from "../../../hosts/steps/host";
+import { withNeeds } from "../../../hosts/steps/step";
 import { FakeHost } from "../../support/bash";
 import { labSite } from "../../support/sites";
 
-const OS = { sources: [...OS_SOURCES, "os/names", "os/kernel", "os/time"] };
+const OS = { sources: withNeeds("os/swap", "os/security", "os/names", "os/kernel", "os/time") };
 
 const UBUNTU = 'NAME="Ubuntu"\nID=ubuntu\nID_LIKE=debian\n';
 const ROCKY = 'ID="rocky"\nID_LIKE="rhel centos fedora"\n';

@@ -1,4 +1,4 @@
-import { knownHostsName, knownKeys } from "../../../hosts/ssh/known-hosts";
+import { knownHostsName, knownKeys } from "../../../hosts/ssh/host-keys";
 
 const keysFor = (text: string, name: string) => knownKeys(text, [name]).map(({ key }) => key);
 

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { commandLine } from "../../../hosts/steps/run";
 import { parseInstallation } from "../../../hosts/survey/installation";
-import { parseMemory } from "../../../hosts/survey/memory";
+import { parseMemory } from "../../../hosts/survey/state";
 import { FakeHost } from "../../support/bash";
 import { GPU_LIMITS } from "../../support/limits";
 
@@ -224,7 +224,7 @@ describe("a control plane's answer", () => {
 
 describe("the stack's export", () => {
   const resource = (type: string, name: string, more: object = {}) => ({
-    urn: `urn:pulumi:lab::gpuplane::${type}::${name}`,
+    urn: `urn:pulumi:lab::gpuplane::gpuplane:index:GpuCluster$${type}::${name}`,
     type,
     ...more,
   });
@@ -236,11 +236,11 @@ describe("the stack's export", () => {
   const memoryOf = (deployment: object) => parseMemory(JSON.stringify({ version: 3, deployment }));
 
   test.each([{}, { resources: null }])("of a new stack remembers nothing: %j", (deployment) => {
-    const { hadCluster, revisions, releases, operator } = memoryOf(deployment);
-    expect([hadCluster, revisions, releases, operator]).toEqual([false, {}, [], undefined]);
+    const { hadCluster, revisions, releases, adminNode } = memoryOf(deployment);
+    expect([hadCluster, revisions, releases, adminNode]).toEqual([false, {}, [], undefined]);
   });
 
-  test("remembers the cluster, its operator, the revisions, the releases and the root", () => {
+  test("remembers the cluster, its admin node, the revisions, the releases and the root", () => {
     const resources = [
       resource("pulumi:pulumi:Stack", "gpuplane-lab"),
       step("cp1-membership", "init-1", "cp1"),
@@ -255,11 +255,19 @@ describe("the stack's export", () => {
     ];
     expect(memoryOf({ resources })).toMatchObject({
       hadCluster: true,
-      operator: "cp2",
+      adminNode: "cp2",
       revisions: { "cp1-membership": "init-1", kubeconfig: "new-2", coredns: "mend-3" },
       releases: ["cilium"],
-      rootCertificate: "the root",
+      madeRoots: { 1: "the root" },
     });
+  });
+
+  test("does not take a project's own resources for ours", () => {
+    const resources = [
+      step("ldap-membership", "new-1", "cp1"),
+      resource("kubernetes:helm.sh/v3:Release", "cilium"),
+    ].map((each) => ({ ...each, urn: each.urn.replace("gpuplane:index:GpuCluster$", "") }));
+    expect(memoryOf({ resources })).toMatchObject({ hadCluster: false, releases: [] });
   });
 
   test("of a run that was killed during init had no cluster", () => {

@@ -1,8 +1,8 @@
 import * as values from "../../../charts-values";
-import { descend, valueAt } from "../../../config/merge";
+import { chartsInUse } from "../../../config/layers";
 import { parseSite } from "../../../config/parse";
 import { ciliumNotices } from "../../../hosts/plan/layers";
-import { chartsInUse } from "../../../mirror/layout";
+import { descend, valueAt } from "../../../lib/merge";
 import { labNodes, labRaw, labSite, siteWith } from "../../support/sites";
 
 const { certManagerValues, chartValues, ciliumValues, gpuOperatorValues, hamiValues, networkOperatorValues } = values;

@@ -1,8 +1,8 @@
 import { basename } from "node:path/posix";
 import type { Site } from "../../../../config/site";
+import type { Finding } from "../../../../lib/finding";
 import { FIREWALLD, RULE_LOADERS } from "../../../machine/wanted";
-import type { Finding } from "../../finding";
-import { type SurveyedHost, warn } from "../host";
+import { type SurveyedHost, warn } from "../catalog";
 
 const CILIUM_OVERRIDE = "99-zzz-override_cilium.conf";
 const REACHES_PODS = /^net\.ipv4\.conf\.(\*|all|lxc.*|cilium.*)\.rp_filter$/;

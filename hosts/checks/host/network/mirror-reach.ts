@@ -1,9 +1,9 @@
 import type { Site } from "../../../../config/site";
+import type { Finding } from "../../../../lib/finding";
+import { probedUrl } from "../../../../mirror/address";
 import { bundleDirectory } from "../../../../mirror/layout";
-import { probedUrl } from "../../../../mirror/sources";
 import type { MirrorProbe } from "../../../machine/facts";
-import type { Finding } from "../../finding";
-import { report, type SurveyedHost } from "../host";
+import { report, type SurveyedHost } from "../catalog";
 
 const CURL_NO_SUCH_NAME = 6;
 const CURL_BAD_CERTIFICATE = [51, 60, 77];
@@ -11,15 +11,15 @@ const CURL_BAD_CERTIFICATE = [51, 60, 77];
 interface Problem {
   readonly what: string;
   readonly remedy: string;
-  readonly mendedByUp?: boolean;
+  readonly repairedByUp?: boolean;
 }
 
 export function checkMirrorReach(site: Site, host: SurveyedHost): Finding[] {
   const problem = host.machine.mirror && problemWith(site, host, host.machine.mirror);
   if (!problem) return [];
-  return report(problem.mendedByUp ? "warn" : "refuse", "host-mirror", host, {
+  return report(problem.repairedByUp ? "warn" : "refuse", "host-mirror", host, {
     found: `From the host, ${probedUrl(site)} ${problem.what}.`,
-    why: "Each host fetches its own programs and images from the mirror.",
+    why: "Each host fetches its own binaries and images from the mirror.",
     remedy: problem.remedy,
   });
 }
@@ -29,17 +29,17 @@ function problemWith(site: Site, { standing, machine }: SurveyedHost, probe: Mir
   // Without its timing, the same fault reads the same on every host.
   const error = probe.error.replace(/ after \d+ (ms|milliseconds)/, "").replace(/\.$/, "");
   if (curlStatus === CURL_NO_SUCH_NAME) {
-    const mendedByUp = site.network.dnsServers.length > 0 && !standing.joined && !machine.hasOwnersResolver;
-    const remedy = mendedByUp
+    const repairedByUp = site.network.dnsServers.length > 0 && !standing.joined && !machine.hasOwnersResolver;
+    const remedy = repairedByUp
       ? "`up` sets network.dnsServers, which must resolve it."
       : "Set mirror.address, or give the host's own resolver a server that knows the name: an /etc/resolv.conf that exists is left alone.";
-    return { what: `has a name that does not resolve (${error})`, remedy, mendedByUp };
+    return { what: `has a name that does not resolve (${error})`, remedy, repairedByUp };
   }
   if (CURL_BAD_CERTIFICATE.includes(curlStatus)) {
     return {
       what: `has a certificate that is not accepted (${error})`,
       remedy: "Put its CA in mirror.caCertificate, and check the host's clock and the name in mirror.url.",
-      mendedByUp: site.network.ntpServers.length > 0 && /not yet valid|has expired/.test(error),
+      repairedByUp: site.network.ntpServers.length > 0 && /not yet valid|has expired/.test(error),
     };
   }
   if (curlStatus !== 0) {

@@ -1,8 +1,8 @@
-import { nameList } from "../../../../config/name-list";
 import type { Site, SiteNode } from "../../../../config/site";
 import { isControlPlane } from "../../../../config/topology";
-import type { Finding } from "../../finding";
-import { isPodInterface, refuse, report, type SurveyedHost, warn } from "../host";
+import type { Finding } from "../../../../lib/finding";
+import { nameList } from "../../../../lib/lists";
+import { isPodInterface, refuse, report, type SurveyedHost, warn } from "../catalog";
 
 const L2_WHY = "A LoadBalancer address would be assigned, but nobody would answer ARP for it.";
 

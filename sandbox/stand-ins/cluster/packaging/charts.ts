@@ -3,10 +3,10 @@ import { cpSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { parse, stringify } from "yaml";
-import { mergeOverrides } from "../../../../config/merge";
+import { mergeOverrides } from "../../../../lib/merge";
 import { NFD_VERSION, type UpstreamSources } from "../../../programs/go";
 import { CRDS, CrdSource, crdText } from "./crds";
-import { SOURCE, copyInto, writeInto } from "./files";
+import { copyInto, SOURCE, writeInto } from "./files";
 
 interface ChartSource {
   /** Of the CRDs. Helm installs `crds/` itself; cert-manager renders its own as templates. */

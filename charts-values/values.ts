@@ -1,2 +1,0 @@
-/** A chart's Helm values. */
-export type Values = Record<string, unknown>;

@@ -1,0 +1,47 @@
+import * as k8s from "@pulumi/kubernetes";
+import { NFS_RELEASE, releaseOf } from "../../config/apps/names";
+import type { AddonSettings, NfsSettings } from "../../config/apps/schema/charts";
+import { podSecurityLabels } from "../../config/placement";
+import { nfsStorageClass } from "../../manifests/apps/nfs";
+import { type Chart, Layer, type LayerArgs, type LayerOptions } from "../layers/base/layer";
+import { argumentsOf, ensureNamespace } from "./app";
+
+export interface AddonArgs extends LayerArgs {
+  readonly settings: AddonSettings;
+  readonly chart: Chart;
+}
+
+export class Addon extends Layer {
+  constructor(name: string, { shell, settings, chart }: AddonArgs, opts: LayerOptions) {
+    super("Addon", name, opts, settings.name);
+    const id = `addon-${name}`;
+    const { namespace } = releaseOf(settings);
+    const labels = settings.podSecurity && podSecurityLabels(settings.podSecurity);
+    const home = ensureNamespace(id, { name: namespace, labels }, this.following());
+    const release = this.release(shell, releaseOf(settings), chart, home);
+    const readiness = { what: `the add-on ${name}`, namespace, workloads: settings.name, mayHaveNone: true };
+    if (settings.wait) shell.ready(id, { ...readiness, applied: [chart.path, chart.values] }, this.following(release));
+    this.registerOutputs();
+  }
+}
+
+export interface NfsStorageArgs extends LayerArgs {
+  readonly settings: NfsSettings;
+  readonly chart: Chart;
+}
+
+export class NfsStorage extends Layer {
+  constructor(name: string, { shell, settings, chart }: NfsStorageArgs, opts: LayerOptions) {
+    super("NfsStorage", name, opts, "storage");
+    const release = this.release(shell, NFS_RELEASE, chart);
+    // Existing volumes keep the settings that they were made with.
+    new k8s.storage.v1.StorageClass(name, argumentsOf(nfsStorageClass(settings)), {
+      ...this.following(release),
+      replaceOnChanges: ["parameters", "reclaimPolicy"],
+      deleteBeforeReplace: true,
+    });
+    const readiness = { what: "the NFS driver", namespace: NFS_RELEASE.namespace, workloads: NFS_RELEASE.name };
+    shell.ready(name, { ...readiness, applied: [chart.path, chart.values] }, this.following(release));
+    this.registerOutputs();
+  }
+}

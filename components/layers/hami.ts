@@ -1,0 +1,40 @@
+import { LAYERS, RELEASES } from "../../config/layers";
+import { offers } from "../../hosts/steps/readiness";
+import type { Leftovers } from "../../hosts/steps/sweep";
+import { hamiAdmission, type HamiAdmissionSettings } from "../../manifests/hami-admission";
+import { type Chart, Layer, type LayerArgs, type LayerOptions } from "./base/layer";
+
+export interface HamiArgs extends LayerArgs {
+  readonly chart: Chart;
+  readonly admission: HamiAdmissionSettings;
+  readonly gpuNodes: readonly string[];
+  /** The node whose device plugin is replaced while the chart's values hold the others back. */
+  readonly canary?: string;
+}
+
+const { namespace } = RELEASES.hami;
+
+const LEFTOVERS: Leftovers = {
+  namespace,
+  nodeKeys: "^hami\\.io/",
+  hostPaths: ["/usr/local/vgpu", "/tmp/vgpulock"],
+};
+
+export class Hami extends Layer {
+  constructor(name: string, { shell, chart, admission, gpuNodes, canary }: HamiArgs, opts: LayerOptions) {
+    super("Hami", name, opts, LAYERS.hami.name);
+    const sweeper = shell.sweeper(name, LEFTOVERS, this.following(this.namespace(namespace, { level: "privileged" })));
+    const release = this.release(shell, RELEASES.hami, chart, sweeper);
+    this.applyAll(hamiAdmission(admission), release);
+    const statuses = gpuNodes.map((node) => offers(node, "nvidia.com/gpu"));
+    const readiness = {
+      what: "HAMi",
+      namespace,
+      workloads: "*",
+      statuses,
+      canary: canary ? { node: canary } : undefined,
+    };
+    shell.ready(name, { ...readiness, applied: [chart.path, chart.values] }, this.following(release));
+    this.registerOutputs();
+  }
+}

@@ -1,0 +1,27 @@
+import { isDeepStrictEqual } from "node:util";
+import { SECRET_KEYS } from "../../config/secrets";
+import { PROJECT } from "../../config/stack-file";
+
+type Settings = Readonly<Record<string, unknown>>;
+
+/**
+ * The command and the lock go by the stack file alone, while Pulumi also takes settings from elsewhere.
+ * `written` is undefined where the file does not exist.
+ */
+export function requireOnlySource(file: string, written: Settings | undefined, handedOver: Settings): void {
+  const differing = Object.keys({ ...written, ...handedOver }).filter(
+    (key) => !Object.hasOwn(SECRET_KEYS, key) && !isDeepStrictEqual(plain(written?.[key]), plain(handedOver[key])),
+  );
+  if (differing.length === 0) return;
+  const found = written
+    ? `Pulumi has other values for ${differing.map((key) => `${PROJECT}:${key}`).join(", ")} than ${file} has`
+    : `${file} is not beside Pulumi.yaml`;
+  throw new Error(
+    `Nothing was changed. ${found}. The gpuplane command and the lock file go by that file alone, so keep every setting ` +
+      "in it, and none in Pulumi.yaml, an environment, --config-file or stackConfigDir.",
+  );
+}
+
+function plain(value: unknown): unknown {
+  return JSON.parse(JSON.stringify(value ?? null));
+}

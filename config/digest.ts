@@ -1,9 +1,0 @@
-import { createHash } from "node:crypto";
-import { isMapping } from "./merge";
-import { sortKeys } from "./order";
-
-/** On a pod template, this restarts the pods when `config` changes. The order of its keys does not count. */
-export function configDigestAnnotation(config: unknown): Record<string, string> {
-  const text = JSON.stringify(config ?? null, (_, value: unknown) => (isMapping(value) ? sortKeys(value) : value));
-  return { "gpuplane.io/config-digest": createHash("sha256").update(text).digest("hex") };
-}

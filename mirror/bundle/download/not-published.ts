@@ -1,2 +1,0 @@
-/** The publisher answered, and has no such thing. */
-export class NotPublished extends Error {}
