@@ -34,14 +34,19 @@ export class NfsStorage extends Layer {
   constructor(name: string, { shell, settings, chart }: NfsStorageArgs, opts: LayerOptions) {
     super("NfsStorage", name, opts, "storage");
     const release = this.release(shell, NFS_RELEASE, chart);
-    // Existing volumes keep the settings that they were made with.
-    new k8s.storage.v1.StorageClass(name, argumentsOf(nfsStorageClass(settings)), {
-      ...this.following(release),
-      replaceOnChanges: ["parameters", "reclaimPolicy"],
-      deleteBeforeReplace: true,
-    });
+    const storageClass = nfsStorageClass(settings);
     const readiness = { what: "the NFS driver", namespace: NFS_RELEASE.namespace, workloads: NFS_RELEASE.name };
-    shell.ready(name, { ...readiness, applied: [chart.path, chart.values] }, this.following(release));
+    const applied = [chart.path, chart.values, storageClass];
+    const ready = shell.ready(name, { ...readiness, applied }, this.following(release));
+    // A preview tries a replacement out on the old class, which the API refuses, unless one of its values is unknown.
+    // This one is whenever the class changes.
+    const allowVolumeExpansion = ready.stdout.apply(() => storageClass.allowVolumeExpansion);
+    // Existing volumes keep the settings that they were made with.
+    new k8s.storage.v1.StorageClass(
+      name,
+      { ...argumentsOf<k8s.storage.v1.StorageClassArgs>(storageClass), allowVolumeExpansion },
+      { ...this.following(ready), replaceOnChanges: ["parameters", "reclaimPolicy"], deleteBeforeReplace: true },
+    );
     this.registerOutputs();
   }
 }

@@ -41,7 +41,7 @@ export class ClusterShell {
   }
 
   /** Unlike Helm's wait, this one names the pod that is not ready and shows its log. */
-  ready(name: string, readiness: Readiness, opts: pulumi.CustomResourceOptions): pulumi.Resource {
+  ready(name: string, readiness: Readiness, opts: pulumi.CustomResourceOptions): command.remote.Command {
     const { readySeconds, readyRun, awayNodes } = this.settings;
     return this.run(readyStep(`${name}-ready`, readiness, readySeconds, awayNodes), { run: readyRun }, opts);
   }

@@ -90,3 +90,8 @@ step("the workspace loses its privileges with its next restart, and keeps its fi
   expect(await inWorkspace("cat /workspace/file")).toBe("kept\n");
   await expectEmptyPreview();
 });
+
+step("another share is previewed as a replacement of the class, and of nothing else", async () => {
+  const undo = editStack((config) => (config.storage.nfs.share = "/elsewhere"));
+  expect(losses(await preview().finally(undo))).toEqual(["replace storage"]);
+});
