@@ -85,7 +85,9 @@ async function readContents(source: Source): Promise<Contents> {
 function explain(name: string, error: unknown): unknown {
   if (error instanceof Refused || error instanceof HostFailure) return error;
   const why = "Only a whole backup can take the place of the cluster's data.";
-  if ((error as Error).message.startsWith("no identity matched")) {
+  // age-encryption has no classes of errors.
+  const cause = (error as Error).message.replace(/^invalid tag$/, "it was cut short or altered");
+  if (cause.startsWith("no identity matched")) {
     const remedy = "Give the passphrase that it was made with. GPUPLANE_BACKUP_PASSPHRASE wins over backupPassphrase.";
     return new Refused([
       refusal("backup-passphrase", [], { found: `the passphrase does not open ${name}`, why, remedy }),
@@ -94,7 +96,7 @@ function explain(name: string, error: unknown): unknown {
   const [found, remedy] =
     error instanceof NewerFormat
       ? [`a newer gpuplane wrote ${name}`, "Use that version of gpuplane, or a later one."]
-      : [`${name} is damaged, or is no backup: ${(error as Error).message}`, "Copy it again, or choose another."];
+      : [`${name} is damaged, or is no backup: ${cause}`, "Copy it again, or choose another."];
   return new Refused([refusal("backup-unreadable", [], { found, why, remedy })]);
 }
 

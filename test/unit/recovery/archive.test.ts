@@ -63,7 +63,7 @@ describe("a backup", () => {
   test("is refused for a wrong passphrase, and for damage near its end", async () => {
     const sealed = await seal(hostArchive());
     await expect(open(sealed, "wrong")).rejects.toThrow("[backup-passphrase]");
-    await expect(open(flipped(sealed, sealed.length - 1))).rejects.toThrow("is damaged");
-    await expect(open(sealed.subarray(0, -1))).rejects.toThrow("is damaged");
+    await expect(open(flipped(sealed, sealed.length - 1))).rejects.toThrow("cut short or altered");
+    await expect(open(sealed.subarray(0, -1))).rejects.toThrow("cut short or altered");
   });
 });
