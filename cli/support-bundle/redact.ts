@@ -17,8 +17,8 @@ const PATTERNS: readonly RegExp[] = [
   // A log may have been cut within a key, so neither end is relied on.
   /()-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[^]{0,16000}?-----END [A-Z ]*PRIVATE KEY-----|.*)/g,
   /(^|[ \t"']|\\n)[A-Za-z0-9+/]{2,}={0,2}(?=(?:\r?\n.{0,60}|\\n)-----END [A-Z ]*PRIVATE KEY)/gm,
-  // Long base64, as in a kubeconfig or a line of a key. Digests and paths are not in mixed case with few slashes.
-  /(^|[^\w+/.-]|\\n)(?=[A-Za-z0-9+/]{60})(?!\/[a-z]+\/)(?=[a-z0-9+/]*[A-Z])(?=[A-Z0-9+/]*[a-z])[A-Za-z0-9+/]{60,}={0,2}/gm,
+  // Long base64, as in a kubeconfig or a line of a key. A digest is in one case, and a path has few capitals.
+  /(^|[^\w+/.-]|\\n)(?=[A-Za-z0-9+/]{60})(?!\/[a-z]+\/(?!(?:[a-z0-9+/]*[A-Z]){6}))(?=[a-z0-9+/]*[A-Z])(?=[A-Z0-9+/]*[a-z])[A-Za-z0-9+/]{60,}={0,2}/gm,
   /()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
   // A bootstrap token. Its first half is a name. An Event's name has the same shape, but in hex.
   /\b([a-z0-9]{6}\.)(?![0-9a-f]{16})[a-z0-9]{16}\b/g,

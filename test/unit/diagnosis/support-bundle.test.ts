@@ -1,4 +1,4 @@
-import { createHash, generateKeyPairSync } from "node:crypto";
+import { createHash } from "node:crypto";
 import { gunzipSync } from "node:zlib";
 import { summarize } from "../../../cli/status/summary";
 import { collect } from "../../../cli/support-bundle";
@@ -32,9 +32,13 @@ test.each([
   "&Container{Name:a,Image:b,Command:[login hunter2],Args:[],WorkingDir:,Ports",
 ])("no secret is left in: %s", (line) => expect(redact(line)).not.toContain("hunter2"));
 
+// Not a key, but as random as one. Some lines of real keys begin as a path does.
+const keyLines = ["", "", "", "", "/o/", "/var/", "", "/", "+", "", "", "", ""].map((start, seed) =>
+  (start + createHash("sha384").update(String(seed)).digest("base64")).slice(0, 64),
+);
+
 test("no line of a key is left, however it was cut, prefixed or encoded", () => {
-  const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 1024 });
-  const pem = privateKey.export({ type: "pkcs8", format: "pem" }).toString();
+  const pem = ["-----BEGIN PRIVATE KEY-----", ...keyLines, "c2hvcnRlciBsYXN0IGxpbmU=", "-----END PRIVATE KEY-----\n"].join("\n");
   const lines = pem.trim().split("\n");
   const forms = [
     pem,
@@ -62,6 +66,7 @@ test.each([
   "--authorization-mode=Node,RBAC",
   "--client-cert-auth=true",
   "cilium.1884a3c2f0d9e7b1",
+  "open /var/lib/containerd/snapshots/overlayfs/snapshots/1234/fs/usr/share/doc/Readme",
   "--tls-private-key-file=/etc/kubernetes/pki/apiserver.key",
   'MountVolume.SetUp failed for volume "tls": secret "hubble-server-certs" not found',
   "pull access denied: authorization failed: no basic auth credentials",
