@@ -5,7 +5,7 @@ import { USUAL_BUNDLE } from "../config/mirror";
 import type { Site } from "../config/site";
 import { CACHE_FOLDER, FileCache } from "./files/cache";
 import { type FileSource, WebSource } from "./files/source";
-import { withClient } from "./http/client";
+import { withClient } from "./http/mirror";
 import { chartFiles } from "./inventory/files";
 import { archivePath, type Chart, chartPath } from "./layout";
 

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import type { Site } from "../../config/site";
-import { addressOf } from "../../mirror/address";
 import { type Contents, readContents } from "../../mirror/bundle/contents";
 import { type Destination, misfits, pushBundle, unroutedRegistries } from "../../mirror/bundle/push";
-import { pushAuthorization, Uploader } from "../../mirror/bundle/push/uploader";
+import { pushAuthorization } from "../../mirror/bundle/push/account";
 import { refuseIfAny } from "../../mirror/bundle/transfers";
+import { MirrorClient } from "../../mirror/http/mirror";
 import { bundleDirectory, bundleUrl, registryRoot, stylesToTry } from "../../mirror/layout";
 import { readLock } from "../../mirror/lock";
 import { loadStack } from "../project";
@@ -15,7 +15,8 @@ function destinationOf(site: Site, overwrite: boolean): Destination {
   const { mirror } = site;
   return {
     authorization: pushAuthorization(process.env),
-    uploader: new Uploader({ addressOf: (hostname) => addressOf(site, hostname), caCertificate: mirror.caCertificate }),
+    // --jobs is the limit.
+    http: new MirrorClient(site, undefined, Infinity),
     bundleUrl: bundleDirectory(mirror) ? undefined : bundleUrl(mirror),
     rootsOf: (registry) => [...new Set(stylesToTry(mirror).map((style) => registryRoot(mirror, registry, style)))],
     overwrite,
@@ -60,7 +61,7 @@ export async function runPush(options: PushOptions): Promise<void> {
 
   const { uploaded, skipped } = await withProgress(process.stderr, (progress) =>
     pushBundle(root, contents, destination, { jobs: options.jobs, progress }),
-  ).finally(() => destination.uploader.close());
+  ).finally(() => destination.http.close());
   const directory = bundleDirectory(site.mirror);
   const next = directory ? `Copy ${root} to ${directory} on each host.` : "Now run `gpuplane mirror check`.";
   console.log(`Uploaded ${uploaded}; ${skipped} were already there. ${next}`);

@@ -7,10 +7,10 @@ import { parseJson } from "../http/answers";
 import { CHECKSUMS, PLAIN_PATH } from "../layout";
 import { ifMissing } from "./disk";
 import { CONTENTS_FILE } from "./folder";
-import { Digest } from "./images/layout";
 
 const FORMAT = 1;
 
+const Digest = z.string().regex(/^sha256:[\da-f]{64}$/);
 const Path = z.string().regex(PLAIN_PATH);
 
 const Contents = z.object({

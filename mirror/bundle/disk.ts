@@ -3,14 +3,9 @@ import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { mkdir, rename, stat } from "node:fs/promises";
 import { dirname } from "node:path";
+import { pipeline } from "node:stream/promises";
 
 export type Algorithm = "sha1" | "sha256" | "sha512";
-
-export async function hashOf(chunks: AsyncIterable<Buffer>, algorithm: Algorithm = "sha256"): Promise<string> {
-  const hash = createHash(algorithm);
-  for await (const chunk of chunks) hash.update(chunk);
-  return hash.digest("hex");
-}
 
 /** For `catch`: a missing file is undefined, and any other fault stays one. */
 export function ifMissing(error: unknown): undefined {
@@ -19,7 +14,8 @@ export function ifMissing(error: unknown): undefined {
 }
 
 export function hashFile(path: string, algorithm: Algorithm = "sha256"): Promise<string | undefined> {
-  return hashOf(createReadStream(path), algorithm).catch(ifMissing);
+  const hash = createHash(algorithm);
+  return pipeline(createReadStream(path), hash).then(() => hash.digest("hex"), ifMissing);
 }
 
 export async function sizeOf(path: string): Promise<number> {

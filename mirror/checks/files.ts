@@ -11,7 +11,7 @@ import { isListed, PUSH_AGAIN } from "../files/locate";
 import { type FileSource, WebSource } from "../files/source";
 import { caught, MirrorError, type MirrorFinding } from "../finding";
 import { parseJson } from "../http/answers";
-import type { MirrorClient } from "../http/client";
+import type { MirrorClient } from "../http/mirror";
 import { type ChartContents, readChart } from "../inventory/charts/archive";
 import type { ChartDefaults } from "../inventory/charts/rule";
 import { fileInventory } from "../inventory/files";

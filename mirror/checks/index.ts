@@ -1,6 +1,6 @@
 import type { Site } from "../../config/site";
 import { MirrorError, type MirrorFinding } from "../finding";
-import { withClient } from "../http/client";
+import { withClient } from "../http/mirror";
 import { checkFiles } from "./files";
 import { staleLock } from "./lock";
 import { type Access, architecturesOf, type Needs } from "./needs";

@@ -5,7 +5,7 @@ import { sha256 } from "../../lib/digest";
 import { replaceIfPossible } from "../../lib/write-file";
 import { isRequired } from "../address";
 import { caught, MirrorError, type MirrorFinding } from "../finding";
-import type { MirrorClient } from "../http/client";
+import type { MirrorClient } from "../http/mirror";
 import { OciLayout } from "../images/oci-layout";
 import { Registry } from "../images/registry";
 import { type ChartContents, inventory } from "../inventory";

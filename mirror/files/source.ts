@@ -2,16 +2,15 @@ import type { Site } from "../../config/site";
 import { sha256 } from "../../lib/digest";
 import { caught, MirrorError } from "../finding";
 import { type Answer, blockedBy, contentType, loginRefused, reasonOf, requireContent } from "../http/answers";
-import type { MirrorClient } from "../http/client";
-import type { Request } from "../http/exchange";
+import type { Request } from "../http/client";
+import type { MirrorClient } from "../http/mirror";
+import { TransientError, withRetries } from "../http/retry";
 import { isOciChart, pullChart } from "../images/oci-chart";
 import { parseChecksums, publishedDigest } from "../inventory/files";
 import type { FileArtifact } from "../inventory/types";
 import { bundleUrl, CHECKSUMS } from "../layout";
 import type { Contents } from "./contents";
 import { type Checksums, locate, type Location, PUSH_AGAIN, requireIntact, versionAdvice } from "./locate";
-
-const ATTEMPTS = 3;
 
 /** Where the site's files are read. What cannot be had, or is not what it should be, is a `MirrorError`. */
 export interface FileSource {
@@ -37,15 +36,15 @@ export class WebSource implements FileSource {
 
   async read(file: FileArtifact): Promise<Buffer> {
     const location = await this.find(file);
-    for (let attempt = 1; ; attempt++) {
+    return withRetries(async (isLast) => {
       const body = isOciChart(location.url)
         ? await pullChart(this.client, location.url)
         : (await this.download(file, location)).body;
       const contents = { sha256: sha256(body), size: body.length, machines: [] };
-      if (attempt < ATTEMPTS && location.expected && location.expected.sha256 !== contents.sha256) continue;
+      if (!isLast && location.expected && location.expected.sha256 !== contents.sha256) throw new TransientError();
       requireIntact(file, location, contents);
       return body;
-    }
+    });
   }
 
   async verify(file: FileArtifact): Promise<void> {
@@ -72,7 +71,7 @@ export class WebSource implements FileSource {
       throw new MirrorError(id, expected ? `${found} Its SHA-256 should be ${expected.sha256}.` : found, remedy);
     });
     this.require(answer, ...this.describe(file, location));
-    if (/^\s*\{/.test(answer.body.toString("latin1", 0, 64)) && sha256(answer.body) !== expected?.sha256) {
+    if (/^\s*\{/.test(answer.body.toString("latin1", 0, 64)) && answer.sha256 !== expected?.sha256) {
       throw this.somethingElse(answer, file.path, "is something else");
     }
     return answer;
@@ -107,7 +106,7 @@ export class WebSource implements FileSource {
 
   private require(answer: Answer, what: string, ifMissing: string): void {
     const { username } = this.site.mirror;
-    const loggedIn = username !== undefined && this.client.login(answer.url).authorization !== undefined;
+    const loggedIn = username !== undefined && this.client.login(answer.url) !== undefined;
     if (loggedIn && [401, 403].includes(answer.status) && !blockedBy(answer)) throw loginRefused(answer, username);
     requireContent(answer, "mirror-artifact", what, ifMissing);
   }

@@ -1,4 +1,3 @@
-import type { IncomingHttpHeaders } from "node:http";
 import { type MirrorCheck, MirrorError } from "../finding";
 
 export interface Answer {
@@ -6,8 +5,15 @@ export interface Answer {
   readonly url: string;
   readonly status: number;
   readonly statusText: string;
-  readonly headers: IncomingHttpHeaders;
+  readonly headers: Readonly<Record<string, string | string[] | undefined>>;
   readonly body: Buffer;
+  /** Of the whole body, also where only its start was kept. */
+  readonly sha256: string;
+}
+
+export function header({ headers }: Pick<Answer, "headers">, name: string): string | undefined {
+  const value = headers[name];
+  return Array.isArray(value) ? value.join(", ") : value;
 }
 
 function head(answer: Answer): string {
@@ -15,7 +21,7 @@ function head(answer: Answer): string {
 }
 
 export function contentType(answer: Answer): string {
-  return answer.headers["content-type"] ?? "no content type";
+  return header(answer, "content-type") ?? "no content type";
 }
 
 export function isWebPage(answer: Answer): boolean {

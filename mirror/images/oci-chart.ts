@@ -1,17 +1,13 @@
-import { z } from "zod";
 import { sha256 } from "../../lib/digest";
 import { MirrorError } from "../finding";
-import { parseJson } from "../http/answers";
-import type { MirrorClient } from "../http/client";
+import type { MirrorClient } from "../http/mirror";
 import { type ImageReference, parseReference } from "../inventory/types";
 import { publisherRoot } from "../layout";
+import { parseManifest } from "./manifest";
 import { Registry } from "./registry";
 
 const SCHEME = "oci://";
 const CHART_LAYER = "application/vnd.cncf.helm.chart.content.v1.tar+gzip";
-const Manifest = z.object({
-  layers: z.array(z.object({ mediaType: z.string().optional(), digest: z.string().regex(/^sha256:[\da-f]{64}$/) })),
-});
 
 export function isOciChart(url: string): boolean {
   return url.startsWith(SCHEME);
@@ -23,8 +19,7 @@ export function chartReference(url: string): ImageReference {
 
 /** A chart in a registry is one layer, whose digest is the publisher's checksum. */
 export function chartDigest(manifest: Buffer): string | undefined {
-  const { layers = [] } = Manifest.safeParse(parseJson(manifest)).data ?? {};
-  return layers.find(({ mediaType }) => mediaType === CHART_LAYER)?.digest;
+  return parseManifest(manifest)?.layers.find(({ mediaType }) => mediaType === CHART_LAYER)?.digest;
 }
 
 /** A chart's archive from `oci://registry/name:tag`. */

@@ -1,32 +1,27 @@
-import { z } from "zod";
-import { parseJson } from "../http/answers";
 import { COPY_AGAIN, type DirectoryListing } from "../files/directory";
 import { MirrorError } from "../finding";
 import type { ImageReference } from "../inventory/types";
 import { IMAGES_FOLDER } from "../layout";
+import { type Manifest, parseManifest, REFERENCE_NAME } from "./manifest";
 import type { ImageStore, Stored } from "./store";
 
 export const LAYOUT_INDEX = `${IMAGES_FOLDER}/index.json`;
 
-const NAME = "org.opencontainers.image.ref.name";
-const Index = z.object({
-  manifests: z.array(z.object({ digest: z.string(), annotations: z.record(z.string(), z.string()).default({}) })),
-});
-
 /** The images in the bundle's folder on one host. */
 export class OciLayout implements ImageStore {
-  private readonly entries: z.infer<typeof Index>["manifests"] | undefined;
+  private readonly entries: Manifest["manifests"];
 
   constructor(
     private readonly folderUrl: string,
     private readonly listing: DirectoryListing,
   ) {
     const index = listing.bytes.get(LAYOUT_INDEX);
-    this.entries = index && Index.safeParse(parseJson(index)).data?.manifests;
+    this.entries = index && parseManifest(index)?.manifests;
   }
 
   manifest(image: ImageReference, digest?: string): Promise<Stored> {
-    const wanted = digest ?? this.entries?.find(({ annotations }) => annotations[NAME] === image.reference)?.digest;
+    const wanted =
+      digest ?? this.entries?.find(({ annotations }) => annotations?.[REFERENCE_NAME] === image.reference)?.digest;
     if (wanted) return this.blob(image, wanted);
     const index = `${this.folderUrl}/${LAYOUT_INDEX}`;
     const remedy = `Run \`gpuplane bundle --images\`. ${COPY_AGAIN} Or name a registry's URL in mirror.registries.`;

@@ -1,25 +1,7 @@
-import { z } from "zod";
 import { sha256 } from "../../lib/digest";
 import { MirrorError } from "../finding";
-import { parseJson } from "../http/answers";
 import type { ImageReference } from "../inventory/types";
-
-export const OCI_INDEX = "application/vnd.oci.image.index.v1+json";
-export const OCI_MANIFEST = "application/vnd.oci.image.manifest.v1+json";
-
-/** For `Accept`. */
-export const ANY_MANIFEST = [
-  OCI_INDEX,
-  OCI_MANIFEST,
-  "application/vnd.docker.distribution.manifest.list.v2+json",
-  "application/vnd.docker.distribution.manifest.v2+json",
-].join(", ");
-
-const Digest = z.string().regex(/^\w+:\w+$/);
-export const Platform = z.object({ os: z.string(), architecture: z.string() });
-const Index = z.object({ manifests: z.array(z.object({ digest: Digest, platform: Platform.optional() })) });
-const Blob = z.object({ digest: Digest, mediaType: z.string().optional() });
-const Manifest = z.object({ config: Blob, layers: z.array(Blob).default([]) });
+import { type Manifest, parseManifest, type Platform, platformOfConfig } from "./manifest";
 
 export interface Stored {
   readonly url: string;
@@ -47,9 +29,9 @@ export interface ImageFacts {
 const COPY_WHOLE =
   "Copy the image again, whole and unchanged: `gpuplane bundle --images`, or `skopeo copy --all --preserve-digests`.";
 
-function intact(image: ImageReference, { url, body }: Stored, digest: string | undefined): unknown {
+function intact(image: ImageReference, { url, body }: Stored, digest: string | undefined): Buffer {
   const actual = `sha256:${sha256(body)}`;
-  if (!digest?.startsWith("sha256:") || digest === actual) return parseJson(body);
+  if (!digest?.startsWith("sha256:") || digest === actual) return body;
   throw new MirrorError("mirror-image", `${image.reference}: ${url} is corrupt: its digest is ${actual}.`, COPY_WHOLE);
 }
 
@@ -57,22 +39,17 @@ async function wholeManifest(
   store: ImageStore,
   image: ImageReference,
   stored: Stored,
-  content: unknown,
-): Promise<z.infer<typeof Manifest>> {
-  const manifest = Manifest.safeParse(content).data;
+  digest: string | undefined,
+): Promise<Manifest> {
+  const manifest = parseManifest(intact(image, stored, digest));
   if (!manifest) {
     const found = `${image.reference}: ${stored.url} is no manifest (${stored.body.toString("utf8", 0, 200).trim() || "empty"}).`;
     throw new MirrorError("mirror-image", found, "Check that the repository is of the Docker format.");
   }
-  const lacking = [manifest.config, ...manifest.layers].find(({ digest }) => store.has?.(digest) === false);
+  const lacking = manifest.blobs.find((blob) => store.has?.(blob) === false);
   if (lacking)
-    throw new MirrorError(
-      "mirror-image",
-      `${image.reference}: its blob ${lacking.digest} is missing.`,
-      COPY_WHOLE,
-      404,
-    );
-  for (const { digest } of manifest.layers) await store.warm?.(image, digest);
+    throw new MirrorError("mirror-image", `${image.reference}: its blob ${lacking} is missing.`, COPY_WHOLE, 404);
+  for (const layer of manifest.layers) await store.warm?.(image, layer.digest);
   return manifest;
 }
 
@@ -83,17 +60,15 @@ export async function examine(
   architectures: readonly string[],
 ): Promise<ImageFacts> {
   const top = await store.manifest(image);
-  const content = intact(image, top, image.digest);
+  const { config, manifests = [] } = await wholeManifest(store, image, top, image.digest);
   const facts = { url: top.url, digest: `sha256:${sha256(top.body)}` };
-  const nameOf = ({ os, architecture }: z.infer<typeof Platform>): string => `${os}/${architecture}`;
-  const index = Index.safeParse(content).data;
-  if (!index) {
-    const { digest } = (await wholeManifest(store, image, top, content)).config;
-    const platform = Platform.safeParse(intact(image, await store.blob(image, digest), digest)).data;
+  const nameOf = ({ os, architecture }: Platform): string => `${os}/${architecture}`;
+  if (config) {
+    const platform = platformOfConfig(intact(image, await store.blob(image, config.digest), config.digest));
     return { ...facts, platforms: platform && [nameOf(platform)] };
   }
   const platforms = new Set<string>();
-  for (const { digest, platform } of index.manifests) {
+  for (const { digest, platform } of manifests) {
     if (!platform) return facts;
     const name = nameOf(platform);
     if (!platforms.has(name) && architectures.some((each) => name === `linux/${each}`)) {
@@ -106,7 +81,7 @@ export async function examine(
           404,
         );
       });
-      await wholeManifest(store, image, stored, intact(image, stored, digest));
+      await wholeManifest(store, image, stored, digest);
     }
     platforms.add(name);
   }

@@ -2,38 +2,22 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { sha256 } from "../../../lib/digest";
 import { replaceFile } from "../../../lib/write-file";
-import { bearerChallenge, bearerFrom, tokenUrl } from "../../http/authorization";
 import { chartDigest, chartReference, isOciChart } from "../../images/oci-chart";
-import { OCI_MANIFEST } from "../../images/store";
+import { RegistryClient } from "../../images/registry-client";
 import { publisherRoot } from "../../layout";
 import { type Algorithm, hashFile, ifMissing, moveTo, sizeOf } from "../disk";
-import { withRetries } from "../retry";
 import type { Meter } from "../transfers";
-import { header, type Publishers, requireFile } from "./publishers";
+import { bodyOf, type Publishers } from "./publishers";
 import { completePartial, discardPartial, type Source } from "./resume";
 
 /** Where to download a chart that is in a registry, with the token for that. */
-function locateOciChart(publishers: Publishers, chart: string): Promise<Source & { sha256: string }> {
+async function locateOciChart(publishers: Publishers, chart: string): Promise<Source & { sha256: string }> {
   const { registry, name, tag } = chartReference(chart);
-  const root = publisherRoot(registry);
-  const url = `${root}/${name}/manifests/${tag}`;
-  return withRetries(async () => {
-    const headers: Record<string, string> = {};
-    let response = await publishers.open(url, { accept: OCI_MANIFEST });
-    const challenge = bearerChallenge(header(response, "www-authenticate"));
-    if (challenge) {
-      const realm = tokenUrl(challenge, root, `repository:${name}:pull`);
-      await response.body.dump();
-      const granted = await publishers.open(realm.href);
-      await requireFile(realm.href, granted);
-      headers.authorization = bearerFrom(Buffer.from(await granted.body.text())) ?? "";
-      response = await publishers.open(url, { accept: OCI_MANIFEST, ...headers });
-    }
-    await requireFile(url, response);
-    const digest = chartDigest(Buffer.from(await response.body.text()));
-    if (!digest) throw new Error(`${chart} is not a Helm chart.`);
-    return { url: `${root}/${name}/blobs/${digest}`, headers, sha256: digest.slice("sha256:".length) };
-  });
+  const client = new RegistryClient(publishers, publisherRoot(registry));
+  const digest = chartDigest(bodyOf(await client.send(name, `manifests/${tag}`)));
+  if (!digest) throw new Error(`${chart} is not a Helm chart.`);
+  const { root, authorization } = client;
+  return { url: `${root}/${name}/blobs/${digest}`, authorization, sha256: digest.slice("sha256:".length) };
 }
 
 const ALGORITHMS: Readonly<Record<number, Algorithm>> = { 40: "sha1", 64: "sha256", 128: "sha512" };

@@ -1,14 +1,16 @@
 import { createWriteStream } from "node:fs";
 import { readFile, rm, writeFile } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
+import { header } from "../../http/answers";
+import { type Response, withAuthorization } from "../../http/client";
+import { TransientError, withRetries } from "../../http/retry";
 import { ifMissing, sizeOf } from "../disk";
-import { TransientError, withRetries } from "../retry";
 import type { Meter } from "../transfers";
-import { header, type Publishers, requireFile, type Response } from "./publishers";
+import { faultOf, type Publishers } from "./publishers";
 
 export interface Source {
   readonly url: string;
-  readonly headers?: Readonly<Record<string, string>>;
+  readonly authorization?: string;
 }
 
 /** What `If-Range` takes, so that the rest of another file is never joined to this one's start. */
@@ -24,21 +26,25 @@ export async function discardPartial(partial: string): Promise<void> {
 
 async function fetchRest(
   publishers: Publishers,
-  { url, headers }: Source,
+  { url, authorization }: Source,
   partial: string,
   meter: Meter,
 ): Promise<boolean> {
   const validator = await readFile(`${partial}.validator`, "utf8").catch(ifMissing);
   const have = validator ? await sizeOf(partial) : 0;
   const range = validator && have > 0 ? { range: `bytes=${have}-`, "if-range": validator } : undefined;
-  const response = await publishers.open(url, { ...headers, ...range });
+  const response = await publishers.open(url, withAuthorization({ headers: range }, authorization));
   const isRest = response.statusCode === 206;
   if (response.statusCode === 416 || (isRest && !header(response, "content-range")?.startsWith(`bytes ${have}-`))) {
     await response.body.dump();
     await discardPartial(partial);
     throw new TransientError(`${url} did not answer with the part that was asked for.`);
   }
-  await requireFile(url, response);
+  const fault = faultOf({ url, status: response.statusCode, headers: response.headers });
+  if (fault) {
+    await response.body.dump();
+    throw fault;
+  }
   if (!isRest) {
     await writeFile(partial, "");
     await writeFile(`${partial}.validator`, validatorOf(response));

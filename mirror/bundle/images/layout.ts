@@ -1,50 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { z } from "zod";
 import { replaceFile } from "../../../lib/write-file";
-import { OCI_INDEX, OCI_MANIFEST, Platform } from "../../images/store";
+import { type Manifest, parseManifest, platformOfConfig, REFERENCE_NAME } from "../../images/manifest";
 import { IMAGES_FOLDER } from "../../layout";
 import { hashFile, moveTo } from "../disk";
-
-export const Digest = z.string().regex(/^sha256:[\da-f]{64}$/);
-
-const Descriptor = z.object({ digest: Digest, platform: Platform.optional() });
-const Manifest = z.object({
-  schemaVersion: z.literal(2),
-  mediaType: z.string().optional(),
-  manifests: z.array(Descriptor).optional(),
-  config: Descriptor.optional(),
-  layers: z.array(Descriptor).default([]),
-});
-
-/** An image's manifest, or an index of several. */
-export interface Manifest {
-  readonly digest: string;
-  readonly bytes: Buffer;
-  readonly mediaType: string;
-  readonly children: readonly z.infer<typeof Descriptor>[];
-  readonly config: string | undefined;
-  /** The config and the layers. */
-  readonly blobs: readonly string[];
-}
-
-function parseManifest(digest: string, bytes: Buffer): Manifest {
-  const parsed = Manifest.safeParse(JSON.parse(bytes.toString()));
-  if (!parsed.success) throw new Error(`${digest} is neither an OCI manifest nor one of Docker's schema 2.`);
-  const { mediaType, manifests, config, layers } = parsed.data;
-  return {
-    digest,
-    bytes,
-    mediaType: mediaType ?? (manifests ? OCI_INDEX : OCI_MANIFEST),
-    children: manifests ?? [],
-    config: config?.digest,
-    blobs: [...(config ? [config] : []), ...layers].map((each) => each.digest),
-  };
-}
-
-function platformOfConfig(bytes: Buffer): z.infer<typeof Platform> | undefined {
-  return Platform.safeParse(JSON.parse(bytes.toString())).data;
-}
 
 export interface BundledImage {
   /** As the inventory and the lock spell it. */
@@ -75,16 +34,19 @@ export class ImageLayout {
     this.sound.add(digest);
   }
 
-  async manifest(digest: string): Promise<Manifest> {
-    return parseManifest(digest, await readFile(this.pathOf(digest)));
+  async manifest(digest: string): Promise<Manifest & { readonly bytes: Buffer }> {
+    const bytes = await readFile(this.pathOf(digest));
+    const manifest = parseManifest(bytes);
+    if (!manifest) throw new Error(`${digest} is neither an OCI manifest nor one of Docker's schema 2.`);
+    return { ...manifest, bytes };
   }
 
   /** The first part of an image that is missing or damaged. */
   async flawOf(digest: string): Promise<string | undefined> {
     if (!(await this.holds(digest))) return digest;
-    const { blobs, children } = await this.manifest(digest);
+    const { blobs, manifests = [] } = await this.manifest(digest);
     for (const blob of blobs) if (!(await this.holds(blob))) return blob;
-    for (const child of children) {
+    for (const child of manifests) {
       const flaw = await this.flawOf(child.digest);
       if (flaw) return flaw;
     }
@@ -92,19 +54,18 @@ export class ImageLayout {
   }
 
   async linuxArchitectures(digest: string): Promise<string[]> {
-    const { config, children } = await this.manifest(digest);
+    const { config, manifests = [] } = await this.manifest(digest);
     const platforms = config
-      ? [platformOfConfig(await readFile(this.pathOf(config)))]
-      : children.map((child) => child.platform);
+      ? [platformOfConfig(await readFile(this.pathOf(config.digest)))]
+      : manifests.map((child) => child.platform);
     return [...new Set(platforms.flatMap((each) => (each?.os === "linux" ? [each.architecture] : [])))];
   }
 
   async writeIndex(images: readonly BundledImage[]): Promise<void> {
     const manifests = await Promise.all(
-      images.map(async (image) => {
-        const { mediaType, digest, bytes } = await this.manifest(image.digest);
-        const annotations = { "org.opencontainers.image.ref.name": image.reference };
-        return { mediaType, digest, size: bytes.length, annotations };
+      images.map(async ({ digest, reference }) => {
+        const { mediaType, bytes } = await this.manifest(digest);
+        return { mediaType, digest, size: bytes.length, annotations: { [REFERENCE_NAME]: reference } };
       }),
     );
     replaceFile(join(this.root, "oci-layout"), JSON.stringify({ imageLayoutVersion: "1.0.0" }));

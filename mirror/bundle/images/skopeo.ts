@@ -1,9 +1,9 @@
 import { copyFile, mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { sha256 } from "../../../lib/digest";
+import { TransientError, withRetries } from "../../http/retry";
 import { ifMissing, runTool } from "../disk";
 import { NotPublished } from "../download/publishers";
-import { TransientError, withRetries } from "../retry";
 
 const SKOPEO = {
   name: "skopeo",

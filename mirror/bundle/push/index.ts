@@ -8,7 +8,8 @@ import { checksumsOf, type Contents } from "../contents";
 import { hashFile, ifMissing } from "../disk";
 import { ImageLayout } from "../images/layout";
 import { type Meter, type Pace, refuseIfAny, transferAll } from "../transfers";
-import { chooseRoot, HostedImage, type RegistryAccess } from "./hosted-registry";
+import type { Account } from "./account";
+import { chooseRoot, HostedImage } from "./hosted-registry";
 import { RawRepository } from "./raw-repository";
 
 /** Why a bundle does not go with this stack. The folder that it would be uploaded to follows from the stack alone. */
@@ -62,7 +63,7 @@ async function verifyBundle(root: string, contents: Contents, layout: ImageLayou
   );
 }
 
-export interface Destination extends RegistryAccess {
+export interface Destination extends Account {
   /** Absent where the files are in a folder on each host, and only images go to a server. */
   readonly bundleUrl: string | undefined;
   /** The API roots at which the hosts may look for a registry's images, in their order. */
@@ -101,7 +102,7 @@ async function imageItems({ images }: Contents, layout: ImageLayout, destination
   const items: Item[] = [];
   for (const image of images) {
     const { registry, digest } = image;
-    const root = roots.get(registry) ?? (await chooseRoot(destination.uploader, destination.rootsOf(registry)));
+    const root = roots.get(registry) ?? (await chooseRoot(destination.http, destination.rootsOf(registry)));
     roots.set(registry, root);
     const hosted = new HostedImage(destination, root, image);
     items.push({
@@ -123,8 +124,7 @@ export async function pushBundle(
 ): Promise<Pushed> {
   const layout = new ImageLayout(root);
   await verifyBundle(root, contents, layout, pace);
-  const { uploader, bundleUrl, authorization } = destination;
-  const raw = bundleUrl ? new RawRepository(uploader, bundleUrl, authorization) : undefined;
+  const raw = destination.bundleUrl ? new RawRepository(destination, destination.bundleUrl) : undefined;
   // A wrong address or password shows here, once, and not for each file.
   await raw?.checksums();
   const items = [...(raw ? fileItems(root, contents, raw) : []), ...(await imageItems(contents, layout, destination))];

@@ -1,10 +1,11 @@
-import { isWebPage } from "../../http/answers";
+import { type Answer, isWebPage } from "../../http/answers";
+import { type Request, withAuthorization } from "../../http/client";
+import { withRetries } from "../../http/retry";
 import { parseChecksums } from "../../inventory/files";
 import { CHECKSUMS } from "../../layout";
 import { formatChecksums } from "../contents";
-import { withRetries } from "../retry";
 import type { Meter } from "../transfers";
-import { type Reply, requireSuccess, type Upload, type Uploader } from "./uploader";
+import { type Account, requireSuccess } from "./account";
 
 type Checksums = ReadonlyMap<string, string>;
 
@@ -12,19 +13,14 @@ const SETTING = "mirror.bundleRepository";
 
 /** The bundle's folder on the mirror. */
 export class RawRepository {
-  private readonly headers: Record<string, string>;
-
   constructor(
-    private readonly uploader: Uploader,
+    private readonly account: Account,
     readonly url: string,
-    authorization: string | undefined,
-  ) {
-    this.headers = authorization ? { authorization } : {};
-  }
+  ) {}
 
   /** Of the bytes that it serves, whatever its SHA256SUMS says. */
   async sha256Of(path: string, meter: Meter): Promise<string | undefined> {
-    return (await this.get(path, meter))?.sha256;
+    return (await this.get(path, { meter, streamTo: () => () => undefined }))?.sha256;
   }
 
   async checksums(): Promise<Checksums> {
@@ -38,22 +34,19 @@ export class RawRepository {
     if (merged !== formatChecksums(listed)) await this.put(CHECKSUMS, Buffer.from(merged));
   }
 
-  put(path: string, body: Upload["body"], meter?: Meter): Promise<void> {
-    return withRetries(async () => {
-      requireSuccess(
-        await this.uploader.send("PUT", `${this.url}/${path}`, { headers: this.headers, body, meter }),
-        SETTING,
-      );
-    });
+  put(path: string, body: Request["body"], meter?: Meter): Promise<void> {
+    return withRetries(async () => requireSuccess(await this.send(path, { method: "PUT", body, meter }), SETTING));
   }
 
-  private get(path: string, meter?: Meter): Promise<Reply | undefined> {
-    return withRetries(async () => {
-      const reply = await this.uploader.send("GET", `${this.url}/${path}`, { headers: this.headers, meter });
-      if (reply.status === 404) return undefined;
-      requireSuccess(reply, SETTING);
-      if (!isWebPage(reply)) return reply;
-      throw new Error(`${reply.url} answered with a web page. Check mirror.url, and that no login page is in the way.`);
-    });
+  private async get(path: string, request: Request = {}): Promise<Answer | undefined> {
+    const answer = await this.send(path, request);
+    if (answer.status === 404) return undefined;
+    requireSuccess(answer, SETTING);
+    if (!isWebPage(answer)) return answer;
+    throw new Error(`${answer.url} answered with a web page. Check mirror.url, and that no login page is in the way.`);
+  }
+
+  private send(path: string, request: Request): Promise<Answer> {
+    return this.account.http.send(`${this.url}/${path}`, withAuthorization(request, this.account.authorization));
   }
 }

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import tls from "node:tls";
-import { proxyFor } from "../../../mirror/bundle/download/publishers";
+import { Publishers } from "../../../mirror/bundle/download/publishers";
 import { listedChecksum } from "../../../mirror/bundle/operator/downloads";
 import { mirrorCertificates } from "../../../sandbox/stand-ins/nexus/certificates";
 import { type Handler, hash, make, serve, temporary } from "./support";
@@ -188,7 +188,7 @@ test("takes a chart from a registry, checks it against its layer's digest, and k
   const registry: Handler = ({ url = "", headers }, response) => {
     if (url === "/token?scope=repository%3Acharts%2Fapp%3Apull") return response.end('{"access_token":"t"}');
     if (headers.authorization !== "Bearer t")
-      return response.writeHead(401, { "www-authenticate": 'Bearer realm="/token"' }).end();
+      return response.writeHead(401, { "www-authenticate": `Bearer realm="https://${headers.host}/token"` }).end();
     if (url === "/v2/charts/app/manifests/1.0.0") return response.end(JSON.stringify({ layers }));
     response.writeHead(307, { location: `https://127.0.0.1:${storage.port}/blob` }).end();
   };
@@ -211,21 +211,21 @@ test("takes the SHA-1 lists that some Pulumi providers publish", async () => {
 });
 
 test.each([
-  [{}, undefined],
-  [{ HTTPS_PROXY: "http://p:1", HTTP_PROXY: "http://q:1" }, "p:1"],
-  [{ https_proxy: "p:1" }, "p:1"],
-  [{ HTTP_PROXY: "http://q:1" }, "q:1"],
-  [{ HTTPS_PROXY: "p:1", NO_PROXY: "" }, "p:1"],
-  [{ HTTPS_PROXY: "p:1", NO_PROXY: "ample.test,example.test:8443," }, "p:1"],
-  ...["*", "example.test", ".example.test", "*.example.test", "a, DL.example.test:443"].map(
-    (no_proxy): [Record<string, string>, undefined] => [{ HTTPS_PROXY: "p:1", no_proxy }, undefined],
-  ),
-])("with %j the proxy is %s", (env, proxy) => {
-  expect(proxyFor(new URL("https://dl.example.test/file"), env)?.host).toBe(proxy);
+  ["HTTP_PROXY", "http://", "", true],
+  ["http_proxy", "", "example.test", true],
+  ["HTTPS_PROXY", "http://", "", false],
+  ["HTTP_PROXY", "http://", "a, 127.0.0.1", false],
+])("with %s=%sHOST and NO_PROXY=%s, plain HTTP goes to the proxy: %s", async (name, scheme, NO_PROXY, proxied) => {
+  const [origin, proxy] = [await serve((_, response) => response.end("direct")), await serve(() => {})];
+  proxy.server.on("connect", (_, client) => client.end("HTTP/1.1 403 No\r\n\r\n"));
+  const publishers = new Publishers({ [name]: `${scheme}127.0.0.1:${proxy.port}`, NO_PROXY });
+  const text = await publishers.text(origin.url).catch(String);
+  await publishers.close();
+  expect(text).toMatch(proxied ? new RegExp(`403.*the proxy 127.0.0.1:${proxy.port}`) : /^direct$/);
 });
 
 test("an unusable proxy is named without its password", () => {
-  const choose = () => proxyFor(new URL("https://example.test"), { HTTPS_PROXY: "socks5://me:hunter2@p" });
+  const choose = () => new Publishers({ HTTPS_PROXY: "socks5://me:hunter2@p" });
   expect(choose).toThrow("HTTPS_PROXY is not");
   expect(choose).not.toThrow("hunter2");
 });

@@ -10,11 +10,15 @@ const certificates = mirrorCertificates(["mirror.test"]);
 export async function startHosted(root = "/repository/images/v2") {
   const { caCertificate, certificate: cert, key } = await certificates;
   const stored = new Map<string, Buffer>();
-  const state = { realm: "/token", fault: undefined as ((...args: Parameters<Handler>) => unknown) | undefined };
+  const state = { realm: undefined, fault: undefined as ((...args: Parameters<Handler>) => unknown) | undefined };
 
   const registry: Handler = ({ method, url = "", headers }, response, body) => {
     if (headers.authorization !== "Bearer granted") {
-      return response.writeHead(401, { "www-authenticate": `Bearer realm="${state.realm}",service="s"` }).end();
+      return response
+        .writeHead(401, {
+          "www-authenticate": `Bearer realm="${state.realm ?? `https://${request.headers.host}/token`}",service="s"`,
+        })
+        .end();
     }
     const { pathname, searchParams } = new URL(url, "https://mirror.test");
     const [, image, kind, reference = ""] = /^(.*)\/(manifests|blobs)\/(.*)$/.exec(pathname) ?? [];

@@ -1,7 +1,9 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Destination, pushBundle } from "../../../mirror/bundle/push";
-import { pushAuthorization, Uploader } from "../../../mirror/bundle/push/uploader";
+import { pushAuthorization } from "../../../mirror/bundle/push/account";
+import { MirrorClient } from "../../../mirror/http/mirror";
+import { labSite } from "../../support/sites";
 import { ACCOUNT, BASIC, startHosted } from "./hosted";
 import { digestOf, hash, make, pace, serve, stubSkopeo, temporary, wanted, writeImage } from "./support";
 
@@ -20,10 +22,11 @@ async function setUp(registryRoot?: string) {
 
   const mirror = await startHosted(registryRoot);
   const push = async (change: Partial<Destination> = {}, caCertificate = mirror.caCertificate) => {
-    const uploader = new Uploader({ addressOf: () => "127.0.0.1", caCertificate });
+    const reached = { url: mirror.url, address: "127.0.0.1", caCertificate };
+    const http = new MirrorClient({ ...labSite(), mirror: { ...labSite().mirror, ...reached } });
     const rootsOf = () => [`${mirror.url}/repository/images/v2`, `${mirror.url}/v2/images`];
-    const destination = { uploader, rootsOf, bundleUrl: mirror.url + FOLDER, authorization: BASIC, overwrite: false };
-    return pushBundle(root, contents, { ...destination, ...change }, pace).finally(() => uploader.close());
+    const destination = { http, rootsOf, bundleUrl: mirror.url + FOLDER, authorization: BASIC, overwrite: false };
+    return pushBundle(root, contents, { ...destination, ...change }, pace).finally(() => http.close());
   };
   return { ...mirror, root, digest, push };
 }
@@ -106,7 +109,7 @@ test("gives the password to no other server", async () => {
   const { push, state } = await setUp();
   const other = await serve((_request, response) => response.writeHead(404).end());
   state.realm = `${other.url}/token`;
-  await expect(push()).rejects.toThrow("so it was not sent");
+  await expect(push()).rejects.toThrow("so the password was not sent");
   expect(other.requests).toEqual([]);
 
   const first = await serve((_request, response) => response.writeHead(307, { location: other.url }).end());

@@ -87,9 +87,9 @@ test("with the mirror down, a copy serves only if it is intact and came from tha
   nexus.setFaults([{ kind: "down" }]);
   expect(await fetchCilium()).toBe(PATH);
   const another = { ...nexus.site, mirror: { ...nexus.site.mirror, bundleRepository: "another" } };
-  await expect(fetchCilium(another)).rejects.toThrow("could not be fetched");
+  await expect(fetchCilium(another)).rejects.toThrow(/The request for .* failed/);
   writeFileSync(PATH, "edited");
-  await expect(fetchCilium()).rejects.toThrow("could not be fetched");
+  await expect(fetchCilium()).rejects.toThrow(/The request for .* failed/);
 });
 
 test("with a lock, a chart is verified against it, and a copy that matches needs no mirror", async () => {

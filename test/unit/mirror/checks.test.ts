@@ -466,7 +466,7 @@ describe("a password", () => {
     const challenge = { "www-authenticate": 'Bearer realm="https://localhost:1/token"' };
     const root = `${await front((_, response) => response.writeHead(401, challenge).end())}/v2`;
     expect(await as(password, { registries: { ...nexus.site.mirror.registries, "ghcr.io": root } })).toEqual(
-      only(/^mirror-token .*localhost:1\/token, to which containerd would send the mirror's password/),
+      only(/^mirror-token .*localhost:1\/token, so the password was not sent/),
     );
   });
 });

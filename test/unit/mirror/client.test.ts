@@ -5,7 +5,7 @@ import { createServer as createTlsServer } from "node:https";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { cacheCharts, cacheChartsOffline } from "../../../mirror/charts";
-import { withClient } from "../../../mirror/http/client";
+import { withClient } from "../../../mirror/http/mirror";
 import { Registry } from "../../../mirror/images/registry";
 import { examine } from "../../../mirror/images/store";
 import { authority } from "../../support/authorities";
@@ -34,24 +34,29 @@ async function withServer(server, protocol, caCertificate, use) {
 const getFrom = (server, protocol = "http", caCertificate?) =>
   withServer(server, protocol, caCertificate, (client, url) => client.get(`${url}/kubelet`));
 
-describe("a proxy that is still fetching", () => {
-  function answeringAfter(seconds) {
-    jest.useFakeTimers({ doNotFake: ["nextTick", "setImmediate"] });
-    jest.spyOn(console, "error").mockImplementation();
-    return createServer((request, response) => {
+// One test, since undici's timers would not outlive a change of clocks.
+test("a proxy that is still fetching is waited for, aloud, and named as the cause when the time is up", async () => {
+  jest.useFakeTimers({ doNotFake: ["nextTick", "setImmediate", "queueMicrotask"] });
+  jest.spyOn(console, "error").mockImplementation();
+  const answeringAfter = (seconds) =>
+    createServer((request, response) => {
       jest.advanceTimersByTime(seconds * 1000);
       response.end(request.headers["user-agent"]);
     });
-  }
+  expect(String((await getFrom(answeringAfter(590))).body)).toBe("gpuplane");
+  expect(console.error).toHaveBeenCalledWith(expect.stringMatching(/kubelet, which a proxy may still be fetching/));
+  await expect(getFrom(answeringAfter(610))).rejects.toThrow(/Run the same command again/);
+});
 
-  test("is waited for, aloud, by a client that names itself", async () => {
-    expect(String((await getFrom(answeringAfter(300))).body)).toBe("gpuplane");
-    expect(console.error).toHaveBeenCalledWith(expect.stringMatching(/kubelet, which a proxy may still be fetching/));
-  });
-
-  test("is named as the cause when the time is up", async () => {
-    await expect(getFrom(answeringAfter(601))).rejects.toThrow(/Run the same command again/);
-  });
+test.each([
+  ["a read", {}, {}, 2],
+  ["a write", { method: "PUT" }, {}, 1],
+  ["a read that is to wait for an hour", {}, { "retry-after": "3600" }, 1],
+])("after a 503, only a read that may be is sent again: %s", async (_, request, headers, times) => {
+  let asked = 0;
+  const server = createServer((_request, response) => response.writeHead(++asked > 1 ? 200 : 503, headers).end());
+  const { status } = await withServer(server, "http", undefined, (client, url) => client.send(url, request));
+  expect([asked, status]).toEqual([times, times > 1 ? 200 : 503]);
 });
 
 test("the issuing CA is enough, without its root, and another is not", async () => {
