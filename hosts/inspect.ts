@@ -53,7 +53,7 @@ export async function inspect(site: Site, secrets: Secrets, stackName: string | 
   const hosts = facts.hosts.map((host) => ({
     node: host.node,
     machine: host.machine,
-    standing: { prepared: host.prepared, joined: isMember(facts, host) || host.standing === "unfinished" },
+    progress: { prepared: host.prepared, joined: isMember(facts, host) || host.membership === "unfinished" },
   }));
   const findings = [
     ...memory.findings,

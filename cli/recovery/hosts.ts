@@ -2,17 +2,15 @@ import { listedNodes } from "../../config/topology";
 import { formatFindings } from "../../hosts/checks/format";
 import { expiringWithin, renewCertificates, SOON_DAYS } from "../../hosts/recovery/renew";
 import { planReset, resetHosts } from "../../hosts/recovery/reset";
-import { type HostState, surveyHosts } from "../../hosts/recovery/survey";
+import { type RecoveryFacts, surveyHosts } from "../../hosts/recovery/survey";
 import { columns } from "../../lib/columns";
 import type { StackOptions } from "../project";
 import { confirm, type Confirmation, namesOf, openContext, say, timeText } from "./context";
 
-function rowsOf(host: HostState): string[][] {
-  const [expired, soon] = [expiringWithin(host, 0), expiringWithin(host, SOON_DAYS)];
-  return Object.entries(host.expiries).map(([name, end]) => {
-    const days = Math.floor((end.getTime() - host.now.getTime()) / 86_400_000);
-    const left = expired.includes(name) ? "EXPIRED" : `${days} days${soon.includes(name) ? ", due" : ""}`;
-    return [host.node.name, name, timeText(end), left];
+function rowsOf({ node, certificates }: RecoveryFacts): string[][] {
+  return certificates.map(({ name, expires, daysLeft }) => {
+    const left = daysLeft <= 0 ? "EXPIRED" : `${Math.floor(daysLeft)} days${daysLeft <= SOON_DAYS ? ", due" : ""}`;
+    return [node.name, name, timeText(new Date(expires)), left];
   });
 }
 
@@ -26,8 +24,8 @@ export async function runCerts(flags: StackOptions & { json?: boolean }, renew: 
     );
   }
   const { reached, unreached } = await surveyHosts(remote, site.nodes);
-  const listed = reached.flatMap(({ node, expiries }) =>
-    Object.entries(expiries).map(([name, expires]) => ({ node: node.name, name, expires })),
+  const listed = reached.flatMap(({ node, certificates }) =>
+    certificates.map(({ name, expires }) => ({ node: node.name, name, expires: new Date(expires) })),
   );
   console.log(
     flags.json

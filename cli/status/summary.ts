@@ -55,9 +55,9 @@ function gpuUse({ site }: Snapshot, cluster: ClusterState, node: string, pods: r
 function nodeSummary(snapshot: Snapshot, { name, role, state, gpu }: SiteNode, pods: readonly Pod[]): NodeSummary {
   const { cluster, unreached } = snapshot;
   const object = named(cluster?.nodes, name);
-  const standing = object ? (holds(object, "Ready") ? "Ready" : "NotReady") : cluster ? "not joined" : "unknown";
+  const readiness = object ? (holds(object, "Ready") ? "Ready" : "NotReady") : cluster ? "not joined" : "unknown";
   const marks = [
-    state === "offline" ? "offline" : standing,
+    state === "offline" ? "offline" : readiness,
     object?.spec?.unschedulable && "cordoned",
     unreached.some(({ node }) => node.name === name) && "no SSH",
   ];

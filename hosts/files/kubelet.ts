@@ -1,7 +1,7 @@
 import type { Site, SiteNode } from "../../config/site";
 import { mergeOverrides, valueAt } from "../../lib/merge";
 import { quantity } from "../../lib/quantity";
-import { ETCD_FOLDER, KUBELET_FOLDER } from "../machine/wanted";
+import { ETCD_FOLDER, KUBELET_FOLDER } from "../survey/machine/wanted";
 import { CIPHER_SUITES } from "./control-plane";
 import { type HostFile, managedFile, yamlFile } from "./host-file";
 import { POD_RESOLV_CONF } from "./os";

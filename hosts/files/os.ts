@@ -1,7 +1,7 @@
 import type { Site, SiteNode } from "../../config/site";
 import { hostsFileLine, MELLANOX, staticHosts } from "../../config/topology";
-import { KUBERNETES_MODULES, RDMA_DRIVERS, RDMA_MODULES } from "../machine/wanted";
-import { managedFile, type HostFile } from "./host-file";
+import { KUBERNETES_MODULES, RDMA_DRIVERS, RDMA_MODULES } from "../survey/machine/wanted";
+import { type HostFile, managedFile } from "./host-file";
 import { selinuxFiles } from "./selinux";
 
 export const POD_RESOLV_CONF = "/etc/gpuplane/resolv.conf";

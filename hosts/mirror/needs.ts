@@ -2,11 +2,11 @@ import type { Secrets } from "../../config/secrets";
 import type { Site, SiteNode } from "../../config/site";
 import type { Finding } from "../../lib/finding";
 import type { HostNeeds, Part } from "../../mirror/checks/needs";
-import { machineFunctions } from "../machine";
-import { Report } from "../machine/parse/report";
-import { parseSystem } from "../machine/parse/system";
 import { runAsRoot } from "../ssh/session";
 import type { HostFacts } from "../survey/facts";
+import { machineFunctions } from "../survey/machine";
+import { parseSystem } from "../survey/machine/system";
+import { Report } from "../survey/report";
 
 interface Recorded {
   readonly step: string;

@@ -34,9 +34,7 @@ export function isListedByCluster(facts: Facts, node: SiteNode): boolean {
 /** A host that has left may be anybody's by now, so it is reset only while it is provably ours. */
 function isOursToReset(facts: Facts, node: SiteNode): boolean {
   const host = node.state === "absent" ? hostOf(facts, node.name) : undefined;
-  return (
-    host !== undefined && (isMember(facts, host) || host.standing === "unfinished" || host.unfinished === "cleaning")
-  );
+  return host !== undefined && (isMember(facts, host) || host.membership === "unfinished" || host.cleaning);
 }
 
 export function isDeparting(facts: Facts, node: SiteNode): boolean {

@@ -53,7 +53,7 @@ function membershipRuns(
 ): Record<"ticket" | "membership", Run> {
   if (bootstraps(site, facts, host)) return { ticket: SPENT, membership: fresh("init", nonce) };
   if (needsToJoin(host)) {
-    const join = fresh(host.standing === "unfinished" ? "join-again" : "join", nonce);
+    const join = fresh(host.membership === "unfinished" ? "join-again" : "join", nonce);
     return { ticket: join, membership: join };
   }
   const record = host.records.membership;
@@ -93,7 +93,7 @@ function runsOf(site: Site, facts: Facts, node: SiteNode, hasImages: boolean, no
 }
 
 function joinNotices(site: Site, facts: Facts, host: HostFacts): string[] {
-  if (host.standing === "unfinished") return ["its kubeadm run did not finish, and will be started again"];
+  if (host.membership === "unfinished") return ["its kubeadm run did not finish, and will be started again"];
   if (bootstraps(site, facts, host) || !liveNode(facts, host.node.name)) return [];
   const etcd = isControlPlane(host.node) ? ", in place of its old etcd member" : "";
   return [`has been reinstalled or reset, and will join again${etcd}`];

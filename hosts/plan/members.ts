@@ -29,15 +29,15 @@ export function electClusterId(voters: readonly Pick<HostFacts, "node" | "cluste
 }
 
 const ourClusterId = oncePer(({ hosts }: Facts) =>
-  electClusterId(hosts.filter((host) => host.standing === "member" && (host.records.membership || host.attempted))),
+  electClusterId(hosts.filter((host) => host.membership === "member" && (host.records.membership || host.attempted))),
 );
 
 export function isMember(facts: Facts, host: HostFacts): boolean {
-  return host.standing === "member" && host.clusterId === ourClusterId(facts);
+  return host.membership === "member" && host.clusterId === ourClusterId(facts);
 }
 
 export function needsToJoin(host: HostFacts): boolean {
-  return host.standing === "blank" || host.standing === "unfinished";
+  return host.membership === "blank" || host.membership === "unfinished";
 }
 
 export const memberControlPlanes = oncePer((facts: Facts): readonly HostFacts[] =>
@@ -67,7 +67,7 @@ export function bootstrapNode(site: Site, facts: Facts): HostFacts | undefined {
   const allSeen = allControlPlanesAnswered(site, facts) && !site.offlineNodes.some(isControlPlane);
   if (facts.stack?.hadCluster || !allSeen || !noMembers) return undefined;
   const planes = presentHosts(facts).filter((host) => isControlPlane(host.node));
-  return planes.find((host) => host.standing === "unfinished") ?? planes[0];
+  return planes.find((host) => host.membership === "unfinished") ?? planes[0];
 }
 
 /** Any healthy control plane serves. The last one is kept while it can, since a change runs the cluster's steps again. */

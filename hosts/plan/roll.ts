@@ -36,7 +36,7 @@ export function controlPlaneRun(site: Site, facts: Facts, host: HostFacts | unde
 
 /** Fetched in the run that renews it, so that the stack never holds credentials older than the host's. */
 export function kubeconfigRun(site: Site, facts: Facts, adminNode: HostFacts | undefined, nonce: string): Run {
-  const renewed = adminNode?.standing === "member" && reissuesCertificates(site, facts, adminNode);
+  const renewed = adminNode?.membership === "member" && reissuesCertificates(site, facts, adminNode);
   return renewed ? fresh("renewed", nonce) : recordedRun(adminNode, "kubeconfig", nonce);
 }
 

@@ -14,7 +14,7 @@ export interface BackupOptions {
 export function chooseSource(site: Site, { reached, unreached }: Hosts, options: BackupOptions): SiteNode {
   const clusterId = clusterIdOf(site, reached);
   const members = reached.filter(
-    (host) => host.standing === "member" && belongsTo(site, clusterId, host) && host.restoring === undefined,
+    (host) => host.membership === "member" && belongsTo(site, clusterId, host) && host.restoring === undefined,
   );
   const allowed = members.filter(({ node }) => options.node === undefined || node.name === options.node);
   const source = allowed.find((host) => host.hasQuorum) ?? (options.withoutQuorum ? allowed[0] : undefined);

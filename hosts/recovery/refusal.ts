@@ -2,7 +2,7 @@ import type { Site } from "../../config/site";
 import type { Finding } from "../../lib/finding";
 import { formatFindings } from "../checks/format";
 import { electClusterId } from "../plan/members";
-import type { Hosts, HostState } from "./survey";
+import type { Hosts, RecoveryFacts } from "./survey";
 
 /** docs/recovery.md lists them. None can be waived. */
 export const RECOVERY_CHECKS = [
@@ -42,7 +42,7 @@ export function refuseIfAny(findings: readonly Finding[]): void {
 export class HostFailure extends Error {}
 
 /** Whether gpuplane made this host a member, as this node of a cluster at this address. */
-function joinedAsListed(site: Site, { node, joinedWith }: HostState): boolean {
+function joinedAsListed(site: Site, { node, joinedWith }: RecoveryFacts): boolean {
   return (
     joinedWith["nodes[].name"] === node.name &&
     joinedWith["nodes[].address"] === node.address &&
@@ -51,17 +51,17 @@ function joinedAsListed(site: Site, { node, joinedWith }: HostState): boolean {
 }
 
 /** The cluster that most of those hosts belong to. */
-export function clusterIdOf(site: Site, hosts: readonly HostState[]): string | undefined {
+export function clusterIdOf(site: Site, hosts: readonly RecoveryFacts[]): string | undefined {
   return electClusterId(hosts.filter((host) => host.clusterId && joinedAsListed(site, host)));
 }
 
 /** The CA decides. Where it has been wiped, our own marks do. */
-export function belongsTo(site: Site, clusterId: string | undefined, host: HostState): boolean {
+export function belongsTo(site: Site, clusterId: string | undefined, host: RecoveryFacts): boolean {
   if (host.clusterId) return host.clusterId === clusterId;
   return joinedAsListed(site, host) || (host.restoring !== undefined && host.restoring === clusterId);
 }
 
-export function foreignHost(host: HostState): Finding {
+export function foreignHost(host: RecoveryFacts): Finding {
   const what = host.clusterId ? "a node of another cluster" : "parts of a Kubernetes node that are not provably ours";
   return refusal("recovery-foreign-host", [host.node.name], {
     found: `the host holds ${what}: ${host.traces.join(", ")}`,
@@ -72,7 +72,7 @@ export function foreignHost(host: HostState): Finding {
   });
 }
 
-export function busyHosts(hosts: readonly HostState[]): Finding[] {
+export function busyHosts(hosts: readonly RecoveryFacts[]): Finding[] {
   return hosts
     .filter((host) => host.busy)
     .map((host) =>

@@ -3,11 +3,10 @@ import { isControlPlane } from "../../config/topology";
 import { isAuthority } from "../plan/certificates";
 import { belongsTo, busyHosts, clusterIdOf, foreignHost, refusal, refuseIfAny, unreachedHosts } from "./refusal";
 import { onEach, recoveryStep, type Remote } from "./remote";
-import { type Hosts, type HostState, surveyHosts } from "./survey";
+import { type Hosts, type RecoveryFacts, surveyHosts } from "./survey";
 
 /** kubelet renews its own certificate before the last 36 days of its year, so one within this has failed to. */
 export const SOON_DAYS = 30;
-const DAY_MS = 86_400_000;
 
 export interface RenewalPlan {
   /** Control planes with an expired certificate. None of them may be able to serve until the others are renewed too. */
@@ -16,19 +15,17 @@ export interface RenewalPlan {
   readonly workers: readonly SiteNode[];
 }
 
-export function expiringWithin({ expiries, now }: HostState, days: number): string[] {
-  return Object.entries(expiries).flatMap(([name, end]) =>
-    end.getTime() - now.getTime() <= days * DAY_MS ? [name] : [],
-  );
+export function expiringWithin({ certificates }: RecoveryFacts, days: number): string[] {
+  return certificates.flatMap(({ name, daysLeft }) => (daysLeft <= days ? [name] : []));
 }
 
-export function kubeletIsDue(host: HostState): boolean {
-  return !host.expiries["kubelet-client"] || expiringWithin(host, SOON_DAYS).includes("kubelet-client");
+export function kubeletIsDue({ certificates }: RecoveryFacts): boolean {
+  return !certificates.some(({ name, daysLeft }) => name === "kubelet-client" && daysLeft > SOON_DAYS);
 }
 
 export function planRenewal(site: Site, hosts: Hosts): RenewalPlan {
   const clusterId = clusterIdOf(site, hosts.reached);
-  const members = hosts.reached.filter((host) => host.standing === "member");
+  const members = hosts.reached.filter((host) => host.membership === "member");
   const planes = members.filter((host) => isControlPlane(host.node));
   refuseIfAny([
     ...unreachedHosts(hosts, "To go on without it, set `state: offline`."),
@@ -56,7 +53,7 @@ export function planRenewal(site: Site, hosts: Hosts): RenewalPlan {
       }),
     ]);
   }
-  const hasExpired = (host: HostState): boolean => expiringWithin(host, 0).length > 0;
+  const hasExpired = (host: RecoveryFacts): boolean => expiringWithin(host, 0).length > 0;
   return {
     expired: planes.filter(hasExpired).map(({ node }) => node),
     valid: planes.filter((host) => !hasExpired(host)).map(({ node }) => node),

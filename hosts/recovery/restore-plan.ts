@@ -5,11 +5,11 @@ import type { Finding } from "../../lib/finding";
 import type { Contents } from "./archive/contents";
 import { belongsTo, busyHosts, clusterIdOf, foreignHost, refusal, refuseIfAny, unreachedHosts } from "./refusal";
 import { kubeletIsDue } from "./renew";
-import type { Hosts, HostState } from "./survey";
+import type { Hosts, RecoveryFacts } from "./survey";
 
 export interface RestorePlan {
   /** The members of the restored etcd. */
-  readonly controlPlanes: readonly HostState[];
+  readonly controlPlanes: readonly RecoveryFacts[];
   /** Those of them that have nothing of Kubernetes, and are prepared first. */
   readonly bare: readonly SiteNode[];
   /** Those that get the steps of a new member afterwards. */
@@ -22,7 +22,7 @@ export interface RestorePlan {
   readonly workersToJoin: readonly SiteNode[];
 }
 
-function otherCluster(site: Site, backup: Contents, hosts: readonly HostState[]): Finding[] {
+function otherCluster(site: Site, backup: Contents, hosts: readonly RecoveryFacts[]): Finding[] {
   const vouchedFor = hosts.some((host) => host.clusterId === backup.clusterId);
   const hostsHaveAnother = !vouchedFor && clusterIdOf(site, hosts) !== undefined;
   // A cluster can be renamed, so its name counts only where no host knows its CA.
@@ -45,7 +45,7 @@ function otherCluster(site: Site, backup: Contents, hosts: readonly HostState[])
   ];
 }
 
-function unfitVersion(site: Site, backup: Contents, host: HostState): Finding[] {
+function unfitVersion(site: Site, backup: Contents, host: RecoveryFacts): Finding[] {
   const version = host.kubernetes ?? site.versions.kubernetes;
   const ahead = (coerce(version)?.minor ?? NaN) - (coerce(backup.kubernetes)?.minor ?? NaN);
   if (ahead === 0 || ahead === 1) return [];
@@ -101,18 +101,20 @@ export function planRestore(site: Site, backup: Contents, hosts: Hosts): Restore
   refuseIfAny([
     ...unreachedHosts(hosts, "To go on without a worker, set `state: offline`."),
     ...membersAtLarge(site, backup, hosts),
-    ...present.filter((host) => host.standing !== "blank" && !belongsTo(site, backup.clusterId, host)).map(foreignHost),
+    ...present
+      .filter((host) => host.membership !== "blank" && !belongsTo(site, backup.clusterId, host))
+      .map(foreignHost),
     ...planes.flatMap((host) => unfitVersion(site, backup, host)),
     ...busyHosts(present),
   ]);
-  const nodesOf = (states: readonly HostState[]): SiteNode[] => states.map(({ node }) => node);
+  const nodesOf = (states: readonly RecoveryFacts[]): SiteNode[] => states.map(({ node }) => node);
   return {
     controlPlanes: planes,
-    bare: nodesOf(planes.filter((host) => host.standing === "blank" && host.restoring === undefined)),
+    bare: nodesOf(planes.filter((host) => host.membership === "blank" && host.restoring === undefined)),
     rebuilt: nodesOf(planes.filter((host) => !host.whole)),
-    workers: nodesOf(workers.filter((host) => host.standing === "member")),
-    workersToRenew: nodesOf(workers.filter((host) => host.standing === "member" && kubeletIsDue(host))),
-    workersToJoin: nodesOf(workers.filter((host) => host.standing !== "member")),
+    workers: nodesOf(workers.filter((host) => host.membership === "member")),
+    workersToRenew: nodesOf(workers.filter((host) => host.membership === "member" && kubeletIsDue(host))),
+    workersToJoin: nodesOf(workers.filter((host) => host.membership !== "member")),
   };
 }
 

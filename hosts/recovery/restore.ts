@@ -22,7 +22,7 @@ async function checkBareHosts({ site, secrets }: Remote, plan: RestorePlan): Pro
   const hosts = surveyed.flatMap((each) => ("host" in each ? [each.host] : []));
   const findings = checkHosts(
     site,
-    hosts.map(({ node, machine, prepared }) => ({ node, machine, standing: { prepared, joined: !isBare(node.name) } })),
+    hosts.map(({ node, machine, prepared }) => ({ node, machine, progress: { prepared, joined: !isBare(node.name) } })),
   );
   refuseIfAny([
     ...surveyed.flatMap((each) => ("finding" in each ? [each.finding] : [])),

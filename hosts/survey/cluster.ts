@@ -6,7 +6,7 @@ import { quantity } from "../../lib/quantity";
 import { taintText } from "../node-marks";
 import { GPU_LIMIT } from "../steps/cluster";
 import type { ClusterFacts, NodeFacts } from "./facts";
-import type { Lines } from "./lines";
+import type { Report } from "./report";
 
 /** What both the cluster and the stack's state tell. */
 export interface Shared {
@@ -38,17 +38,17 @@ function volumesDeletedByName(table: string): string[] {
   });
 }
 
-export function parseLayerFacts(lines: Lines): LayerFacts {
-  const secrets = lines
+export function parseLayerFacts(report: Report): LayerFacts {
+  const secrets = report
     .answer("issued")
     .split("\n")
     .map((line) => line.split("|"));
   return {
-    chartVersions: Object.fromEntries(lines.all("chart").map(([release = "", version]) => [release, version])),
-    gatewayApiVersion: lines.answer("gatewayApi") || undefined,
-    hasNvidiaPlugin: lines.answer("nvidiaPlugin") !== "",
-    volumesDeletedByName: volumesDeletedByName(lines.answer("volumes")),
-    trustedRoots: fingerprints(lines.answer("roots")),
+    chartVersions: Object.fromEntries(report.rows("chart").map(([release = "", version]) => [release, version])),
+    gatewayApiVersion: report.answer("gatewayApi") || undefined,
+    hasNvidiaPlugin: report.answer("nvidiaPlugin") !== "",
+    volumesDeletedByName: volumesDeletedByName(report.answer("volumes")),
+    trustedRoots: fingerprints(report.answer("roots")),
     issued: secrets
       .filter(([, issuer]) => issuer === CA_ISSUER)
       .map(([secret = "", , root = ""]) => ({ secret, root: Buffer.from(root, "base64").toString() })),
@@ -86,26 +86,26 @@ function table(text: string, separator: string): string[][] {
   return text.split("\n").flatMap((line) => (line ? [line.split(separator)] : []));
 }
 
-export function parseApiVersion(lines: Lines): string {
-  return version.parse(JSON.parse(lines.answer("version"))).gitVersion;
+export function parseApiVersion(report: Report): string {
+  return version.parse(JSON.parse(report.answer("version"))).gitVersion;
 }
 
 /** Undefined unless every question was answered. */
-export function parseCluster(lines: Lines): ClusterFacts | undefined {
-  if (lines.value("cluster") !== "complete") return undefined;
-  const [secretName, manager, root = ""] = lines.answer("caSecret").split("|");
-  const [issuerName, issuerSecret] = lines.answer("issuer").split("|");
+export function parseCluster(report: Report): ClusterFacts | undefined {
+  if (report.value("cluster") !== "complete") return undefined;
+  const [secretName, manager, root = ""] = report.answer("caSecret").split("|");
+  const [issuerName, issuerSecret] = report.answer("issuer").split("|");
   return {
-    version: parseApiVersion(lines),
-    nodes: parseNodes(lines.answer("nodes")),
-    etcd: table(lines.values("etcd").join("\n"), " ").map(([id = "", address = "", kind, health]) => ({
+    version: parseApiVersion(report),
+    nodes: parseNodes(report.answer("nodes")),
+    etcd: table(report.values("etcd").join("\n"), " ").map(([id = "", address = "", kind, health]) => ({
       id,
       address,
       learner: kind === "learner",
       healthy: health === "healthy",
     })),
-    vipHolder: lines.answer("vipHolder") || undefined,
-    pods: table(lines.answer("pods"), "|").map(
+    vipHolder: report.answer("vipHolder") || undefined,
+    pods: table(report.answer("pods"), "|").map(
       ([name = "", node = "", owner = "", limits = "", scheduler, memory = ""]) => ({
         name,
         node,
@@ -116,14 +116,14 @@ export function parseCluster(lines: Lines): ClusterFacts | undefined {
         staysOnNode: ["DaemonSet", "Node"].includes(owner),
       }),
     ),
-    helm: table(lines.answer("helm"), " ").map(([namespace = "", name = "", , status = ""]) => ({
+    helm: table(report.answer("helm"), " ").map(([namespace = "", name = "", , status = ""]) => ({
       namespace,
       name,
       status,
     })),
-    crds: lines.values("crd"),
-    ...parseLayerFacts(lines),
-    corefile: lines.answer("coredns"),
+    crds: report.values("crd"),
+    ...parseLayerFacts(report),
+    corefile: report.answer("coredns"),
     caSecret: secretName
       ? { ours: manager === MANAGED_BY.value, root: Buffer.from(root, "base64").toString() }
       : undefined,

@@ -1,7 +1,7 @@
 import type { SiteNode } from "../../config/site";
-import type { MachineFacts } from "../machine";
 import type { HostAccess } from "../ssh/access";
 import type { LayerFacts } from "./cluster";
+import type { MachineFacts } from "./machine";
 import type { StackMemory } from "./state";
 
 /** A managed thing on a host: how a step left it, and how it is now. */
@@ -73,28 +73,37 @@ export interface CertificateFacts {
   readonly name: string;
   /** By the host's own clock; negative once it has expired. */
   readonly daysLeft: number;
+  /** In milliseconds since 1970. */
+  readonly expires: number;
 }
 
-/** What gpuplane and kubeadm have left on a host. */
-export interface Installation {
+/** What every survey says of a host. */
+export interface MembershipFacts {
+  /** A step of gpuplane's is running there. */
   readonly busy: boolean;
-  readonly prepared: boolean;
-  readonly standing: "blank" | "unfinished" | "member" | "leftovers";
+  readonly membership: "blank" | "unfinished" | "member" | "leftovers";
   /** The mark of our own init or join is there. */
   readonly attempted: boolean;
   readonly traces: readonly string[];
   /** The digest of the cluster's CA certificate, which is the cluster's identity. */
   readonly clusterId?: string;
+  /** A reset has begun here and not ended. */
+  readonly cleaning: boolean;
+  /** The cluster of a restore that has begun here and not ended. */
+  readonly restoring?: string;
+  /** Those in files, and those that the API server and etcd serve. */
+  readonly certificates: readonly CertificateFacts[];
+}
+
+/** What gpuplane and kubeadm have left on a host. */
+export interface Installation extends MembershipFacts {
+  readonly prepared: boolean;
   readonly records: Readonly<Partial<Record<string, StepRecord>>>;
   /** The digests of those that are there, and whole. */
   readonly attachments: readonly string[];
   readonly newerFormats: readonly string[];
   /** Actions that an interrupted step still owes, by step. */
   readonly owed: readonly { readonly step: string; readonly action: string }[];
-  /** A clean-up or a restore has begun here and not ended. */
-  readonly unfinished?: "cleaning" | "restoring";
-  /** Those in files, and those that the API server and etcd serve. */
-  readonly certificates: readonly CertificateFacts[];
   /** The Kubernetes versions in a control plane's manifests. */
   readonly componentVersions: readonly string[];
   /** A digest of the key that encrypts Secrets, or `missing` where the API server names a file that is not there. */

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { parseApiVersion, parseCluster } from "./cluster";
-import type { Installation, StepRecord } from "./facts";
-import { Lines } from "./lines";
+import type { Installation, MembershipFacts, StepRecord } from "./facts";
+import { Report } from "./report";
 
 const RECORD_FORMAT = 1;
-const standing = z.enum(["blank", "unfinished", "member", "leftovers"]);
+const membership = z.enum(["blank", "unfinished", "member", "leftovers"]);
 
 function formatOf(rows: readonly string[][]): number {
   return Number(rows.find(([type]) => type === "format")?.[1]);
@@ -31,32 +31,41 @@ function parseRecord(rows: readonly string[][]): StepRecord | undefined {
   };
 }
 
-export function parseInstallation(stdout: string): Installation {
-  const lines = new Lines(stdout);
-  const steps = [...new Set(lines.values("record"))];
-  const rowsOf = (step: string): string[][] =>
-    lines.all("record").flatMap(([name, ...row]) => (name === step ? [row] : []));
+export function parseMembership(report: Report): MembershipFacts {
   return {
-    busy: lines.value("busy") !== undefined,
-    prepared: lines.value("prepared") !== undefined,
-    standing: standing.parse(lines.value("standing")),
-    attempted: lines.value("attempt") !== undefined,
-    traces: lines.values("trace"),
-    clusterId: lines.value("ca"),
+    busy: report.has("busy"),
+    membership: membership.parse(report.value("membership")),
+    attempted: report.has("attempt"),
+    traces: report.values("trace"),
+    clusterId: report.value("ca"),
+    cleaning: report.has("cleaning"),
+    restoring: report.values("restoring")[0],
+    certificates: report.rows("certificate").map(([name = "", end]) => ({
+      name,
+      daysLeft: (Number(end) - Number(report.value("now"))) / 86_400,
+      expires: Number(end) * 1000,
+    })),
+  };
+}
+
+export function parseInstallation(stdout: string): Installation {
+  const report = new Report(stdout);
+  const steps = [...new Set(report.values("record"))];
+  const rowsOf = (step: string): string[][] =>
+    report.rows("record").flatMap(([name, ...row]) => (name === step ? [row] : []));
+  return {
+    ...parseMembership(report),
+    prepared: report.has("prepared"),
     records: Object.fromEntries(steps.map((step) => [step, parseRecord(rowsOf(step))])),
-    attachments: lines.all("attachment").flatMap(([digest, name]) => (digest && digest === name ? [digest] : [])),
+    attachments: report.rows("attachment").flatMap(([digest, name]) => (digest && digest === name ? [digest] : [])),
     newerFormats: steps.filter((step) => formatOf(rowsOf(step)) > RECORD_FORMAT),
-    owed: lines.values("owed").map((name) => {
+    owed: report.values("owed").map((name) => {
       const [step = "", action = ""] = name.split(".");
       return { step, action };
     }),
-    unfinished: (["restoring", "cleaning"] as const).find((work) => lines.value(work) !== undefined),
-    certificates: lines
-      .all("certificate")
-      .map(([name = "", seconds]) => ({ name, daysLeft: Number(seconds) / 86_400 })),
-    componentVersions: lines.values("component"),
-    encryptionKey: lines.value("encryption"),
-    apiVersion: lines.value("cluster") === "reachable" ? parseApiVersion(lines) : undefined,
-    cluster: parseCluster(lines),
+    componentVersions: report.values("component"),
+    encryptionKey: report.value("encryption"),
+    apiVersion: report.value("cluster") === "reachable" ? parseApiVersion(report) : undefined,
+    cluster: parseCluster(report),
   };
 }

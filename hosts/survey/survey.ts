@@ -3,12 +3,12 @@ import { NVIDIA_PLUGIN_DAEMONSET } from "../../config/placement";
 import type { Secrets } from "../../config/secrets";
 import type { Site, SiteNode } from "../../config/site";
 import type { Finding } from "../../lib/finding";
-import { machineScript, parseMachine } from "../machine";
 import { runAsRoot } from "../ssh/session";
 import { assignments } from "../ssh/shell";
 import { shellSource, withNeeds } from "../steps/step";
 import type { HostFacts } from "./facts";
 import { parseInstallation } from "./installation";
+import { machineScript, parseMachine } from "./machine";
 
 const BUSY_SECONDS = 300;
 const SURVEY_SECONDS = BUSY_SECONDS + 180;
@@ -24,7 +24,7 @@ export function installationScript(describeCluster: boolean): string {
       CA_NAMESPACE: CA_SECRET.namespace,
       CA_SECRET: CA_SECRET.name,
     }),
-    shellSource(withNeeds("host/survey")),
+    shellSource(withNeeds("survey/cluster")),
     "survey </dev/null\n",
   ].join("");
 }

@@ -2,11 +2,11 @@ import { chartsInUse, RELEASES } from "../../config/layers";
 import { HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../../config/placement";
 import type { Site, SiteNode } from "../../config/site";
 import { controlPlanes, isControlPlane } from "../../config/topology";
-import type { MachineFacts } from "../../hosts/machine";
 import { nodeLabels, nodeTaints, taintText } from "../../hosts/node-marks";
 import { makePlan } from "../../hosts/plan";
 import { hostSteps } from "../../hosts/steps/host";
 import type { ClusterFacts, Facts, HostFacts, PodFacts, RecordedItem } from "../../hosts/survey/facts";
+import type { MachineFacts } from "../../hosts/survey/machine";
 import type { StackMemory } from "../../hosts/survey/state";
 import { corefile } from "../../manifests/coredns";
 import { coreDnsSettings } from "../../manifests/settings";
@@ -35,7 +35,7 @@ function blankHost(site: Site, node: SiteNode): HostFacts {
     machine: { interfaceName: "eno1" } as MachineFacts,
     busy: false,
     prepared: false,
-    standing: "blank",
+    membership: "blank",
     attempted: false,
     traces: [],
     records: {},
@@ -92,7 +92,7 @@ export function built(site: Site): Facts {
     return {
       ...blankHost(site, node),
       prepared: true,
-      standing: "member",
+      membership: "member",
       traces: ["/etc/kubernetes/kubelet.conf"],
       clusterId: "our-ca",
       records: { ...Object.fromEntries(records), ...(node === first.adminNode && { kubeconfig }) },
@@ -189,14 +189,14 @@ const NOTHING = {
 export const wiped =
   (name: string): Event =>
   (facts) =>
-    given(facts, onHost(name, { ...NOTHING, standing: "blank" }), etcdDown(name));
+    given(facts, onHost(name, { ...NOTHING, membership: "blank" }), etcdDown(name));
 
 export const unfinished = (name: string): Event =>
-  onHost(name, { standing: "unfinished", attempted: true, cluster: undefined });
+  onHost(name, { membership: "unfinished", attempted: true, cluster: undefined });
 
 /** A node of a cluster that somebody made by hand. */
 export const strangers = (name: string): Event =>
-  onHost(name, { ...NOTHING, standing: "member", clusterId: "their-ca", traces: ["/etc/kubernetes/kubelet.conf"] });
+  onHost(name, { ...NOTHING, membership: "member", clusterId: "their-ca", traces: ["/etc/kubernetes/kubelet.conf"] });
 
 export const unlisted = (name: string): Event =>
   inCluster(({ nodes, etcd }) => ({

@@ -6,7 +6,7 @@ import { TIMED_OUT } from "../../../hosts/ssh/as-root";
 import { runAsRoot } from "../../../hosts/ssh/session";
 import { assignments, quote, readScript } from "../../../hosts/ssh/shell";
 import { shellSource } from "../../../hosts/steps/step";
-import { Lines } from "../../../hosts/survey/lines";
+import { Report } from "../../../hosts/survey/report";
 import type { Finding } from "../../../lib/finding";
 import { type LoadedStack, loadStack, type StackOptions } from "../../project";
 import { stackSecrets } from "../../stack-secrets";
@@ -49,7 +49,7 @@ export function askScript(questions: readonly string[], seconds: number, library
 }
 
 export function parseAnswers(stdout: string, seconds: number): Answer[] {
-  return new Lines(stdout).all("answer").map(([status, out = "", err = ""]) => ({
+  return new Report(stdout).rows("answer").map(([status, out = "", err = ""]) => ({
     ok: status === "0",
     out: out ? gunzipSync(Buffer.from(out, "base64")).toString() : "",
     err: Buffer.from(err, "base64").toString() + (Number(status) === TIMED_OUT ? `No answer within ${seconds} s.` : ""),

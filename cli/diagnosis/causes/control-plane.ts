@@ -1,5 +1,5 @@
 import { API_PORT, controlPlanes } from "../../../config/topology";
-import type { ControlPlaneState, HostState, StaticPodName } from "../observe/host";
+import type { ControlPlaneState, HostHealth, StaticPodName } from "../observe/host";
 import { etcdMembers, hostOf, type Snapshot, vipCarriers, vipHolder } from "../observe/snapshot";
 import type { Subject } from "./layers";
 import { type Problem, RUN_UP } from "./problem";
@@ -37,7 +37,7 @@ function staticPodProblems({ down, apiError }: ControlPlaneState): Problem[] {
   return [...problems, { subject: "kube-apiserver", found: `The API server is not ready: ${apiError}`, remedy }];
 }
 
-function backupProblems({ site }: Snapshot, { now }: HostState, state: ControlPlaneState): Problem[] {
+function backupProblems({ site }: Snapshot, { now }: HostHealth, state: ControlPlaneState): Problem[] {
   if (!site.backup.enabled) return [];
   const overdue = state.lastBackup !== undefined && now - state.lastBackup > 2 * site.backup.intervalMinutes * 60_000;
   if (!state.backupFailed && !overdue) return [];
@@ -98,7 +98,9 @@ export function vipTrouble(snapshot: Snapshot): { found: string; remedy: string;
     const found = `${holder} holds the VIP's lease, but ${apiAddress} is on ${carriers[0] ?? "no host"}`;
     return { found, remedy: `Restart kube-vip on ${holder} with \`crictl stop\`.`, isLost: false };
   }
-  const cutOff = hosts.filter(({ joined, controlPlane }) => joined && controlPlane?.vipError && !controlPlane.apiError);
+  const cutOff = hosts.filter(
+    ({ membership, controlPlane }) => membership === "member" && controlPlane?.vipError && !controlPlane.apiError,
+  );
   if (cutOff.length === 0) return undefined;
   return {
     found: `${apiAddress}:${API_PORT} does not answer ${cutOff.map(({ node }) => node.name).join(", ")}`,
@@ -111,9 +113,9 @@ export function controlPlaneProblems(snapshot: Snapshot): Problem[] {
   const { site, hosts, cluster, clusterError } = snapshot;
   const planes = controlPlanes(site).map(({ name }) => name);
   const problems = hosts.flatMap((host) => {
-    const { controlPlane, joined, node } = host;
+    const { controlPlane, membership, node } = host;
     const own =
-      controlPlane && joined
+      controlPlane && membership === "member"
         ? [...staticPodProblems(controlPlane), ...backupProblems(snapshot, host, controlPlane)]
         : [];
     return own.map((problem): Problem => ({ ...problem, node: node.name }));

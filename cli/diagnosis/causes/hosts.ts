@@ -1,7 +1,7 @@
 import type { Site } from "../../../config/site";
 import { API_PORT, listedNodes } from "../../../config/topology";
 import { certificateConcerns } from "../../../hosts/plan/certificates";
-import type { HostState } from "../observe/host";
+import type { HostHealth } from "../observe/host";
 import { conditionOf, explanation, holds, named } from "../observe/objects";
 import { isReady, type Snapshot } from "../observe/snapshot";
 import { type Problem, RUN_UP } from "./problem";
@@ -10,7 +10,7 @@ import { knownRemedy } from "./remedies";
 export const DAY = 86_400_000;
 const FULL_PERCENT = 95;
 
-function serviceProblems({ stopped, drift }: HostState): Problem[] {
+function serviceProblems({ stopped, drift }: HostHealth): Problem[] {
   return stopped.map(({ service, state, error }) => {
     const edits = drift.filter((line) => line.startsWith("/") && line.includes(service));
     return {
@@ -23,9 +23,8 @@ function serviceProblems({ stopped, drift }: HostState): Problem[] {
   });
 }
 
-function certificateProblems(site: Site, { certificates, now }: HostState): Problem[] {
-  const left = certificates.map(({ name, expires }) => ({ name, daysLeft: (expires - now) / DAY }));
-  return certificateConcerns(site, left).map(({ kind, found, remedy }) => ({
+function certificateProblems(site: Site, { certificates }: HostHealth): Problem[] {
+  return certificateConcerns(site, certificates).map(({ kind, found, remedy }) => ({
     subject: kind === "expired" ? "certificates" : "expiry",
     found: found.replace("the", "The"),
     remedy,
@@ -33,16 +32,16 @@ function certificateProblems(site: Site, { certificates, now }: HostState): Prob
   }));
 }
 
-function problemsOn(site: Site, host: HostState): Problem[] {
+function problemsOn(site: Site, host: HostHealth): Problem[] {
   if (host.busy) {
     return [
       { subject: "machine", found: "A gpuplane run is changing this host", remedy: "Let it finish.", warning: true },
     ];
   }
-  if (host.restoring) {
+  if (host.restoring !== undefined) {
     return [{ subject: "machine", found: "A restore has not finished", remedy: "Run `gpuplane restore` again." }];
   }
-  if (!host.joined) {
+  if (host.membership !== "member") {
     const remedy = "Run `pulumi up`. If every control plane was wiped, use `gpuplane restore`.";
     return [{ subject: "machine", found: "The host has not joined the cluster", remedy }];
   }

@@ -1,19 +1,11 @@
 # shellcheck shell=bash
 # What a host knows without the API. It changes nothing.
 
-installation() {
-  shopt -s nullglob
-  survey_records
-  fact standing "$(standing)"
-  if [[ -f $STATE_DIR/restore/under-way ]]; then fact restoring yes; fi
-}
-
 basics() {
   local unit folder port
-  if [[ -e /run/gpuplane/host.lock ]] && ! flock --shared --nonblock /run/gpuplane/host.lock true; then fact busy yes; fi
   fact now "$(date +%s)"
   for unit in containerd kubelet; do fact service "$unit" "$(systemctl is-active "$unit")"; done
-  ip -o -4 address show | awk '{ sub(/\/.*/, "", $4); print $4 }' | each_line_as address
+  ip -o -4 address show | awk '{ sub(/\/.*/, "", $4); print $4 }' | facts address
   for folder in /var/lib/kubelet /var/lib/containerd /var/lib/etcd; do
     if [[ -d $folder ]]; then fact disk "$folder" "$(df --output=pcent "$folder" | tail -n 1 | tr -dc 0-9)"; fi
   done
@@ -74,6 +66,6 @@ static_pod_error() {
 }
 
 backups() {
-  find /var/lib/gpuplane/backups -maxdepth 1 -name '*.tar.gz' -printf '%Ts\n' 2>/dev/null | sort -n | tail -n 1 | each_line_as last
+  find /var/lib/gpuplane/backups -maxdepth 1 -name '*.tar.gz' -printf '%Ts\n' 2>/dev/null | sort -n | tail -n 1 | facts last
   if systemctl is-failed --quiet gpuplane-backup.service; then fact failed yes; fi
 }

@@ -5,8 +5,9 @@ import { driftOf } from "../../../hosts/plan/cost";
 import { assignments, quote } from "../../../hosts/ssh/shell";
 import { HOST_STEPS } from "../../../hosts/steps/host";
 import { shellSource, withNeeds } from "../../../hosts/steps/step";
+import type { MembershipFacts } from "../../../hosts/survey/facts";
 import { parseInstallation } from "../../../hosts/survey/installation";
-import { Lines } from "../../../hosts/survey/lines";
+import { Report } from "../../../hosts/survey/report";
 import type { Finding } from "../../../lib/finding";
 import { portOf } from "../../../mirror/address";
 import { type Answer, type Ask, complaint, lastLines, scriptAt } from "../access/hosts";
@@ -28,13 +29,9 @@ export interface ControlPlaneState {
 }
 
 /** Times are in milliseconds, by the host's own clock. */
-export interface HostState {
+export interface HostHealth extends MembershipFacts {
   readonly node: SiteNode;
   readonly now: number;
-  readonly joined: boolean;
-  readonly restoring: boolean;
-  /** A step of gpuplane's is running there. */
-  readonly busy: boolean;
   readonly drift: readonly string[];
   readonly stopped: readonly { readonly service: string; readonly state: string; readonly error: string }[];
   readonly addresses: readonly string[];
@@ -46,7 +43,6 @@ export interface HostState {
   readonly driverError?: string;
   /** The kernel's last lines on GPU faults. */
   readonly xids?: readonly string[];
-  readonly certificates: readonly { readonly name: string; readonly expires: number }[];
   readonly controlPlane?: ControlPlaneState;
 }
 
@@ -61,7 +57,7 @@ const PROBE_SECONDS = 20;
 export function hostLibrary(): string {
   return (
     assignments({ POD_RESOLV_CONF, PROBE_SECONDS }) +
-    shellSource(withNeeds("host/survey")) +
+    shellSource(withNeeds("survey/installation", "lib/etcd")) +
     scriptAt(__dirname, "host.sh")
   );
 }
@@ -74,11 +70,11 @@ function reaches(url: string): string {
 function questionsFor(site: Site, node: SiteNode): Record<string, string> {
   return {
     basics: "basics",
-    installation: "installation",
+    installation: "shopt -s nullglob; await_running_step 0; survey_records; survey_membership",
     containerd: "service_error containerd",
     kubelet: "service_error kubelet",
     ...(site.mirror.url && { mirror: reaches(site.mirror.url) }),
-    certificates: "certificate_expiries",
+    certificates: "survey_certificates",
     ...(node.gpu &&
       site.gpu.enabled && { driver: "if command -v nvidia-smi >/dev/null; then nvidia-smi -L; fi", xids: "last_xids" }),
     ...(isControlPlane(node) && {
@@ -107,8 +103,8 @@ function words(answer: Answer | undefined): string[][] {
 }
 
 function parseControlPlane(answers: Answers): ControlPlaneState {
-  const pods = new Lines(answers.static?.out ?? "").all("static");
-  const backups = new Lines(answers.backups?.out ?? "");
+  const pods = new Report(answers.static?.out ?? "").rows("static");
+  const backups = new Report(answers.backups?.out ?? "");
   return {
     down: STATIC_PODS.flatMap((name) => {
       const [, state, log = ""] = pods.find(([each]) => each === name) ?? [];
@@ -122,38 +118,35 @@ function parseControlPlane(answers: Answers): ControlPlaneState {
       : undefined,
     etcdAlarms: answers.alarms?.ok ? lastLines(answers.alarms.out, 3) : "",
     lastBackup: Number(backups.value("last")) * 1000 || undefined,
-    backupFailed: backups.value("failed") !== undefined,
+    backupFailed: backups.has("failed"),
   };
 }
 
-function parseHost(node: SiteNode, answers: Answers): HostState | UnreachedHost {
+function parseHost(node: SiteNode, answers: Answers): HostHealth | UnreachedHost {
   const { basics: first, installation: second } = answers;
   if (!first?.ok || !second?.ok) {
     const found = `The host does not say how it stands: ${errorOf(first) ?? errorOf(second) ?? ""}`;
     return { node, finding: { found, remedy: "Look on the host for a hung mount, a full disk or a stuck systemd." } };
   }
-  const basics = new Lines(first.out);
-  const installation = parseInstallation(second.out);
+  const basics = new Report(first.out);
+  const installation = parseInstallation(second.out + (answers.certificates?.out ?? ""));
   return {
     node,
     now: Number(basics.value("now")) * 1000,
-    joined: installation.standing === "member",
-    restoring: installation.unfinished === "restoring",
-    busy: basics.value("busy") !== undefined,
+    ...installation,
     drift: HOST_STEPS.flatMap((step) => driftOf(installation, step)),
     stopped: basics
-      .all("service")
+      .rows("service")
       .filter(([, state]) => state !== "active")
       .map(([service = "", state = ""]) => ({ service, state, error: lastLines(answers[service]?.out ?? "") })),
     addresses: basics.values("address"),
-    disks: basics.all("disk").map(([path = "", percent]) => ({ path, percent: Number(percent) })),
+    disks: basics.rows("disk").map(([path = "", percent]) => ({ path, percent: Number(percent) })),
     devices: basics.values("device"),
-    hasLibvgpu: basics.value("libvgpu") !== undefined,
-    hasResolver: basics.value("resolver") !== undefined,
+    hasLibvgpu: basics.has("libvgpu"),
+    hasResolver: basics.has("resolver"),
     mirrorError: errorOf(answers.mirror),
     driverError: errorOf(answers.driver),
     xids: answers.xids?.out.match(/Xid .*/g) ?? [],
-    certificates: words(answers.certificates).map(([name = "", end]) => ({ name, expires: Number(end) * 1000 })),
     controlPlane: isControlPlane(node) ? parseControlPlane(answers) : undefined,
   };
 }
@@ -163,7 +156,7 @@ export async function observeHost(
   site: Site,
   node: SiteNode,
   library: string,
-): Promise<HostState | UnreachedHost> {
+): Promise<HostHealth | UnreachedHost> {
   const reply = await ask(node, questionsFor(site, node), { library, seconds: 40 });
   return reply.unreached ? { node, finding: reply.unreached } : parseHost(node, reply.answers);
 }

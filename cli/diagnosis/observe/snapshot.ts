@@ -1,7 +1,7 @@
 import type { Site, SiteNode } from "../../../config/site";
 import type { Ask } from "../access/hosts";
 import { type ClusterState, observeCluster } from "./cluster";
-import { type HostState, hostLibrary, observeHost, type UnreachedHost } from "./host";
+import { type HostHealth, hostLibrary, observeHost, type UnreachedHost } from "./host";
 import { holds, named } from "./objects";
 
 const VIP_LEASE = "kube-system/plndr-cp-lock";
@@ -9,7 +9,7 @@ const VIP_LEASE = "kube-system/plndr-cp-lock";
 /** All that diagnosis judges. */
 export interface Snapshot {
   readonly site: Site;
-  readonly hosts: readonly HostState[];
+  readonly hosts: readonly HostHealth[];
   readonly unreached: readonly UnreachedHost[];
   /** The control plane that `cluster` came from. */
   readonly adminNode?: SiteNode;
@@ -33,7 +33,7 @@ export async function observe(site: Site, ask: Ask): Promise<Snapshot> {
   return { site, hosts, unreached, clusterError };
 }
 
-export function hostOf({ hosts }: Snapshot, name: string): HostState | undefined {
+export function hostOf({ hosts }: Snapshot, name: string): HostHealth | undefined {
   return hosts.find(({ node }) => node.name === name);
 }
 

@@ -17,7 +17,7 @@ function busy(host: HostFacts): Finding[] {
 }
 
 function restoring(host: HostFacts): Finding[] {
-  if (host.unfinished !== "restoring") return [];
+  if (host.restoring === undefined) return [];
   return [
     refusal("cluster-busy", [host.node.name], {
       found: "a restore has begun here and not ended",
@@ -40,7 +40,7 @@ function newerRecords(host: HostFacts): Finding[] {
 
 function foreign(facts: Facts, host: HostFacts): Finding[] {
   if (needsToJoin(host) || isMember(facts, host)) return [];
-  const what = host.standing === "member" ? "a node of another cluster" : "parts of a Kubernetes node";
+  const what = host.membership === "member" ? "a node of another cluster" : "parts of a Kubernetes node";
   return [
     refusal("cluster-foreign", [host.node.name], {
       found: `the host holds ${what}: ${host.traces.join(", ")}`,

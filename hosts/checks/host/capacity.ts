@@ -4,8 +4,8 @@ import { groupBy } from "../../../lib/collections";
 import type { Finding } from "../../../lib/finding";
 import { imageFolder } from "../../files/containerd";
 import { allocatable } from "../../files/kubelet";
-import type { Disk } from "../../machine/facts";
-import { ETCD_FOLDER, PROGRAM_FOLDERS } from "../../machine/wanted";
+import type { Disk } from "../../survey/machine/facts";
+import { ETCD_FOLDER, PROGRAM_FOLDERS } from "../../survey/machine/wanted";
 import { refuse, report, type SurveyedHost } from "./catalog";
 
 const MIB = 2 ** 20;
@@ -81,11 +81,11 @@ function space(site: Site, host: SurveyedHost, disks: readonly Disk[]): Finding[
     const [disk] = sharing;
     const onlyEtcd = sharing.every(({ path }) => path === ETCD_FOLDER);
     const getsGpuImages =
-      host.node.gpu && !host.standing.joined && sharing.some(({ path }) => path === imageFolder(site));
+      host.node.gpu && !host.progress.joined && sharing.some(({ path }) => path === imageFolder(site));
     const ample = getsGpuImages ? AMPLE_FOR_GPU_IMAGES : AMPLE_FREE;
     if (!disk || disk.freeBytes >= (onlyEtcd ? LEAST_FREE : Math.max(ample, disk.sizeBytes * EVICTION_SHARE)))
       return [];
-    const isHopeless = disk.freeBytes < (onlyEtcd ? GIB : LEAST_FREE) && !host.standing.prepared;
+    const isHopeless = disk.freeBytes < (onlyEtcd ? GIB : LEAST_FREE) && !host.progress.prepared;
     const amount = `${(disk.freeBytes / GIB).toFixed(1)} of ${(disk.sizeBytes / GIB).toFixed(0)} GiB`;
     return report(isHopeless ? "refuse" : "warn", "disk-space", host, {
       found: `${amount} are free on ${disk.mountPoint}, which holds ${sharing.map(({ path }) => path).join(", ")}.`,
@@ -109,7 +109,7 @@ function mounts(host: SurveyedHost, disks: readonly Disk[]): Finding[] {
 
 function latency(host: SurveyedHost): Finding[] {
   const { diskLatencyMs } = host.machine;
-  if (diskLatencyMs === undefined || diskLatencyMs <= SLOW_WRITE_MS || host.standing.joined) return [];
+  if (diskLatencyMs === undefined || diskLatencyMs <= SLOW_WRITE_MS || host.progress.joined) return [];
   return report(diskLatencyMs >= HOPELESS_WRITE_MS ? "refuse" : "warn", "disk-latency", host, {
     found: `A synchronous write to the disk for ${ETCD_FOLDER} takes ${Math.round(diskLatencyMs)} ms.`,
     why: `etcd wants under ${SLOW_WRITE_MS} ms. On a slow disk it loses its leader, and the API times out.`,

@@ -1,7 +1,7 @@
 import type { SiteNode } from "../../../config/site";
 import type { Finding } from "../../../lib/finding";
 import { nameList } from "../../../lib/lists";
-import type { MachineFacts, NetworkInterface } from "../../machine/facts";
+import type { MachineFacts, NetworkInterface } from "../../survey/machine/facts";
 
 export const HOST_CHECKS = {
   os: "Ubuntu, Debian, the RHEL family or openEuler, booted with systemd",
@@ -51,7 +51,7 @@ export const HOST_CHECKS = {
 } as const;
 
 /** How much of what is on a host is ours. */
-export interface Standing {
+export interface Progress {
   /** A step has begun here, so containerd and kubelet in /usr/local/bin are ours, with their ports. */
   readonly prepared: boolean;
   /**
@@ -64,7 +64,7 @@ export interface Standing {
 export interface SurveyedHost {
   readonly node: SiteNode;
   readonly machine: MachineFacts;
-  readonly standing: Standing;
+  readonly progress: Progress;
 }
 
 export type HostCheck = keyof typeof HOST_CHECKS;

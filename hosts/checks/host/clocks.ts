@@ -1,7 +1,7 @@
 import type { Site } from "../../../config/site";
 import type { Finding } from "../../../lib/finding";
-import type { MachineFacts } from "../../machine/facts";
-import { TIMESYNCD } from "../../machine/wanted";
+import type { MachineFacts } from "../../survey/machine/facts";
+import { TIMESYNCD } from "../../survey/machine/wanted";
 import { refuse, report, type SurveyedHost, warn } from "./catalog";
 
 type Offset = MachineFacts["clockOffsetMs"];

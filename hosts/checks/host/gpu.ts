@@ -1,8 +1,8 @@
 import type { Site } from "../../../config/site";
 import { groupBy } from "../../../lib/collections";
 import type { Finding } from "../../../lib/finding";
-import type { NvidiaDriver, PciDevice } from "../../machine/facts";
-import { FABRIC_MANAGER } from "../../machine/wanted";
+import type { NvidiaDriver, PciDevice } from "../../survey/machine/facts";
+import { FABRIC_MANAGER } from "../../survey/machine/wanted";
 import { refuse, report, type SurveyedHost, warn } from "./catalog";
 
 const NVIDIA = "10de";

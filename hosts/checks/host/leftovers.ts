@@ -2,8 +2,8 @@ import type { Site } from "../../../config/site";
 import { API_PORT, isControlPlane } from "../../../config/topology";
 import type { Finding } from "../../../lib/finding";
 import { nameList } from "../../../lib/lists";
-import type { Program } from "../../machine/facts";
-import { OUR_PROGRAMS, type Rival, RIVALS } from "../../machine/wanted";
+import type { Program } from "../../survey/machine/facts";
+import { OUR_PROGRAMS, type Rival, RIVALS } from "../../survey/machine/wanted";
 import { refuse, report, type SurveyedHost, warn } from "./catalog";
 
 const KUBELET_PORTS = { "tcp/10248": "kubelet", "tcp/10250": "kubelet" };
@@ -73,7 +73,7 @@ function otherProduct(host: SurveyedHost, { title, kind, program, units }: Rival
 
 // Even a stopped one is refused: its package owns the unit and the config file, and an upgrade would take them back.
 function otherCopy(host: SurveyedHost, name: (typeof OUR_PROGRAMS)[number]): Finding[] {
-  const { prepared, joined } = host.standing;
+  const { prepared, joined } = host.progress;
   const foreign = copiesOf(host, name).filter(
     ({ path }) => !((prepared || joined) && path === `/usr/local/bin/${name}`),
   );
@@ -91,10 +91,10 @@ function otherCopy(host: SurveyedHost, name: (typeof OUR_PROGRAMS)[number]): Fin
 }
 
 function ports(site: Site, host: SurveyedHost): Finding[] {
-  const { machine, standing, node } = host;
-  if (standing.joined) return [];
+  const { machine, progress, node } = host;
+  if (progress.joined) return [];
   // The tunnel's socket belongs to its interface, which outlives a reset.
-  const hadOurCilium = standing.prepared && machine.interfaces.some(({ name }) => name === "cilium_vxlan");
+  const hadOurCilium = progress.prepared && machine.interfaces.some(({ name }) => name === "cilium_vxlan");
   const needed: Record<string, string> = {
     ...KUBELET_PORTS,
     ...(isControlPlane(node) && CONTROL_PLANE_PORTS),
@@ -105,7 +105,7 @@ function ports(site: Site, host: SurveyedHost): Finding[] {
   };
   const taken = machine.listeners.flatMap(({ protocol, port, process }) => {
     const user = needed[`${protocol}/${port}`];
-    const isOurs = standing.prepared && process === "kubelet";
+    const isOurs = progress.prepared && process === "kubelet";
     return user && !isOurs
       ? [`${protocol}/${port} by ${process ?? "the kernel or an unknown process"} (for ${user})`]
       : [];

@@ -1,7 +1,7 @@
 import type { Site, SiteNode } from "../../../config/site";
 import { MELLANOX } from "../../../config/topology";
 import type { Finding } from "../../../lib/finding";
-import { RDMA_DRIVERS, RDMA_MODULES } from "../../machine/wanted";
+import { RDMA_DRIVERS, RDMA_MODULES } from "../../survey/machine/wanted";
 import { refuse, type SurveyedHost } from "./catalog";
 
 export function checkRdma(site: Site, host: SurveyedHost): Finding[] {

@@ -2,7 +2,7 @@ import type { Site } from "../../../config/site";
 import { within } from "../../../config/versions";
 import { groupBy } from "../../../lib/collections";
 import type { Finding } from "../../../lib/finding";
-import { KUBERNETES_MODULES } from "../../machine/wanted";
+import { KUBERNETES_MODULES } from "../../survey/machine/wanted";
 import { namesOf, nodeInterface, refuse, type SurveyedHost } from "./catalog";
 
 const FAMILIES = ["ubuntu", "debian", "rhel", "rocky", "centos", "almalinux", "fedora", "openeuler"];

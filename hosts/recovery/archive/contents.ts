@@ -2,7 +2,7 @@ import { parseAllDocuments } from "yaml";
 import { z } from "zod";
 import type { SecretKey, Secrets } from "../../../config/secrets";
 import { sha256 } from "../../../lib/digest";
-import { Lines } from "../../survey/lines";
+import { Report } from "../../survey/report";
 
 const BACKUP_FORMAT = 1;
 export const SNAPSHOT = "snapshot.db";
@@ -90,14 +90,14 @@ function clusterIn(kubeadmConfig: string): Contents["cluster"] {
 export function contentsOf(files: ReadonlyMap<string, ArchivedFile>): Contents {
   const file = (path: string): ArchivedFile => files.get(path) ?? { size: 0, sha256: "", content: Buffer.alloc(0) };
   const text = (path: string): string => file(path).content.toString();
-  const lines = new Lines(text("info"));
-  if (Number(lines.value("format")) > BACKUP_FORMAT) throw new NewerFormat();
+  const report = new Report(text("info"));
+  if (Number(report.value("format")) > BACKUP_FORMAT) throw new NewerFormat();
   verifyChecksums(files);
-  const described = info.safeParse(Object.fromEntries(Object.keys(info.shape).map((key) => [key, lines.value(key)])));
+  const described = info.safeParse(Object.fromEntries(Object.keys(info.shape).map((key) => [key, report.value(key)])));
   if (!described.success) throw new Error("its file info is incomplete");
   return {
     ...described.data,
-    members: lines.values("member"),
+    members: report.values("member"),
     clusterId: file("pki/ca.crt").sha256,
     cluster: clusterIn(text("kubeadm-init.yaml")),
     snapshot: { size: file(SNAPSHOT).size, sha256: file(SNAPSHOT).sha256 },

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Keeps a member's control plane as the stack file has it: its version, its arguments and its certificates.
 # On a host that has yet to join, it only writes the files.
-# needs: lib/observe lib/api lib/encryption lib/etcd lib/files lib/programs lib/record lib/services lib/standing
+# needs: lib/observe lib/api lib/encryption lib/etcd lib/files lib/programs lib/record lib/services lib/membership
 # needs: lib/static-pods lib/vip recovery/certificates
 
 KUBEADM_CONFIG=/etc/gpuplane/kubeadm-init.yaml
@@ -129,7 +129,7 @@ main() {
   begin_record
   put_group always
   install -d -m 0700 "$AUDIT_LOGS"
-  if [[ $(standing) == member && ! -e $ATTEMPT ]]; then
+  if [[ $(membership) == member && ! -e $ATTEMPT ]]; then
     owe_what_is_due
     if has_work; then converge; fi
   else

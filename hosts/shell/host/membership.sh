@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Makes this host a member of the cluster, and on a control plane keeps kube-vip's manifest.
-# needs: lib/observe lib/api lib/encryption lib/etcd lib/files lib/record lib/reset lib/services lib/standing
+# needs: lib/observe lib/api lib/encryption lib/etcd lib/files lib/record lib/reset lib/services lib/membership
 # needs: lib/static-pods lib/vip
 
 KUBE_VIP_TEMPLATE=/etc/gpuplane/kube-vip.yaml
@@ -44,7 +44,7 @@ clear_unfinished_attempt() {
 }
 
 begin_attempt() {
-  if [[ $(standing) == unfinished ]]; then clear_unfinished_attempt; fi
+  if [[ $(membership) == unfinished ]]; then clear_unfinished_attempt; fi
   # kubeadm wants the folder empty, which a disk of etcd's own never is.
   rmdir /var/lib/etcd/lost+found 2>/dev/null || true
   printf 'format\t1\n%s\n' "$1" >"$WORK/attempt"
@@ -105,7 +105,7 @@ join_cluster() {
 }
 
 become_member() {
-  case $(standing) in
+  case $(membership) in
     member) ;;
     leftovers) fail "This host holds parts of a Kubernetes node: $(kubernetes_traces | tr '\n' ' ')" ;;
     *)

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Takes Kubernetes off this host. Callers have decided that it is asked for, and have dealt with etcd's membership.
-# needs: lib/observe lib/files lib/services lib/standing
+# needs: lib/observe lib/files lib/services lib/membership
 
 # Marks a clean-up that has begun, so that the next run finishes it although the proof of membership has gone.
 CLEANING=$STATE_DIR/cleaning

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The API's shared address, which kube-vip holds on one control plane.
-# needs: lib/api lib/etcd lib/standing
+# needs: lib/api lib/etcd lib/membership
 
 KUBE_VIP_MANIFEST=/etc/kubernetes/manifests/kube-vip.yaml
 KUBE_VIP_PAUSED=/etc/kubernetes/.kube-vip.yaml

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # A host's part in a restore, phase by phase. A restore that starts again finds nothing that it cannot go on from.
-# needs: lib/observe lib/api lib/encryption lib/etcd lib/files lib/services lib/standing lib/static-pods
+# needs: lib/observe lib/api lib/encryption lib/etcd lib/files lib/services lib/membership lib/static-pods
 # needs: recovery/certificates recovery/layout recovery/snapshot
 
 ETCD_DATA=/var/lib/etcd

@@ -1,7 +1,7 @@
 import { gatewayHosts } from "../../../config/topology";
 import { checkApps } from "../../../hosts/checks/cluster/apps";
 import { parseLayerFacts } from "../../../hosts/survey/cluster";
-import { Lines } from "../../../hosts/survey/lines";
+import { Report } from "../../../hosts/survey/report";
 import { appCharts, appImages } from "../../../mirror/inventory/app-artifacts";
 import { bare, built, given, inCluster, OFFLINE } from "../../support/facts";
 import { labNodes, siteWith } from "../../support/sites";
@@ -170,7 +170,7 @@ test("Retain is refused while a volume's deletion would take a folder that goes 
     "kept|Retain|nfs.csi.k8s.io|b/data|10.0.0.1#srv/k8s#b/data#kept#",
     "local|Delete||c/data|",
   ];
-  const { volumesDeletedByName } = parseLayerFacts(new Lines(`volumes\t${btoa(volumes.join("\n"))}`));
+  const { volumesDeletedByName } = parseLayerFacts(new Report(`volumes\t${btoa(volumes.join("\n"))}`));
   const remedies = (reclaimPolicy) => {
     const site = siteWith({ storage: { nfs: { ...STORAGE.nfs, reclaimPolicy } } });
     return checkApps(site, given(built(site), inCluster({ volumesDeletedByName }))).map(({ remedy }) => remedy);

@@ -189,7 +189,8 @@ test("takes a chart from a registry, checks it against its layer's digest, and k
     if (url === "/token?scope=repository%3Acharts%2Fapp%3Apull") return response.end('{"access_token":"t"}');
     if (headers.authorization !== "Bearer t")
       return response.writeHead(401, { "www-authenticate": `Bearer realm="https://${headers.host}/token"` }).end();
-    if (url === "/v2/charts/app/manifests/1.0.0") return response.end(JSON.stringify({ layers }));
+    if (url === "/v2/charts/app/manifests/1.0.0")
+      return response.end(JSON.stringify({ config: { digest: `sha256:${hash("{}")}` }, layers }));
     response.writeHead(307, { location: `https://127.0.0.1:${storage.port}/blob` }).end();
   };
   const files = [

@@ -16,7 +16,7 @@ export async function startHosted(root = "/repository/images/v2") {
     if (headers.authorization !== "Bearer granted") {
       return response
         .writeHead(401, {
-          "www-authenticate": `Bearer realm="${state.realm ?? `https://${request.headers.host}/token`}",service="s"`,
+          "www-authenticate": `Bearer realm="${state.realm ?? `https://${headers.host}/token`}",service="s"`,
         })
         .end();
     }

@@ -113,7 +113,7 @@ test("gives the password to no other server", async () => {
   expect(other.requests).toEqual([]);
 
   const first = await serve((_request, response) => response.writeHead(307, { location: other.url }).end());
-  await expect(push({ bundleUrl: first.url })).rejects.toThrow("so it was not sent");
+  await expect(push({ bundleUrl: first.url })).rejects.toThrow("so the password was not sent");
   expect(new Set(other.requests.map(({ headers }) => headers.authorization))).toEqual(new Set([undefined]));
 });
 

@@ -1,5 +1,5 @@
 import { checkHosts } from "../../../hosts/checks";
-import { machineFunctions, machineScript, parseMachine } from "../../../hosts/machine";
+import { machineFunctions, machineScript, parseMachine } from "../../../hosts/survey/machine";
 import { FakeHost } from "../../support/bash";
 import { labNodes, siteWith } from "../../support/sites";
 import {
@@ -24,7 +24,7 @@ const MINUTE = 60_000;
 
 test("healthy hosts pass, bare or joined", () => {
   expect(check({})).toEqual([]);
-  expect(check({ "*": { standing: JOINED } })).toEqual([]);
+  expect(check({ "*": { progress: JOINED } })).toEqual([]);
 });
 
 test("every problem of every host is reported at once", () => {
@@ -35,11 +35,11 @@ test("every problem of every host is reported at once", () => {
 
 test("a leaving host need not be fit to stay", () => {
   const site = siteWith({ nodes: labNodes({ "gpu-h200": { state: "absent" } }) });
-  expect(check({ "gpu-h200": { lines: { pci: [], "missing-tool": "tar" }, standing: JOINED } }, site)).toEqual([]);
+  expect(check({ "gpu-h200": { lines: { pci: [], "missing-tool": "tar" }, progress: JOINED } }, site)).toEqual([]);
 });
 
 test("a survey that was cut short is not taken for a host without problems", () => {
-  expect(() => parseMachine("machine\tclock-start\t1\n", { sentAt: 0, receivedAt: 1 })).toThrow(/end of the machine/);
+  expect(() => parseMachine("clock-start\t1\n", { sentAt: 0, receivedAt: 1 })).toThrow(/end of the machine/);
 });
 
 describe("system", () => {
@@ -159,7 +159,7 @@ describe("clocks", () => {
 
   test("a slow round trip is not skew", () => {
     const hosts = surveyed();
-    const slow = parseMachine(`machine\tclock-start\t${NOW + 90_000}\nmachine\tclock-end\t${NOW + 91_000}\n`, {
+    const slow = parseMachine(`clock-start\t${NOW + 90_000}\nclock-end\t${NOW + 91_000}\n`, {
       sentAt: NOW,
       receivedAt: NOW + 180_000,
     });

@@ -117,18 +117,18 @@ describe("the API and Gateway addresses", () => {
   test.each([
     ["no cluster", BARE],
     ["our cluster running", JOINED],
-  ])("a stranger that answers ARP is refused, with %s", (_, standing) => {
-    expect(check({ "*": { lines: { holder: `192.168.222.200\t${STRANGER}` }, standing } })).toEqual(
+  ])("a stranger that answers ARP is refused, with %s", (_, progress) => {
+    expect(check({ "*": { lines: { holder: `192.168.222.200\t${STRANGER}` }, progress } })).toEqual(
       only(/^refuse address-in-use .*gateway.address 192.168.222.200 .*aa:bb:cc:dd:ee:ff/),
     );
   });
 
   test("our own running holder passes", () => {
-    expect(check({ "*": { lines: { holder: `${VIP}\t${macOf("192.168.222.11")}` }, standing: JOINED } })).toEqual([]);
+    expect(check({ "*": { lines: { holder: `${VIP}\t${macOf("192.168.222.11")}` }, progress: JOINED } })).toEqual([]);
   });
 
   test("a holder that may be a host that did not answer is only a warning", () => {
-    const seen = { lines: { holder: `${VIP}\t${macOf("192.168.222.11")}` }, standing: JOINED };
+    const seen = { lines: { holder: `${VIP}\t${macOf("192.168.222.11")}` }, progress: JOINED };
     expect(check({ "*": seen, "k8s-cp2": { silent: true } })).toEqual(only(/^warn address-in-use .*surveyed: k8s-cp2/));
   });
 });

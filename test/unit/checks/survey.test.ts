@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { machineFunctions, machineScript, parseMachine } from "../../../hosts/machine";
+import { machineFunctions, machineScript, parseMachine } from "../../../hosts/survey/machine";
 import { siteWith } from "../../support/sites";
 
 let root: string;
@@ -43,7 +43,7 @@ describe("the whole script", () => {
 
   test("leaves the surrounding shell, its options and its input alone", () => {
     const stdout = bash(`set -euo pipefail\ntrap 'echo trapped' ERR\n${script}echo "after $- \${role-unset}"\n`);
-    expect(stdout.split("\n").filter((line) => !line.startsWith("machine\t"))).toEqual([
+    expect(stdout.split("\n").filter((line) => !/^[a-z-]+(\t|$)/.test(line))).toEqual([
       expect.stringMatching(/^after e.*u.* unset$/),
       "",
     ]);

@@ -1,12 +1,12 @@
 import type { Site } from "../../../config/site";
 import { checkHosts, type SurveyedHost } from "../../../hosts/checks";
-import type { Standing } from "../../../hosts/checks/host/catalog";
-import { parseMachine } from "../../../hosts/machine";
+import type { Progress } from "../../../hosts/checks/host/catalog";
+import { parseMachine } from "../../../hosts/survey/machine";
 import { labSite } from "../../support/sites";
 
 /** A survey's lines by key. An empty list takes the key out. */
 export type Lines = Record<string, string | string[]>;
-export type Change = { lines?: Lines; standing?: Standing; silent?: true };
+export type Change = { lines?: Lines; progress?: Progress; silent?: true };
 
 export const LAB = labSite();
 export const NOW = 1_800_000_000_000;
@@ -95,10 +95,10 @@ export function surveyed(changes: Record<string, Change> = {}, site = LAB): Surv
     .map((node) => {
       const [all, own] = [changes["*"], changes[node.name]];
       const stdout = Object.entries({ ...healthy(node), ...all?.lines, ...own?.lines })
-        .flatMap(([key, rows]) => [rows].flat().map((row) => `machine\t${key}\t${row}\n`))
+        .flatMap(([key, rows]) => [rows].flat().map((row) => `${key}\t${row}\n`))
         .join("");
       const machine = parseMachine(stdout, { sentAt: NOW, receivedAt: NOW + 1000 });
-      return { node, machine, standing: own?.standing ?? all?.standing ?? BARE };
+      return { node, machine, progress: own?.progress ?? all?.progress ?? BARE };
     });
 }
 
@@ -109,8 +109,8 @@ export function check(changes: Record<string, Change>, site = LAB): string[] {
   );
 }
 
-export function checkOne(lines: Lines, standing = BARE, site = LAB): string[] {
-  return check({ "k8s-cp1": { lines, standing } }, site);
+export function checkOne(lines: Lines, progress = BARE, site = LAB): string[] {
+  return check({ "k8s-cp1": { lines, progress } }, site);
 }
 
 export const only = (...patterns: RegExp[]) => patterns.map((pattern) => expect.stringMatching(pattern));

@@ -55,7 +55,7 @@ describe("what a host holds", () => {
   });
 
   test("refuses etcd data that is not provably ours", () => {
-    const leftovers = onHost("k8s-cp1", { standing: "leftovers", traces: ["/var/lib/etcd/member"] });
+    const leftovers = onHost("k8s-cp1", { membership: "leftovers", traces: ["/var/lib/etcd/member"] });
     expect(check(LAB, given(bare(LAB), leftovers))).toEqual(
       only(/^refuse cluster-foreign \[k8s-cp1\].*\/var\/lib\/etcd\/member/),
     );
@@ -117,7 +117,7 @@ describe("what a host holds", () => {
   });
 
   test("refuses while a restore is unfinished", () => {
-    expect(after(onHost("k8s-cp2", { unfinished: "restoring" }))).toEqual(
+    expect(after(onHost("k8s-cp2", { restoring: "our-ca" }))).toEqual(
       only(/^refuse cluster-busy \[k8s-cp2\].*gpuplane restore/),
     );
   });

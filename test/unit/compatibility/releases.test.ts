@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { openBackup } from "../../../hosts/recovery/archive";
 import { fixedSettings } from "../../../hosts/steps/host";
+import { withNeeds } from "../../../hosts/steps/step";
 import { parseInstallation } from "../../../hosts/survey/installation";
 import { parseMemory } from "../../../hosts/survey/state";
 import { installationScript } from "../../../hosts/survey/survey";
@@ -73,8 +74,8 @@ describe.each(releases())("of release $version", (release) => {
     const host = new FakeHost(
       Object.fromEntries(kept.map(([step, text]) => [`/var/lib/gpuplane/records/${step}`, text])),
     );
-    const body = "observe() { echo now; }; survey_records; fact standing member";
-    const { records } = parseInstallation(await host.run(body, { sources: ["host/survey"] }));
+    const body = "observe() { echo now; }; survey_records; fact membership member";
+    const { records } = parseInstallation(await host.run(body, { sources: withNeeds("survey/cluster") }));
     for (const [step, text] of kept) {
       const { revision, notes, items } = records[step]!;
       const read = [

@@ -40,7 +40,7 @@ export function healthy(site = labSite()) {
     hosts: site.nodes.map((node) => ({
       node,
       now: NOW,
-      joined: true,
+      membership: "member",
       drift: [],
       stopped: [],
       addresses: [node.address, ...(node === planes[0] ? [site.cluster.apiAddress] : [])],
@@ -48,7 +48,7 @@ export function healthy(site = labSite()) {
       devices: node.gpu ? ["nvidia"] : [],
       hasLibvgpu: true,
       hasResolver: true,
-      certificates: [{ name: "kubelet-client", expires: NOW + 200 * DAY }],
+      certificates: [{ name: "kubelet-client", daysLeft: 200, expires: NOW + 200 * DAY }],
       controlPlane: planes.includes(node)
         ? {
             down: [],

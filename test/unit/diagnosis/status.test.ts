@@ -173,7 +173,11 @@ describe("the one first cause, with its remedy", () => {
       "the certificates have expired",
       (s) => {
         for (const name of ["k8s-cp1", "k8s-cp2", "k8s-cp3"]) {
-          c.host(s, name).certificates.push({ name: "apiserver", expires: c.NOW - 1 });
+          c.host(s, name).certificates.push({
+            name: "apiserver",
+            daysLeft: -0.01,
+            expires: c.NOW - 0.01 * c.DAY,
+          });
           Object.assign(c.host(s, name).controlPlane, { apiError: "x509", etcdError: "x509" });
           c.stop(s, name, "kube-vip", "lost the lease");
         }
@@ -216,7 +220,11 @@ test("users' faults and what is not yet broken are warnings", () => {
   snapshot.cluster.services.push(c.object("team/app", { spec: { type: "LoadBalancer" } }));
   snapshot.cluster.pods.push(c.pod("team/crashing", "gpu-h200"));
   c.crash(snapshot, "crashing", "panic");
-  c.host(snapshot, "k8s-cp1").certificates.push({ name: "apiserver", expires: c.NOW + 10 * c.DAY });
+  c.host(snapshot, "k8s-cp1").certificates.push({
+    name: "apiserver",
+    daysLeft: 10,
+    expires: c.NOW + 10 * c.DAY,
+  });
   c.host(snapshot, "k8s-cp2").controlPlane.lastBackup = c.NOW - 3 * c.DAY;
   const { ok, causes } = summarize(snapshot);
   expect(ok).toBe(true);
@@ -328,7 +336,7 @@ test.each([
   ["ca", 20, [expect.stringContaining("renews no authority")]],
 ])("with certificates of 28 days, one named %s with %i days left gets the preview's advice", (name, days, advice) => {
   const snapshot = c.healthy(siteWith({ cluster: { certificateDays: 28, renewBeforeDays: 7 } }));
-  c.host(snapshot, "k8s-cp1").certificates = [{ name, expires: c.NOW + days * c.DAY }];
+  c.host(snapshot, "k8s-cp1").certificates = [{ name, daysLeft: days, expires: c.NOW + days * c.DAY }];
   expect(c.causesOf(snapshot).map(({ remedy }) => remedy)).toEqual(advice);
 });
 

@@ -75,7 +75,7 @@ describe("an absent node", () => {
   });
 
   test("whose clean-up broke off is cleaned to the end, although it is no member any more", () => {
-    const cleaning = [wiped("gpu-h200"), unlisted("gpu-h200"), onHost("gpu-h200", { unfinished: "cleaning" })];
+    const cleaning = [wiped("gpu-h200"), unlisted("gpu-h200"), onHost("gpu-h200", { cleaning: true })];
     expect(plan("gpu-h200", "absent", ...cleaning).departures).toMatchObject([{ reset: LEAVE }]);
   });
 });

@@ -52,7 +52,7 @@ describe("who founds the cluster", () => {
     ["a control plane does not answer", given(BARE, unreachable("k8s-cp2"))],
     ["the stack had a cluster", given(BARE, inStack({ hadCluster: true }))],
     ["a host belongs to another cluster", given(BARE, strangers("gpu-h200"))],
-    ["a host holds leftovers", given(BARE, onHost("k8s-cp2", { standing: "leftovers" }))],
+    ["a host holds leftovers", given(BARE, onHost("k8s-cp2", { membership: "leftovers" }))],
     ["the state is lost and the first control plane is wiped", given(BUILT, stateLost, wiped("k8s-cp1"))],
     ["only the workers remain", given(BUILT, stateLost, wiped("k8s-cp1"), wiped("k8s-cp2"), wiped("k8s-cp3"))],
     ["the API is down", given(BUILT, stateLost, apiDown)],

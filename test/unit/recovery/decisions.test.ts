@@ -26,12 +26,12 @@ describe("a restore", () => {
     refusalsOf(() => planRestore(site, { ...backup, ...other }, hostsOf(site, changes)));
 
   test("takes a survivor, a host whose files were wiped, and a reinstalled one", () => {
-    const wiped = { standing: "leftovers", clusterId: undefined, whole: false } as const;
+    const wiped = { membership: "leftovers", clusterId: undefined, whole: false } as const;
     const hosts = hostsOf(LAB, {
       [CP2]: wiped,
       [CP3]: BLANK,
       [B300]: BLANK,
-      [H200]: { expiries: { "kubelet-client": inDays(-1) } },
+      [H200]: { certificates: [{ name: "kubelet-client", daysLeft: -1 }] },
     });
     const { controlPlanes, ...lists } = planRestore(LAB, backup, hosts);
     expect(controlPlanes).toHaveLength(3);
@@ -45,7 +45,7 @@ describe("a restore", () => {
   });
 
   test("goes on from a reinstalled host that an earlier try left half-way", () => {
-    expect(refusals({ [CP1]: { ...BLANK, standing: "leftovers", restoring: OURS } })).toEqual([]);
+    expect(refusals({ [CP1]: { ...BLANK, membership: "leftovers", restoring: OURS } })).toEqual([]);
   });
 
   test("leaves a lost control plane out", () => {
@@ -71,7 +71,7 @@ describe("a restore", () => {
   test.each([
     [{ [CP2]: STRANGER }, [`recovery-foreign-host ${CP2}`]],
     [{ [H200]: STRANGER }, [`recovery-foreign-host ${H200}`]],
-    [{ [CP2]: { ...BLANK, standing: "leftovers" } }, [`recovery-foreign-host ${CP2}`]],
+    [{ [CP2]: { ...BLANK, membership: "leftovers" } }, [`recovery-foreign-host ${CP2}`]],
     [{ [CP2]: { busy: true } }, [`recovery-busy ${CP2}`]],
     [{ [CP2]: { kubernetes: "v1.20.0" } }, [`restore-version ${CP2}`]],
     [{ [CP2]: { kubernetes: "v1.99.0" } }, [`restore-version ${CP2}`]],
@@ -127,14 +127,14 @@ describe("a renewal", () => {
 
   test("tells expired control planes from valid ones, and takes only the workers that are due", () => {
     const { expired, valid, workers } = plan({
-      [CP3]: { expiries: { "served-apiserver": inDays(-1) } },
-      [B300]: { expiries: { "kubelet-client": inDays(29) } },
+      [CP3]: { certificates: [{ name: "served-apiserver", daysLeft: -1 }] },
+      [B300]: { certificates: [{ name: "kubelet-client", daysLeft: 29 }] },
     });
     expect([expired, valid, workers].map(names)).toEqual([[CP3], [CP1, CP2], [B300]]);
   });
 
   test.each([
-    [{ [CP1]: { expiries: { "etcd-ca": inDays(-1) } } }, `renew-ca-expired ${CP1}`],
+    [{ [CP1]: { certificates: [{ name: "etcd-ca", daysLeft: -1 }] } }, `renew-ca-expired ${CP1}`],
     [{ [CP1]: STRANGER }, `recovery-foreign-host ${CP1}`],
     [{ [CP1]: "off" }, `ssh-unreachable ${CP1}`],
     [{ [CP1]: { restoring: OURS } }, "renew-no-member"],
@@ -146,7 +146,11 @@ describe("a reset", () => {
   const plan = (changes, site = LAB) => names(planReset(site, hostsOf(site, changes)));
 
   test("takes members, unfinished joins and half-cleaned hosts, and passes over blank ones", () => {
-    const changes = { [CP2]: { ...BLANK, cleaning: true }, [CP3]: BLANK, [B300]: { ...BLANK, standing: "unfinished" } };
+    const changes = {
+      [CP2]: { ...BLANK, cleaning: true },
+      [CP3]: BLANK,
+      [B300]: { ...BLANK, membership: "unfinished" },
+    };
     expect(plan(changes)).toEqual([B300, H200, CP1, CP2]);
     expect(plan({ ...ALL_BLANK, [CP3]: { ...BLANK, prepared: true } })).toEqual([CP3]);
     expect(plan(ALL_BLANK)).toEqual([]);

@@ -5,7 +5,7 @@ import type { Site } from "../../../config/site";
 import { listedNodes } from "../../../config/topology";
 import { initFile } from "../../../hosts/files/kubeadm";
 import { Refused } from "../../../hosts/recovery/refusal";
-import type { Hosts, HostState } from "../../../hosts/recovery/survey";
+import type { Hosts, RecoveryFacts } from "../../../hosts/recovery/survey";
 import { fixedSettings } from "../../../hosts/steps/host";
 import { labSite } from "../../support/sites";
 
@@ -53,7 +53,7 @@ export async function collect(stream: AsyncIterable<Buffer>) {
 }
 
 export const BLANK = {
-  standing: "blank",
+  membership: "blank",
   prepared: false,
   clusterId: undefined,
   joinedWith: {},
@@ -61,15 +61,15 @@ export const BLANK = {
   kubernetes: undefined,
   whole: false,
   hasQuorum: false,
-  expiries: {},
+  certificates: [],
 } as const;
 
 /** A healthy cluster, but for `changes`. A host that is "off" does not answer. */
-export function hostsOf(site: Site, changes: Record<string, Partial<HostState> | "off"> = {}): Hosts {
+export function hostsOf(site: Site, changes: Record<string, Partial<RecoveryFacts> | "off"> = {}): Hosts {
   const asked = listedNodes(site).filter(({ state }) => state === "present" || state === "absent");
-  const member = (node): HostState => ({
+  const member = (node): RecoveryFacts => ({
     node,
-    standing: "member",
+    membership: "member",
     clusterId: OURS,
     joinedWith: fixedSettings(site, node),
     traces: ["/etc/kubernetes/kubelet.conf"],
@@ -79,8 +79,10 @@ export function hostsOf(site: Site, changes: Record<string, Partial<HostState> |
     kubernetes: node.role === "worker" ? undefined : site.versions.kubernetes,
     whole: node.role !== "worker",
     hasQuorum: node.role !== "worker",
-    now: NOW,
-    expiries: { "kubelet-client": inDays(200), ca: inDays(3000) },
+    certificates: [
+      { name: "kubelet-client", daysLeft: 200 },
+      { name: "ca", daysLeft: 3000 },
+    ],
     backups: [],
   });
   const finding = (node) => ({

@@ -1,8 +1,8 @@
 import { readdirSync, statSync } from "node:fs";
 import { runAsRoot } from "../../../hosts/ssh/session";
-import { attachment, ATTACHMENTS, readingIn } from "../../../hosts/steps/step";
+import { attachment, ATTACHMENTS, readingIn, withNeeds } from "../../../hosts/steps/step";
 import { parseInstallation } from "../../../hosts/survey/installation";
-import { scriptUploader, deliveryScript } from "../../../hosts/upload-scripts";
+import { deliveryScript, scriptUploader } from "../../../hosts/upload-scripts";
 import { FakeHost } from "../../support/bash";
 import { bare, given, onHost } from "../../support/facts";
 import { labSite } from "../../support/sites";
@@ -16,8 +16,9 @@ describe("on a host", () => {
   const run = (host: FakeHost, script: string) => host.bash(script.replaceAll(ATTACHMENTS, host.path(ATTACHMENTS)));
   const step = `${readingIn([CODE, BULK])}greet\n`;
   const surveyed = async (host: FakeHost) =>
-    parseInstallation(await host.run("survey_attachments; fact standing blank", { sources: ["host/survey"] }))
-      .attachments;
+    parseInstallation(
+      await host.run("survey_attachments; fact membership blank", { sources: withNeeds("survey/cluster") }),
+    ).attachments;
 
   async function supplied() {
     const host = new FakeHost({ [`${ATTACHMENTS}/older`]: "x" });

@@ -44,7 +44,7 @@ function member(files: Record<string, string> = {}) {
 
 /** A container is new once its manifest has changed or something was stopped. */
 const PRELUDE = `${IMPATIENT}\n${noted("hand_over_the_address", "renew_certificates")}
-  standing() { echo member; }
+  membership() { echo member; }
   all_members_healthy() { true; }
   own_api_address() { :; }
   container_of() { cat "$MANIFESTS/$1.yaml" "$ROOT/stopped" | digest_of; }\n`;
@@ -53,7 +53,7 @@ const MAIN = `${PRELUDE}step_main`;
 function run(host: FakeHost, { VERSION = "v1", changed = [] as string[], revision = "mend-1" } = {}): StepRun {
   return {
     sources: [
-      ..."api standing etcd static-pods encryption programs".split(" ").map((name) => `lib/${name}`),
+      ..."api membership etcd static-pods encryption programs".split(" ").map((name) => `lib/${name}`),
       "host/control-plane",
     ],
     revision,
@@ -86,7 +86,7 @@ test.each(["mend-1", "renew-0"])(
 
 test("a host that has yet to join owes nothing for its files", async () => {
   const host = member({ "/var/lib/gpuplane/owed/test.restart-kube-apiserver": "" });
-  await host.run(`${PRELUDE}standing() { echo blank; }\nstep_main`, run(host, { VERSION: "v2" }));
+  await host.run(`${PRELUDE}membership() { echo blank; }\nstep_main`, run(host, { VERSION: "v2" }));
   expect([host.calls(), host.owed()]).toEqual([[], []]);
 });
 

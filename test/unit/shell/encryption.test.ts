@@ -1,15 +1,16 @@
 import { statSync } from "node:fs";
 import { parse } from "yaml";
+import { withNeeds } from "../../../hosts/steps/step";
 import { parseInstallation } from "../../../hosts/survey/installation";
 import { FakeHost } from "../../support/bash";
 
 const FILE = "/etc/kubernetes/pki/encryption.yaml";
 const API_SERVER = "/etc/kubernetes/manifests/kube-apiserver.yaml";
-const OPTIONS = { sources: ["lib/static-pods", "lib/encryption", "host/survey"] };
+const OPTIONS = { sources: withNeeds("survey/cluster") };
 
 const providers = (host: FakeHost) => parse(host.read(FILE)!).resources[0].providers;
 const surveyed = async (host: FakeHost) =>
-  parseInstallation(await host.run("fact standing member; survey_control_plane", OPTIONS)).encryptionKey;
+  parseInstallation(await host.run("fact membership member; survey_control_plane", OPTIONS)).encryptionKey;
 
 async function bootstrapNode() {
   const host = new FakeHost();

@@ -1,6 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { driftOf } from "../../../hosts/plan/cost";
 import { fixedSettings } from "../../../hosts/steps/host";
+import { withNeeds } from "../../../hosts/steps/step";
 import type { HostFacts } from "../../../hosts/survey/facts";
 import { parseInstallation } from "../../../hosts/survey/installation";
 import { FakeHost } from "../../support/bash";
@@ -121,7 +122,7 @@ describe("a record, as the survey reads it back", () => {
 
   async function survey(host: FakeHost) {
     return parseInstallation(
-      await host.run("survey_records; fact standing blank", { sources: ["host/survey"] }),
+      await host.run("survey_records; fact membership blank", { sources: withNeeds("survey/cluster") }),
     ) as HostFacts;
   }
 
@@ -130,8 +131,9 @@ describe("a record, as the survey reads it back", () => {
     // In one run, since FakeHost's own chown would move the stamp.
     const after = async (edit: string) => {
       const body = `begin_record; track program "$ROOT/bin/program"; write_record; ${edit}
-        observe() { echo read; }; survey_records; fact standing blank`;
-      return parseInstallation(await host.run(body, { sources: ["host/survey"] })).records.test!.items[0]!.now;
+        observe() { echo read; }; survey_records; fact membership blank`;
+      return parseInstallation(await host.run(body, { sources: withNeeds("survey/cluster") })).records.test!.items[0]!
+        .now;
     };
     expect(await after("true")).toMatch(/^644:/);
     const swap = 'cd "$ROOT/bin"; echo -n new >other; touch -r program other; mv other program';

@@ -1,16 +1,17 @@
 import { utimesSync } from "node:fs";
+import { withNeeds } from "../../../hosts/steps/step";
 import { parseInstallation } from "../../../hosts/survey/installation";
 import { FakeHost, IMPATIENT } from "../../support/bash";
 
 /** These act on fixed paths, so here they only say that they were called. */
 const announcing = (...functions: string[]) => functions.map((name) => `${name}() { echo ${name}; }`).join("\n");
-const standingIs = (standing: string) => `standing() { echo ${standing}; }`;
+const membershipIs = (membership: string) => `membership() { echo ${membership}; }`;
 
 describe("only a run that was planned for it", () => {
-  const become = (standing: string) =>
-    `${announcing("init_cluster", "join_cluster")}\n${standingIs(standing)}\nbecome_member`;
-  const membership = (verb: string, revision: string, TICKET = "") => ({
-    sources: ["lib/standing", "host/membership"],
+  const become = (membership: string) =>
+    `${announcing("init_cluster", "join_cluster")}\n${membershipIs(membership)}\nbecome_member`;
+  const planned = (verb: string, revision: string, TICKET = "") => ({
+    sources: ["lib/membership", "host/membership"],
     parameters: { TICKET },
     verb,
     revision,
@@ -22,8 +23,8 @@ describe("only a run that was planned for it", () => {
     ["blank", "update", "join-1", "ticket", "join_cluster"],
     ["member", "create", "init-1", "", ""],
     ["member", "update", "join-1", "ticket", ""],
-  ])("inits or joins: a %s host on %s %s", async (standing, verb, revision, ticket, action) => {
-    expect(await new FakeHost().run(become(standing), membership(verb, revision, ticket))).toBe(action);
+  ])("inits or joins: a %s host on %s %s", async (membership, verb, revision, ticket, action) => {
+    expect(await new FakeHost().run(become(membership), planned(verb, revision, ticket))).toBe(action);
   });
 
   test.each([
@@ -33,9 +34,7 @@ describe("only a run that was planned for it", () => {
     ["the run only mends", "update", "mend-1", "old"],
   ])("makes a member: not when %s", async (_, verb, revision, ticket) => {
     const host = new FakeHost({ "/var/lib/gpuplane/records/test": "format\t1\nrevision\tjoin-0\nend\n" });
-    expect(await host.failure(become("blank"), membership(verb, revision, ticket))).toMatch(
-      /did not plan to make it one/,
-    );
+    expect(await host.failure(become("blank"), planned(verb, revision, ticket))).toMatch(/did not plan to make it one/);
   });
 
   test.each([
@@ -81,13 +80,13 @@ test.each([
   const host = new FakeHost({ "/var/lib/gpuplane/attempt": "init\n", "/etc/kubernetes/pki/ca.crt": "" });
   const then = Date.now() / 1000 - seconds;
   utimesSync(host.path("/var/lib/gpuplane/attempt"), then, then);
-  expect(await host.run("attempt_is_ours && echo ours || echo theirs", { sources: ["lib/standing"] })).toBe(owner);
+  expect(await host.run("attempt_is_ours && echo ours || echo theirs", { sources: ["lib/membership"] })).toBe(owner);
 });
 
 test("an interface is found by its exact address", async () => {
   const listing = ["2: eno2 inet 10.0.0.21/24", "5: bond0.40 inet 10.0.0.100/32", "5: bond0.40 inet 10.0.0.2/24"];
   const host = new FakeHost().stub({ ip: `echo '${listing.join("\n")}'` });
-  expect(await host.run("interfaces_with 10.0.0.2", { sources: ["lib/standing"] })).toBe("bond0.40");
+  expect(await host.run("interfaces_with 10.0.0.2", { sources: ["lib/membership"] })).toBe("bond0.40");
 });
 
 describe("an etcd member", () => {
@@ -127,9 +126,10 @@ describe("the survey of the cluster", () => {
       etcd_members() { [[ etcd != *${question}* ]] && echo 'a 10.0.0.1 voter healthy'; }
       kube() { case $* in *${question}*) return 1 ;; */version) echo '{"gitVersion":"v1"}' ;; */nodes) echo '{"items":[]}' ;; esac; }
       survey_layers() { [[ layers != *${question}* ]]; }
-      fact standing member; survey_cluster`;
+      fact membership member; survey_cluster`;
     const parameters = { DESCRIBE_CLUSTER: true, API_SECONDS: 0, CA_NAMESPACE: "a", CA_SECRET: "b", CA_ISSUER: "c" };
-    return parseInstallation(await new FakeHost().run(body, { sources: ["host/survey"], parameters })).cluster;
+    return parseInstallation(await new FakeHost().run(body, { sources: withNeeds("survey/cluster"), parameters }))
+      .cluster;
   }
 
   test("counts when every question is answered", async () => {

@@ -1,7 +1,7 @@
 import { hostOf } from "../../../hosts/plan/members";
 import { surveyAll } from "../../../hosts/survey/all";
 import { surveyHost } from "../../../hosts/survey/survey";
-import { built, given, onHost, type Event } from "../../support/facts";
+import { built, type Event, given, onHost } from "../../support/facts";
 import { labSite } from "../../support/sites";
 
 // The lab's addresses are a real site's, and no test may reach them.

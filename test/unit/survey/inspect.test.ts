@@ -2,7 +2,7 @@ import type { Site } from "../../../config/site";
 import { inspect } from "../../../hosts/inspect";
 import { hostOf } from "../../../hosts/plan/members";
 import { surveyHost } from "../../../hosts/survey/survey";
-import { built, dead, given, seenBy, unlisted, type Event } from "../../support/facts";
+import { built, dead, type Event, given, seenBy, unlisted } from "../../support/facts";
 import { labWith } from "../../support/shapes";
 import { labSite } from "../../support/sites";
 

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { commandLine } from "../../../hosts/steps/run";
+import { withNeeds } from "../../../hosts/steps/step";
 import { parseInstallation } from "../../../hosts/survey/installation";
 import { parseMemory } from "../../../hosts/survey/state";
 import { FakeHost } from "../../support/bash";
@@ -14,8 +15,8 @@ describe("a record", () => {
 
   async function survey(record: string) {
     const host = new FakeHost({ "/var/lib/gpuplane/records/runtime": record });
-    const body = 'observe() { echo "now $1"; }; survey_records; fact standing member';
-    return parseInstallation(await host.run(body, { sources: ["host/survey"] }));
+    const body = 'observe() { echo "now $1"; }; survey_records; fact membership member';
+    return parseInstallation(await host.run(body, { sources: withNeeds("survey/cluster") }));
   }
 
   test("of format 1 is read", async () => {
@@ -63,11 +64,12 @@ describe("a record", () => {
 
 describe("a host's answer", () => {
   test("may be that of a blank host, among other output", () => {
-    expect(parseInstallation(output("Welcome!", "standing\tblank", "machine\tcpus\t8"))).toEqual({
+    expect(parseInstallation(output("Welcome!", "membership\tblank", "cpus\t8"))).toEqual({
       busy: false,
       prepared: false,
-      standing: "blank",
+      membership: "blank",
       attempted: false,
+      cleaning: false,
       traces: [],
       records: {},
       attachments: [],
@@ -79,16 +81,17 @@ describe("a host's answer", () => {
   });
 
   test("tells of its certificates, its control plane and its unfinished work", () => {
-    const lines = ["certificate\tapiserver\t129600", "certificate\tadmin.conf\t-86400", "component\tv1.36.4"];
-    const more = ["component\tv1.35.0", "encryption\tabc", "cleaning\tyes", "restoring\tyes"];
-    expect(parseInstallation(output("standing\tmember", ...lines, ...more))).toMatchObject({
+    const lines = ["now\t86400", "certificate\tapiserver\t216000", "certificate\tadmin.conf\t0", "component\tv1.36.4"];
+    const more = ["component\tv1.35.0", "encryption\tabc", "cleaning\tyes", "restoring\tour-ca"];
+    expect(parseInstallation(output("membership\tmember", ...lines, ...more))).toMatchObject({
       certificates: [
         { name: "apiserver", daysLeft: 1.5 },
         { name: "admin.conf", daysLeft: -1 },
       ],
       componentVersions: ["v1.36.4", "v1.35.0"],
       encryptionKey: "abc",
-      unfinished: "restoring",
+      cleaning: true,
+      restoring: "our-ca",
     });
   });
 
@@ -104,7 +107,7 @@ describe("a host's answer", () => {
     const lines = [
       "busy\tyes",
       "owed\truntime.restart-containerd",
-      "standing\tunfinished",
+      "membership\tunfinished",
       "attempt\tyes",
       "trace\t/a",
       "trace\t/b",
@@ -112,7 +115,7 @@ describe("a host's answer", () => {
     ];
     expect(parseInstallation(output(...lines))).toMatchObject({
       busy: true,
-      standing: "unfinished",
+      membership: "unfinished",
       attempted: true,
       traces: ["/a", "/b"],
       clusterId: "abc",
@@ -120,7 +123,7 @@ describe("a host's answer", () => {
     });
   });
 
-  test.each(["", "standing\t"])("without a standing is never taken for a blank host: %j", (line) => {
+  test.each(["", "membership\t"])("without a membership is never taken for a blank host: %j", (line) => {
     expect(() => parseInstallation(output(line))).toThrow();
   });
 });
@@ -165,7 +168,7 @@ describe("a control plane's answer", () => {
     };
     const asked = Object.entries(answers).map(([label, text]) => `${label}\t${base64(`${text}\n`)}`);
     const etcd = ["etcd\ta 10.0.0.1 voter healthy", "etcd\tb 10.0.0.2 learner unhealthy"];
-    return parseInstallation(output("standing\tmember", ...asked, "crd\tone", "crd\ttwo", ...etcd, last)).cluster;
+    return parseInstallation(output("membership\tmember", ...asked, "crd\tone", "crd\ttwo", ...etcd, last)).cluster;
   }
 
   test("describes the cluster", () => {

@@ -1,7 +1,7 @@
 import { basename } from "node:path/posix";
 import type { Site } from "../../../../config/site";
 import type { Finding } from "../../../../lib/finding";
-import { FIREWALLD, RULE_LOADERS } from "../../../machine/wanted";
+import { FIREWALLD, RULE_LOADERS } from "../../../survey/machine/wanted";
 import { type SurveyedHost, warn } from "../catalog";
 
 const CILIUM_OVERRIDE = "99-zzz-override_cilium.conf";

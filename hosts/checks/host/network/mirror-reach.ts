@@ -2,7 +2,7 @@ import type { Site } from "../../../../config/site";
 import type { Finding } from "../../../../lib/finding";
 import { probedUrl } from "../../../../mirror/address";
 import { bundleDirectory } from "../../../../mirror/layout";
-import type { MirrorProbe } from "../../../machine/facts";
+import type { MirrorProbe } from "../../../survey/machine/facts";
 import { report, type SurveyedHost } from "../catalog";
 
 const CURL_NO_SUCH_NAME = 6;
@@ -24,12 +24,12 @@ export function checkMirrorReach(site: Site, host: SurveyedHost): Finding[] {
   });
 }
 
-function problemWith(site: Site, { standing, machine }: SurveyedHost, probe: MirrorProbe): Problem | undefined {
+function problemWith(site: Site, { progress, machine }: SurveyedHost, probe: MirrorProbe): Problem | undefined {
   const { curlStatus, httpStatus, contentType } = probe;
   // Without its timing, the same fault reads the same on every host.
   const error = probe.error.replace(/ after \d+ (ms|milliseconds)/, "").replace(/\.$/, "");
   if (curlStatus === CURL_NO_SUCH_NAME) {
-    const repairedByUp = site.network.dnsServers.length > 0 && !standing.joined && !machine.hasOwnersResolver;
+    const repairedByUp = site.network.dnsServers.length > 0 && !progress.joined && !machine.hasOwnersResolver;
     const remedy = repairedByUp
       ? "`up` sets network.dnsServers, which must resolve it."
       : "Set mirror.address, or give the host's own resolver a server that knows the name: an /etc/resolv.conf that exists is left alone.";

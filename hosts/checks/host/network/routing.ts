@@ -5,7 +5,7 @@ import { groupBy } from "../../../../lib/collections";
 import type { Finding } from "../../../../lib/finding";
 import { cidrRange, contains, overlap, prefixLength } from "../../../../lib/ipv4";
 import { nameList } from "../../../../lib/lists";
-import { interfacesWith } from "../../../machine/parse/network";
+import { interfacesWith } from "../../../survey/machine/network";
 import { isPodInterface, namesOf, nodeInterface, refuse, report, type SurveyedHost, warn } from "../catalog";
 
 export function checkNetwork(site: Site, host: SurveyedHost): Finding[] {
@@ -55,12 +55,12 @@ function defaultRoute(host: SurveyedHost): Finding[] {
 }
 
 function overlaps(site: Site, host: SurveyedHost): Finding[] {
-  const { machine, standing } = host;
+  const { machine, progress } = host;
   const ranges = { "cluster.podCidr": site.cluster.podCidr, "cluster.serviceCidr": site.cluster.serviceCidr };
   return Object.entries(ranges).flatMap(([key, cidr]) => {
     const range = cidrRange(cidr);
     const isOurs = (to: string, device = ""): boolean =>
-      (standing.joined && prefixLength(to) >= prefixLength(cidr)) || (standing.prepared && isPodInterface(device));
+      (progress.joined && prefixLength(to) >= prefixLength(cidr)) || (progress.prepared && isPodInterface(device));
     // A VPN's two halves of the address space are a default route.
     const routes = machine.routes.filter(
       ({ to, device }) => prefixLength(to) > 1 && overlap(cidrRange(to), range) && !isOurs(to, device),
@@ -113,7 +113,7 @@ export function checkFloatingAddresses(site: Site, hosts: readonly SurveyedHost[
 
 function heldByHosts(key: string, address: string, hosts: readonly SurveyedHost[]): Finding[] {
   return hosts
-    .filter(({ standing }) => !standing.joined)
+    .filter(({ progress }) => !progress.joined)
     .flatMap((host) =>
       interfacesWith(host.machine.interfaces, address).flatMap(({ name, addresses }) => {
         const prefix = addresses.find((held) => held.address === address)?.prefix;
@@ -130,7 +130,7 @@ function heldByHosts(key: string, address: string, hosts: readonly SurveyedHost[
 function heldByStrangers(site: Site, key: string, address: string, hosts: readonly SurveyedHost[]): Finding[] {
   const ourMacs = new Set(hosts.flatMap(({ machine }) => machine.interfaces.map(({ mac }) => mac)));
   const answered = new Set(hosts.map(({ node }) => node.name));
-  const mayHoldIt = hosts.some(({ standing }) => standing.joined) ? listedNodes(site) : memberNodes(site);
+  const mayHoldIt = hosts.some(({ progress }) => progress.joined) ? listedNodes(site) : memberNodes(site);
   const unasked = mayHoldIt.map(({ name }) => name).filter((name) => !answered.has(name));
   const doubt = unasked.length > 0 ? ` It may be one of those that were not surveyed: ${nameList(unasked)}.` : "";
   return [...groupBy(hosts, ({ machine }) => machine.holders[address])]

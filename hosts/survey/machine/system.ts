@@ -1,3 +1,4 @@
+import { type Report, settings, words } from "../report";
 import type {
   Architecture,
   DeviceFacts,
@@ -9,14 +10,13 @@ import type {
   SystemFacts,
   Timing,
   Unit,
-} from "../facts";
-import { type Report, settings, words } from "./report";
+} from "./facts";
 
 const ARCHITECTURES: Readonly<Record<string, Architecture>> = { x86_64: "amd64", aarch64: "arm64", arm64: "arm64" };
 
 export function parseSystem(report: Report, { sentAt, receivedAt }: Timing): SystemFacts {
   const [processor = "", kernel = ""] = report.rows("uname")[0] ?? [];
-  const os = settings(report.lines("os"));
+  const os = settings(report.values("os"));
   const [elapsed, writes] = report.rows("disk-latency")[0] ?? [];
   return {
     arch: ARCHITECTURES[processor],
@@ -38,9 +38,9 @@ export function parseSystem(report: Report, { sentAt, receivedAt }: Timing): Sys
     clockRunsFree: report.value("synchronised") === "no",
     glibc: /^glibc (\S+)/.exec(report.value("libc") ?? "")?.[1],
     hasOwnersResolver: report.has("owners-resolver"),
-    missingTools: report.lines("missing-tool"),
+    missingTools: report.values("missing-tool"),
     modules: Object.fromEntries(report.rows("module")) as SystemFacts["modules"],
-    immutableFiles: report.lines("attributes").flatMap((line) => /^\S*[ia]\S* (\/.*)/.exec(line)?.[1] ?? []),
+    immutableFiles: report.values("attributes").flatMap((line) => /^\S*[ia]\S* (\/.*)/.exec(line)?.[1] ?? []),
     disks: report.rows("disk").flatMap(parseDisk),
     diskLatencyMs: elapsed === undefined ? undefined : Number(elapsed) / Number(writes),
   };
@@ -59,8 +59,8 @@ export function parseSoftware(report: Report): SoftwareFacts {
     programs: report.rows("program").map(parseProgram),
     daemons: report.rows("daemon").map(parseProgram),
     containers: report.rows("container").map(([runtime = "", ...name]) => ({ runtime, name: name.join("/") })),
-    units: Object.fromEntries(report.lines("unit").join("\n").split("\n\n").flatMap(parseUnit)),
-    proxyFiles: report.lines("proxy-file"),
+    units: Object.fromEntries(report.values("unit").join("\n").split("\n\n").flatMap(parseUnit)),
+    proxyFiles: report.values("proxy-file"),
   };
 }
 
@@ -80,7 +80,7 @@ function parseUnit(block: string): [string, Unit][] {
 }
 
 export function parseDevices(report: Report): DeviceFacts {
-  const rdmaOff = report.lines("rdma-off");
+  const rdmaOff = report.values("rdma-off");
   return {
     pci: report.rows("pci").map((fields) => parsePci(fields, rdmaOff)),
     nvidia: parseNvidia(report),
@@ -106,15 +106,15 @@ function parseNvidia(report: Report): NvidiaDriver | undefined {
   const banner = report.value("nvidia-module");
   if (banner === undefined) return undefined;
   const status = Number(report.value("gpu-status"));
-  const fabricLines = report.value("fabric-status") === "0" ? report.lines("fabric") : [];
+  const fabricLines = report.value("fabric-status") === "0" ? report.values("fabric") : [];
   const memoryMiB = report
-    .lines("gpu-memory")
+    .values("gpu-memory")
     .flatMap((line) => /^(\d+) MiB$/.exec(line.trim())?.slice(1).map(Number) ?? []);
   return {
     version: /\s(\d+\.\d+(\.\d+)?)\s/.exec(banner)?.[1] ?? "unknown",
     open: banner.includes("Open Kernel Module"),
-    failure: status === 0 ? undefined : { status, message: report.lines("gpu").slice(0, 3).join(" ").trim() },
-    gpuNames: report.lines("gpu").flatMap((line) => /^[\dA-F]+:[\dA-F:.]+, (.*)/i.exec(line)?.[1] ?? []),
+    failure: status === 0 ? undefined : { status, message: report.values("gpu").slice(0, 3).join(" ").trim() },
+    gpuNames: report.values("gpu").flatMap((line) => /^[\dA-F]+:[\dA-F:.]+, (.*)/i.exec(line)?.[1] ?? []),
     ...(memoryMiB.length > 0 && { memoryMiB }),
     fabric: fabricLines.flatMap((line) => {
       const [state = "", outcome] = line.split(", ");

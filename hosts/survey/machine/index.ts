@@ -1,25 +1,20 @@
-import { join } from "node:path";
-import type { Site, SiteNode } from "../../config/site";
-import { API_PORT } from "../../config/topology";
-import { addressOf, portOf, probedUrl } from "../../mirror/address";
-import { imageFolder } from "../files/containerd";
-import { POD_RESOLV_CONF } from "../files/os";
-import { assignments, readScript } from "../ssh/shell";
+import type { Site, SiteNode } from "../../../config/site";
+import { API_PORT } from "../../../config/topology";
+import { addressOf, portOf, probedUrl } from "../../../mirror/address";
+import { imageFolder } from "../../files/containerd";
+import { POD_RESOLV_CONF } from "../../files/os";
+import { assignments } from "../../ssh/shell";
+import { shellSource, withNeeds } from "../../steps/step";
+import { Report } from "../report";
 import type { MachineFacts, Timing } from "./facts";
-import { parseNetwork } from "./parse/network";
-import { Report } from "./parse/report";
-import { parseDevices, parseSoftware, parseSystem } from "./parse/system";
+import { parseNetwork } from "./network";
+import { parseDevices, parseSoftware, parseSystem } from "./system";
 import * as wanted from "./wanted";
-
-const FUNCTION_FILES = ["report", "system", "software", "network", "devices"];
-
-function read(name: string): string {
-  return readScript(join(__dirname, "scripts", `${name}.sh`));
-}
 
 /** The probes, and the shell options that they count on: one that fails only leaves its facts out. */
 export function machineFunctions(): string {
-  return ["set +eu +o pipefail; trap - ERR; shopt -s nullglob; unset IFS", ...FUNCTION_FILES.map(read)].join("\n");
+  const probes = withNeeds("survey/machine").slice(0, -1);
+  return `set +eu +o pipefail; trap - ERR; shopt -s nullglob; unset IFS\n${shellSource(probes)}`;
 }
 
 /** A subshell, so that it can share a shell with any other script. */
@@ -55,7 +50,7 @@ export function machineScript(site: Site, node: SiteNode): string {
       wanted.TIMESYNCD,
     ],
   });
-  return `(\n${machineFunctions()}\n${parameters}${read("main")}) </dev/null 2>/dev/null || true\n`;
+  return `(\n${machineFunctions()}\n${parameters}${shellSource(["survey/machine"])}) </dev/null 2>/dev/null || true\n`;
 }
 
 export type { Architecture, MachineFacts, Timing } from "./facts";

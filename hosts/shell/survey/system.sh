@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# needs: survey/report
 
 survey_system() {
   fact uname "$(uname -m)" "$(uname -r)"

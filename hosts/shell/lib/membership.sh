@@ -26,7 +26,7 @@ init_has_finished() {
 }
 
 # Prints blank, unfinished, member or leftovers.
-standing() {
+membership() {
   if attempt_is_ours && ! init_has_finished; then
     echo unfinished
   elif [[ -z $(kubernetes_traces) ]]; then

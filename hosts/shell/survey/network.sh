@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# needs: survey/report
 
 survey_network() {
   fact interfaces "$(briefly ip -json address show)"

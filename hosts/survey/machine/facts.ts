@@ -1,4 +1,4 @@
-import type { Architecture } from "../../config/mirror";
+import type { Architecture } from "../../../config/mirror";
 
 export type { Architecture };
 

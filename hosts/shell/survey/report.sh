@@ -1,10 +1,10 @@
 # shellcheck shell=bash
-# Every fact is one line: machine, a key and its fields, with tabs between them.
+# Every fact is one line: a label and its fields, with tabs between them.
 
 fact() {
   local IFS=$'\t'
   set -- "${@//[$'\t\r\n']/ }"
-  printf 'machine\t%s\n' "$*"
+  printf '%s\n' "$*"
 }
 
 # One fact for each line of input, which becomes its last field.
@@ -44,7 +44,13 @@ in_background() {
   probes+=("$pipe")
 }
 
+# Fails if a probe said nothing.
 collect_background() {
-  local pipe
-  for pipe in "${probes[@]}"; do cat <&"$pipe"; done
+  local pipe output status=0
+  for pipe in "${probes[@]}"; do
+    output=$(cat <&"$pipe")
+    if [[ -n $output ]]; then printf '%s\n' "$output"; else status=1; fi
+  done
+  probes=()
+  return "$status"
 }

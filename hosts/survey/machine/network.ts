@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Listener, MirrorProbe, NetworkFacts, NetworkInterface, Route } from "../facts";
-import { type Report, words } from "./report";
+import { type Report, words } from "../report";
+import type { Listener, MirrorProbe, NetworkFacts, NetworkInterface, Route } from "./facts";
 
 const Link = z.object({
   ifname: z.string(),
@@ -19,15 +19,15 @@ export function parseNetwork(report: Report): NetworkFacts {
     interfaceName: own.length === 1 ? own[0]?.name : undefined,
     interfaces,
     routes: jsonList(report.value("routes"), RouteEntry).flatMap(toRoute),
-    listeners: report.lines("socket").flatMap(parseListener),
+    listeners: report.values("socket").flatMap(parseListener),
     holders: Object.fromEntries(report.rows("holder")) as NetworkFacts["holders"],
-    forwardDrops: [...iptablesDrops(report), ...nftDrops(report.lines("nft"))],
+    forwardDrops: [...iptablesDrops(report), ...nftDrops(report.values("nft"))],
     ufwEnabled: report.has("ufw"),
-    rpFilterSettings: report.lines("rp-filter-setting").flatMap((line) => {
+    rpFilterSettings: report.values("rp-filter-setting").flatMap((line) => {
       const [, file = "", key = "", value] = /^(.+?):\s*-?(net[./]\S+?)\s*=\s*(\d+)/.exec(line) ?? [];
       return value === undefined ? [] : [{ file, key: key.replaceAll("/", "."), value }];
     }),
-    rpFilterOn: report.lines("rp-filter-on").flatMap((line) => /([^/]+)\/rp_filter:/.exec(line)?.[1] ?? []),
+    rpFilterOn: report.values("rp-filter-on").flatMap((line) => /([^/]+)\/rp_filter:/.exec(line)?.[1] ?? []),
     mirror: report.rows("mirror").map(parseMirror)[0],
   };
 }

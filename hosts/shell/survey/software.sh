@@ -1,6 +1,7 @@
 # shellcheck shell=bash
+# needs: survey/report
 
-package_of() {
+owning_package() {
   local owner
   # Before /usr was merged, dpkg recorded programs under /bin and /sbin.
   owner=$(briefly dpkg-query --search "$1" || briefly dpkg-query --search "${1#/usr}") && echo "${owner%%:*}" && return
@@ -25,7 +26,7 @@ survey_programs() {
         fact program "$name" "$path"
       else
         version=$(briefly "$path" --version)
-        fact program "$name" "$path" "${version%%$'\n'*}" "$(package_of "$path")"
+        fact program "$name" "$path" "${version%%$'\n'*}" "$(owning_package "$path")"
       fi
     done
   done

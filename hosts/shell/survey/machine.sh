@@ -1,4 +1,5 @@
-# shellcheck shell=bash disable=SC2154 # script.ts assigns the parameters
+# shellcheck shell=bash disable=SC2154 # machineScript assigns the parameters
+# needs: survey/system survey/software survey/network survey/devices
 
 fact clock-start "$(now_ms)"
 fact node-address "$node_address"

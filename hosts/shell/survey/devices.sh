@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# needs: survey/report
 
 # NVIDIA's devices and all network cards under a sysfs folder.
 survey_pci() {
