@@ -50,3 +50,11 @@ export function* descend(value: unknown, path: Path = []): Iterable<[Path, unkno
   const children = Array.isArray(value) ? value.entries() : isMapping(value) ? Object.entries(value) : [];
   for (const [key, child] of children) yield* descend(child, [...path, key]);
 }
+
+export function parseJson(body: Buffer): unknown {
+  try {
+    return JSON.parse(body.toString());
+  } catch {
+    return undefined;
+  }
+}

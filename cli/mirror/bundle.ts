@@ -10,11 +10,11 @@ import { loadStack, PACKAGE_ROOT } from "../project";
 import type { BundleOptions } from "./bundle-commands";
 import { mebibytes, withProgress } from "./progress";
 
-function operatorKits({ operator = [], pulumiVersion }: BundleOptions): OperatorKit[] {
+function operatorKits(kubernetes: string, { operator = [], pulumiVersion }: BundleOptions): OperatorKit[] {
   if (pulumiVersion && operator.length === 0) throw new Error("--pulumi-version needs --operator.");
   return operator.map((name) => {
     const [os = "", architecture = ""] = name.split("-");
-    const versions = { ...operatorVersions(PACKAGE_ROOT), ...(pulumiVersion && { pulumi: pulumiVersion }) };
+    const versions = { ...operatorVersions(PACKAGE_ROOT, kubernetes), ...(pulumiVersion && { pulumi: pulumiVersion }) };
     return {
       packageRoot: PACKAGE_ROOT,
       platform: { os, architecture },
@@ -39,7 +39,7 @@ function report(made: Made, root: string, stackFile: string): string {
       made.operatorArchives.map((path) => join(root, path)),
     ),
     `${root} holds ${files.length} files (${size}) for ${architectures.join(" and ")}, and ${images.length} images.`,
-    `Commit ${lockPath(stackFile)}. Take it, ${stackFile} and that folder to the site.`,
+    `Commit ${lockPath(stackFile)}. Take the project and that folder to the site.`,
   ].join("\n");
 }
 
@@ -63,7 +63,7 @@ export async function runBundle(options: BundleOptions): Promise<void> {
       return wantedImages(site, needed.images, architectures, lock);
     },
     withImages: options.images ?? false,
-    operatorKits: operatorKits(options),
+    operatorKits: operatorKits(site.versions.kubernetes, options),
     lock: {
       name: lockPath(file),
       files: new Map(Object.entries(lock?.files ?? {}).map(([path, { sha256 }]) => [path, sha256])),

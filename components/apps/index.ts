@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { NFS_RELEASE, objectName } from "../../config/apps/names";
+import { packProfile } from "../../config/apps/profile";
 import type { AddonSettings } from "../../config/apps/schema/charts";
 import { LAYER_KEYS, LAYER_NAMES, type LayerKey, type LayerName, LAYERS } from "../../config/layers";
 import { controlPlaneTolerations } from "../../config/placement";
@@ -108,6 +109,6 @@ export function declareApps(site: Site, plan: Plan, foundation: Foundation, opts
 
   return {
     resources: [...(storage ? [storage] : []), ...addons, ...[...workspaces, ...routes].map(([, each]) => each)],
-    outputs: { clusterProfile: cluster, ...outputsOf(workspaces, routes) },
+    outputs: { clusterProfile: packProfile(cluster), ...outputsOf(workspaces, routes) },
   };
 }

@@ -13,7 +13,7 @@ export interface RouteArgs extends Omit<z.input<typeof route>, "name"> {
   /** Default: the resource's name. */
   readonly name?: string;
   /** The cluster stack's output `clusterProfile`. Without it, `hostname` is needed. */
-  readonly cluster?: z.input<typeof clusterProfile>;
+  readonly cluster?: string | z.input<typeof clusterProfile>;
 }
 
 const KIND = { key: "routes", schema: route, judge: routeProblems } as const;

@@ -21,7 +21,7 @@ export interface WorkspaceArgs extends Omit<z.input<typeof workspace>, "name"> {
   /** Default: the resource's name. */
   readonly name?: string;
   /** The cluster stack's output `clusterProfile`. Without it, nothing is checked against the cluster. */
-  readonly cluster?: z.input<typeof clusterProfile>;
+  readonly cluster?: string | z.input<typeof clusterProfile>;
 }
 
 export interface WorkspaceOptions extends AppOptions {

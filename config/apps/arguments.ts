@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { ConfigError, problem, type Problem } from "../problems";
 import { explain } from "../schema/explain";
-import { type ClusterProfile, clusterProfile } from "./profile";
+import { type ClusterProfile, clusterProfile, unpackProfile } from "./profile";
 
 export interface Kind<Settings> {
   /** The stack key whose items have the same form. */
@@ -16,7 +16,7 @@ export function parseArguments<Settings>(
   subject: string,
   { cluster: givenCluster, ...given }: { readonly cluster?: unknown; readonly name: string },
 ): { settings: Settings; cluster?: ClusterProfile } {
-  const [parsed, profile] = [schema.safeParse(given), clusterProfile.optional().safeParse(givenCluster)];
+  const [parsed, profile] = [schema.safeParse(given), clusterProfile.optional().safeParse(unpackProfile(givenCluster))];
   const malformed = [
     ...(parsed.error?.issues ?? [])
       .flatMap((issue) => explain({ ...issue, path: [key, 0, ...issue.path] }, { [key]: [given] }))

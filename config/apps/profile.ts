@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { byName, sortKeys } from "../../lib/collections";
+import { parseJson } from "../../lib/merge";
 import { layersOn } from "../layer-settings";
 import { CONTROL_PLANE_ROLE } from "../placement";
 import { type DraftNode, entries, presentNodes } from "../rules/rule";
@@ -56,6 +57,19 @@ export const clusterProfile = z.object({
 /** What a workspace or a route is judged against. The stack exports it for teams' own stacks. */
 export type ClusterProfile = z.output<typeof clusterProfile>;
 export type NodeProfile = ClusterProfile["nodes"][number];
+
+const PACKED = "data:application/json;base64,";
+
+/** One line. After a failed run Pulumi prints every output below the error, and spreads out a mapping or a text of JSON. */
+export function packProfile(profile: ClusterProfile): string {
+  return PACKED + Buffer.from(JSON.stringify(profile)).toString("base64");
+}
+
+/** The state of 0.1.0 holds the mapping itself. */
+export function unpackProfile(given: unknown): unknown {
+  if (typeof given !== "string" || !given.startsWith(PACKED)) return given;
+  return parseJson(Buffer.from(given.slice(PACKED.length), "base64")) ?? given;
+}
 
 export function oversubscribesGpuMemory(hamiValues: unknown): boolean {
   return /memoryScaling/i.test(JSON.stringify(hamiValues ?? {}));

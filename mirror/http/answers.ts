@@ -86,11 +86,3 @@ function adviceFor(answer: Answer, ifMissing: string): string {
   }
   return "Look at the mirror's log, and at the repository's connection to its upstream.";
 }
-
-export function parseJson(body: Buffer): unknown {
-  try {
-    return JSON.parse(body.toString());
-  } catch {
-    return undefined;
-  }
-}

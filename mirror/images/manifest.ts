@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseJson } from "../http/answers";
+import { parseJson } from "../../lib/merge";
 
 const OCI_INDEX = "application/vnd.oci.image.index.v1+json";
 const OCI_MANIFEST = "application/vnd.oci.image.manifest.v1+json";

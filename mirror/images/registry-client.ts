@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { parseJson } from "../../lib/merge";
 import { MirrorError } from "../finding";
-import { type Answer, header, parseJson } from "../http/answers";
+import { type Answer, header } from "../http/answers";
 import { type HttpClient, type Request, withAuthorization } from "../http/client";
 import { ANY_MANIFEST } from "./manifest";
 

@@ -1,5 +1,5 @@
 // On the spare host, beside whatever cluster the other files have left.
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execOk, reinstall, ssh, sshOk } from "../../sandbox/api";
@@ -200,7 +200,7 @@ describe("an offline operator, and a mirror that proxies nothing and wants a pas
       ...env,
     };
     const script = `for name in $(compgen -e); do [[ " $0 " == *" $name "* ]] || unset "$name"; done
-      export PATH=/usr/bin:/bin; . gpuplane-operator/activate && cd gpuplane-operator/gpuplane && exec "$@"`;
+      export PATH=/usr/bin:/bin; . gpuplane-operator/activate && cd site && exec "$@"`;
     const shell = ["bash", "--norc", "-c", script, Object.keys(variables).join(" ")];
     // This machine's process list includes the host's.
     return sampling(expecting(ok, [...shell, ...command], { cwd: machine, env: variables, stdin }), async () => {
@@ -233,9 +233,10 @@ describe("an offline operator, and a mirror that proxies nothing and wants a pas
     rmSync(machine, { recursive: true, force: true });
     mkdirSync(home, { recursive: true });
     await execOk(["tar", "-xzf", join(BUNDLE, "operator", `gpuplane-operator-linux-${ARCH}.tar.gz`)], { cwd: machine });
-    await execOk(["cp", STACK_FILE, LOCK_FILE, join(machine, "gpuplane-operator", "gpuplane")]);
-    const tools = await asOperator(true, ["which", "node", "pulumi", "gpuplane"]);
-    expect(tools.match(/^\/.*/gm)).toEqual(Array(3).fill(expect.stringContaining(`${machine}/gpuplane-operator/`)));
+    cpSync(join(spareStack.project, "packaging", "site"), join(machine, "site"), { recursive: true });
+    await execOk(["cp", STACK_FILE, LOCK_FILE, join(machine, "site")]);
+    const tools = await asOperator(true, ["which", "node", "pulumi", "gpuplane", "kubectl", "helm", "cilium"]);
+    expect(tools.match(/^\/.*/gm)).toEqual(Array(6).fill(expect.stringContaining(`${machine}/gpuplane-operator/`)));
     expect(readdirSync(home)).toEqual([]);
     await publishers.clearRequests();
   });
@@ -270,7 +271,7 @@ describe("an offline operator, and a mirror that proxies nothing and wants a pas
       password.replace(/\W.*/, ""),
       Buffer.from(`${username}:${password}`).toString("base64"),
     ]);
-    const project = join(machine, "gpuplane-operator", "gpuplane");
+    const project = join(machine, "site");
     const files = [...[spareStack.backend, home].flatMap(filesUnder), join(project, "Pulumi.spare.yaml"), LOCK_FILE];
     const places = {
       ...Object.fromEntries(files.map((file) => [file, readFileSync(file, "utf8")])),

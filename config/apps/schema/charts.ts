@@ -42,6 +42,10 @@ export const addon = is.section({
       "(?:https|oci)://[A-Za-z0-9][-A-Za-z0-9.]*(?::[0-9]{1,5})?(?:/[-\\w.~+%]+)+",
       "write the https:// URL of the chart's archive, or its oci:// name without a tag, with no credentials or query.",
     )
+    .refine((url) => !url.startsWith("https:") || /\.(tgz|tar\.gz)$/.test(url), {
+      error:
+        "write the URL of the chart's .tgz, not of its repository. The repository's index.yaml lists it under `urls`.",
+    })
     .optional()
     .describe("Where its publisher offers the chart, for the bundle."),
   namespace: is.shortName.optional().describe("Made if missing, and never deleted. Default: `name`."),

@@ -1,3 +1,4 @@
+import { namespaceOf, objectName } from "../../../config/apps/names";
 import { RELEASES } from "../../../config/layers";
 import { HAMI_SCHEDULER } from "../../../config/placement";
 import type { Site } from "../../../config/site";
@@ -64,21 +65,28 @@ function nodesLosingTheirPlugin(site: Site, facts: Facts, cluster: ClusterFacts)
     .map((node) => node.name);
 }
 
+/** Without those of the workspaces that this run stops. */
+function lastingPods({ apps }: Site, { pods }: ClusterFacts): PodFacts[] {
+  const stopped = apps.workspaces.filter(({ replicas }) => replicas === 0);
+  const sets = new Set(stopped.map((each) => `${namespaceOf(each)}/${objectName(each)}`));
+  return pods.filter(({ name }) => !sets.has(name.replace(/-\d+$/, "")));
+}
+
 function gpuPods(site: Site, facts: Facts, cluster: ClusterFacts): Finding[] {
   const losing = new Set(nodesLosingTheirPlugin(site, facts, cluster));
-  const pods = cluster.pods.filter((pod) => pod.usesGpu && losing.has(pod.node));
+  const pods = lastingPods(site, cluster).filter((pod) => pod.usesGpu && losing.has(pod.node));
   if (pods.length === 0 || site.gpu.switchWithRunningPods) return [];
   return [
     refusal("cluster-gpu-pods", nodesOf(pods), {
       found: `this run stops the device plugin that gave these pods their GPUs: ${namesOf(pods)}`,
       why: "The next plugin would not know that those GPUs are taken, and the pods may not survive a restart.",
-      remedy: "End the pods first, or set gpu.switchWithRunningPods to true.",
+      remedy: "End the pods first, give their workspace `replicas: 0`, or set gpu.switchWithRunningPods to true.",
     }),
   ];
 }
 
 function queuedForHami(site: Site, facts: Facts, cluster: ClusterFacts): Finding[] {
-  const pods = cluster.pods.filter((pod) => !pod.node && pod.scheduler === HAMI_SCHEDULER);
+  const pods = lastingPods(site, cluster).filter((pod) => !pod.node && pod.scheduler === HAMI_SCHEDULER);
   if (pods.length === 0 || usesHami(site) || !facts.stack?.releases.includes(RELEASES.hami.name)) return [];
   return [
     refusal("cluster-gpu-pods", [], {

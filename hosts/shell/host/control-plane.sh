@@ -2,7 +2,7 @@
 # Keeps a member's control plane as the stack file has it: its version, its arguments and its certificates.
 # On a host that has yet to join, it only writes the files.
 # needs: lib/observe lib/api lib/encryption lib/etcd lib/files lib/programs lib/record lib/services lib/membership
-# needs: lib/static-pods lib/vip recovery/certificates
+# needs: lib/static-pods lib/vip recovery/certificates lib/root-kubeconfig
 
 KUBEADM_CONFIG=/etc/gpuplane/kubeadm-init.yaml
 SERVING=/etc/kubernetes/pki/apiserver
@@ -132,6 +132,7 @@ main() {
   if [[ $(membership) == member && ! -e $ATTEMPT ]]; then
     owe_what_is_due
     if has_work; then converge; fi
+    copy_kubeconfig_for_root
   else
     rm -f "$STATE_DIR/owed/$STEP".*
   fi

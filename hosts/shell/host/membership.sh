@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Makes this host a member of the cluster, and on a control plane keeps kube-vip's manifest.
 # needs: lib/observe lib/api lib/encryption lib/etcd lib/files lib/record lib/reset lib/services lib/membership
-# needs: lib/static-pods lib/vip
+# needs: lib/static-pods lib/vip lib/root-kubeconfig
 
 KUBE_VIP_TEMPLATE=/etc/gpuplane/kube-vip.yaml
 
@@ -136,6 +136,7 @@ await_kube_vip() {
 }
 
 settle_control_plane() {
+  copy_kubeconfig_for_root
   put_kube_vip
   wait_for 240 "this node's API server to be ready" api_ready
   wait_for 60 "this node's etcd to be healthy" etcd_healthy_at 127.0.0.1

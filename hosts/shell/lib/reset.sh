@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Takes Kubernetes off this host. Callers have decided that it is asked for, and have dealt with etcd's membership.
-# needs: lib/observe lib/files lib/services lib/membership
+# needs: lib/observe lib/files lib/services lib/membership lib/root-kubeconfig
 
 # Marks a clean-up that has begun, so that the next run finishes it although the proof of membership has gone.
 CLEANING=$STATE_DIR/cleaning
@@ -25,6 +25,7 @@ reset_host() {
   # Without their pins, Cilium's programs leave the root cgroup, and stop rewriting the host's own connections.
   rm -rf /sys/fs/bpf/cilium /sys/fs/bpf/tc/globals/cilium_* /etc/sysctl.d/99-zzz-override_cilium.conf
   rm -rf /var/lib/etcd/member /etc/cni/net.d/* /var/lib/cni /etc/containerd/conf.d/99-nvidia.toml /usr/local/vgpu
+  if root_kubeconfig_is_ours; then rm "$ROOT_KUBECONFIG"; fi
   rm -rf "$STATE_DIR"/records/{membership,kubeconfig} "$STATE_DIR"/owed/*.{uncordon,restart-static-pods} "$STATE_DIR"/{before-drain,last-good,restore} "$ATTEMPT"
 }
 

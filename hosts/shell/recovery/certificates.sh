@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # When this node's certificates expire, and their renewal. None of it needs the API.
-# needs: lib/api lib/etcd
+# needs: lib/api lib/etcd lib/root-kubeconfig
 
 PKI=/etc/kubernetes/pki
 KUBELET_CERTIFICATE=/var/lib/kubelet/pki/kubelet-client-current.pem
@@ -84,6 +84,7 @@ renew_certificate_files() {
   cp -a "$PKI" /etc/kubernetes/*.conf "$aside/"
   say "renewing certificates; the old ones are in $aside"
   kubeadm certs renew all --config /etc/gpuplane/kubeadm-init.yaml --kubeconfig "$WORK/none"
+  copy_kubeconfig_for_root
   # kubelet renews its own long before this, unless it was off. With an expired one it does not even start.
   if expires_within $((30 * 86400)) "$KUBELET_CERTIFICATE"; then issue_own_kubelet_certificate "$(uname -n)"; fi
 }

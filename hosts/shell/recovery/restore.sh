@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # A host's part in a restore, phase by phase. A restore that starts again finds nothing that it cannot go on from.
 # needs: lib/observe lib/api lib/encryption lib/etcd lib/files lib/services lib/membership lib/static-pods
-# needs: recovery/certificates recovery/layout recovery/snapshot
+# needs: recovery/certificates recovery/layout recovery/snapshot lib/root-kubeconfig
 
 ETCD_DATA=/var/lib/etcd
 INIT_CONFIG=/etc/gpuplane/kubeadm-init.yaml
@@ -92,6 +92,7 @@ make_credentials() {
   [[ -f $ENCRYPTION ]] || write_encryption 'identity: {}'
   init_phase certs all
   for name in admin controller-manager scheduler kubelet; do init_phase kubeconfig "$name"; done
+  copy_kubeconfig_for_root
   # Left inside kubelet.conf, the certificate would never be rotated.
   issue_own_kubelet_certificate "$NODE_NAME"
   kubectl --kubeconfig /etc/kubernetes/kubelet.conf config set-credentials "system:node:$NODE_NAME" \

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { copyFile, cp, mkdir, mkdtemp, rm, symlink } from "node:fs/promises";
+import { chmod, copyFile, mkdir, mkdtemp, rm, symlink } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { create, extract } from "tar";
 import { z } from "zod";
@@ -25,7 +25,7 @@ export async function packTarball(root: string, folder: string): Promise<string>
   return join(folder, Listing.parse(JSON.parse(listing.toString()))[0].filename);
 }
 
-/** Makes `target` a compiled copy of this package, with its dependencies, and a site project. No install script runs. */
+/** Makes `target` a compiled copy of this package, with its dependencies. No install script runs. */
 async function stagePackage(root: string, target: string): Promise<void> {
   await mkdir(target, { recursive: true });
   const tarball = await packTarball(root, target);
@@ -43,7 +43,6 @@ async function stagePackage(root: string, target: string): Promise<void> {
   await rm(join(target, LOCK), { force: true });
 
   if (!existsSync(join(target, "dist"))) await runTool(NPM, ["run", "compile"], { cwd: target });
-  await cp(join(target, "packaging", "site"), target, { recursive: true });
 }
 
 const TOP = "gpuplane-operator";
@@ -60,14 +59,10 @@ export async function packOperator(
     for (const part of parts) {
       const cwd = join(top, part.unpackTo);
       await mkdir(cwd, { recursive: true });
-      await extract({
-        file: join(folder.cache, part.path),
-        cwd,
-        strip: part.strip,
-        strict: true,
-        preserveOwner: false,
-      });
-      if (!(await hashFile(join(cwd, part.program)))) throw new Error(`${part.url} does not hold ${part.program}.`);
+      const [file, program] = [join(folder.cache, part.path), join(cwd, part.program)];
+      if (part.strip === undefined) await copyFile(file, program).then(() => chmod(program, 0o755));
+      else await extract({ file, cwd, strip: part.strip, strict: true, preserveOwner: false });
+      if (!(await hashFile(program))) throw new Error(`${part.url} does not hold ${part.program}.`);
     }
     await stagePackage(packageRoot, join(top, "gpuplane"));
     await copyFile(join(__dirname, "activate.sh"), join(top, "activate"));

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
+import { KUBERNETES_PUBLISHER } from "../../inventory/files";
 import type { Download } from "../download/file";
 
 /** A file's checksum from the output of sha256sum, or of shasum, which gives SHA-1. */
@@ -17,13 +18,14 @@ export interface Platform {
 export interface OperatorVersions {
   readonly node: string;
   readonly pulumi: string;
+  readonly kubernetes: string;
   readonly plugins: Readonly<Record<string, string>>;
 }
 
 export interface OperatorPart extends Download {
   readonly unpackTo: string;
-  /** How many leading folders its archive has. */
-  readonly strip: number;
+  /** How many leading folders its archive has. Absent where the download is the program itself. */
+  readonly strip?: number;
   readonly program: string;
 }
 
@@ -33,6 +35,9 @@ export interface OperatorKit {
   readonly platform: Platform;
   readonly parts: readonly OperatorPart[];
 }
+
+const HELM = "v3.21.4";
+const CILIUM_CLI = "v0.20.0";
 
 const Package = z.object({ dependencies: z.record(z.string(), z.string()) });
 
@@ -48,13 +53,13 @@ export function sdkVersion(): string {
 }
 
 /** Node is the one that runs now, and Pulumi's programs have the versions of their SDKs. */
-export function operatorVersions(packageRoot: string): OperatorVersions {
+export function operatorVersions(packageRoot: string, kubernetes: string): OperatorVersions {
   const { dependencies } = Package.parse(JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8")));
   const sdks = Object.entries(dependencies).filter(
     ([name]) => name.startsWith("@pulumi/") && name !== "@pulumi/pulumi",
   );
   const plugins = Object.fromEntries(sdks.map(([name, version]) => [name.replace("@pulumi/", ""), version]));
-  return { node: process.versions.node, pulumi: sdkVersion(), plugins };
+  return { node: process.versions.node, pulumi: sdkVersion(), kubernetes, plugins };
 }
 
 function release(folder: string, name: string, checksums: string): Download {
@@ -62,7 +67,33 @@ function release(folder: string, name: string, checksums: string): Download {
   return { path: `operator/${name}`, url: `${folder}/${name}`, checksum };
 }
 
-export function operatorParts({ node, pulumi, plugins }: OperatorVersions, platform: Platform): OperatorPart[] {
+/** What an administrator expects at hand. gpuplane itself runs none of them. */
+function clusterTools(kubernetes: string, { os, architecture }: Platform): OperatorPart[] {
+  const kubectl = `${KUBERNETES_PUBLISHER}/release/${kubernetes}/bin/${os}/${architecture}/kubectl`;
+  const [helm, cilium] = [`helm-${HELM}`, "cilium"].map((name) => `${name}-${os}-${architecture}.tar.gz`) as [
+    string,
+    string,
+  ];
+  const tools = [
+    {
+      path: `operator/kubectl-${kubernetes}-${os}-${architecture}`,
+      url: kubectl,
+      checksum: { url: `${kubectl}.sha256`, find: (text: string) => text.trim() },
+      program: "kubectl",
+    },
+    { ...release("https://get.helm.sh", helm, `${helm}.sha256sum`), strip: 1, program: "helm" },
+    {
+      ...release(`https://github.com/cilium/cilium-cli/releases/download/${CILIUM_CLI}`, cilium, `${cilium}.sha256sum`),
+      path: `operator/${cilium.replace("-", `-${CILIUM_CLI}-`)}`,
+      strip: 0,
+      program: "cilium",
+    },
+  ];
+  return tools.map((tool) => ({ ...tool, unpackTo: "tools" }));
+}
+
+export function operatorParts(versions: OperatorVersions, platform: Platform): OperatorPart[] {
+  const { node, pulumi, kubernetes, plugins } = versions;
   const { os, architecture } = platform;
   const ending = `${os}-${nodeArchitecture(platform)}.tar.gz`;
   const github = (project: string, version: string): string =>
@@ -90,5 +121,6 @@ export function operatorParts({ node, pulumi, plugins }: OperatorVersions, platf
       strip: 0,
       program: `pulumi-resource-${name}`,
     })),
+    ...clusterTools(kubernetes, platform),
   ];
 }

@@ -1,4 +1,4 @@
-// What an operator's machine needs, for this machine's platform. The versions in the names are those of package.json.
+// What an operator's machine needs, for this machine's platform. The versions in the names are those that gpuplane asks for.
 import { dirname, join } from "node:path";
 import { tarball } from "../../images/layers";
 import type { Programs } from "../../programs/programs";
@@ -7,6 +7,8 @@ import { stage } from "../../support/files";
 import { architecture } from "../../support/machine";
 import { run } from "../../support/process";
 import { type Files, githubRelease, sha256sumLine } from "./releases";
+
+const [HELM, CILIUM_CLI] = ["v3.21.4", "v0.20.0"];
 
 /** These list SHA-1 digests. */
 const OLD_STYLE_PLUGINS: readonly string[] = ["tls", "random"];
@@ -42,6 +44,16 @@ export async function operatorReleases(programs: Programs, workDir: string): Pro
     const folder = githubRelease(`pulumi/pulumi-${plugin}`, `v${version}`);
     publish(folder, name, file, `pulumi-${plugin}_${version}_checksums.txt`, sums);
   }
+
+  const helmName = `helm-${HELM}-linux-${architecture}.tar.gz`;
+  const helm = await pack(helmName, { [`linux-${architecture}/helm`]: programs.path("helm") });
+  publish("get.helm.sh", helmName, helm, `${helmName}.sha256sum`, await sha256sumLine(helmName, helm));
+
+  // Cilium's CLI is not built here. Busybox only takes its place in the archive.
+  const ciliumName = `cilium-linux-${architecture}.tar.gz`;
+  const cilium = await pack(ciliumName, { cilium: programs.path("busybox") });
+  const ciliumSums = await sha256sumLine(ciliumName, cilium);
+  publish(githubRelease("cilium/cilium-cli", CILIUM_CLI), ciliumName, cilium, `${ciliumName}.sha256sum`, ciliumSums);
 
   const top = `node-${process.version}-linux-${process.arch}`;
   const node = await pack(top, { [`${top}/bin/node`]: process.execPath });

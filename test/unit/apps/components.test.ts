@@ -4,6 +4,7 @@ import { declareApps } from "../../../components/apps";
 import { Route } from "../../../components/apps/route";
 import { Workspace } from "../../../components/apps/workspace";
 import { ClusterShell } from "../../../components/layers/base/shell";
+import { packProfile } from "../../../config/apps/profile";
 import { canonical } from "../../../manifests/apps/workspace-pod";
 import { bare, planOf } from "../../support/facts";
 import { runProgram } from "../../support/pulumi";
@@ -160,6 +161,15 @@ describe("in a team's stack", () => {
   test("a slice in whole mode is refused", () => {
     const args = { ...alice({ gpu: { memoryPercent: 50 } }), cluster: { ...cluster, gpuMode: "whole" as const } };
     expect(() => new Workspace("alice", args, { provider })).toThrow(/The workspace alice has 1 problem:\n.*slice/);
+  });
+
+  test("the stack's output is one line, and is read like the mapping that 0.1.0 stored", () => {
+    const output = packProfile({ ...cluster, gpuMode: "whole" });
+    expect(output).toMatch(/^data:\S+$/);
+    const make = (given) => () =>
+      new Workspace("alice", { ...alice({ gpu: { memoryPercent: 50 } }), cluster: given }, options());
+    expect(make(output)).toThrow(/slice.*whole/);
+    expect(make(output.slice(0, 60))).toThrow(/Pass the plain value of clusterProfile/);
   });
 
   test("a route needs a host name or the cluster, and a provider", () => {

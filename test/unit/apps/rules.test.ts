@@ -22,6 +22,7 @@ test.each([
   ["two memory limits", withAlice({ gpu: { memoryMiB: 1, memoryPercent: 1 } }), /Keep one/],
   ["an untolerated taint", { ...withAlice({ gpu: { model: "b300" } }), ...TAINTED }, /tolerate: .*taint team/],
   ["RDMA on a node without", withAlice({ rdma: true, gpu: { model: "h200" } }), /rdma is true: .*no RDMA NIC/],
+  ["a chart's repository", addons({ source: "https://charts.example.com/stable" }), /chart's .tgz, not of its repo/],
   ["no way to log in", withAlice({ ssh: { authorizedKeys: [] } }), /nobody could log in/],
   ["a key that is cut short", withAlice({ ssh: { authorizedKeys: [KEY.slice(0, 60)] } }), /cut short/],
   ["a second line in a key", withAlice({ ssh: { authorizedKeys: [`${KEY}\n${KEY}`] } }), /one line of a .pub/],

@@ -6,7 +6,7 @@ import { PACKAGE_ROOT } from "../../../cli/project";
 import { operatorParts, operatorVersions } from "../../../mirror/bundle/operator/downloads";
 import { hash, make, serve, stubTool, temporary } from "./support";
 
-const VERSIONS = { node: "22.22.0", pulumi: "3.248.0", plugins: { tls: "5.6.1" } };
+const VERSIONS = { node: "22.22.0", pulumi: "3.248.0", kubernetes: "v1.35.2", plugins: { tls: "5.6.1" } };
 const NPM = execFileSync("sh", ["-c", "command -v npm"], { encoding: "utf8" }).trim();
 const MAC = { os: "darwin", architecture: "amd64" };
 
@@ -24,6 +24,12 @@ test("names each download as its publisher does", () => {
     `${github}/pulumi/releases/download/v3.248.0/pulumi-3.248.0-checksums.txt`,
     `${github}/pulumi-tls/releases/download/v5.6.1/pulumi-resource-tls-v5.6.1-darwin-amd64.tar.gz`,
     `${github}/pulumi-tls/releases/download/v5.6.1/pulumi-tls_5.6.1_checksums.txt`,
+    "https://dl.k8s.io/release/v1.35.2/bin/darwin/amd64/kubectl",
+    "https://dl.k8s.io/release/v1.35.2/bin/darwin/amd64/kubectl.sha256",
+    "https://get.helm.sh/helm-v3.21.4-darwin-amd64.tar.gz",
+    "https://get.helm.sh/helm-v3.21.4-darwin-amd64.tar.gz.sha256sum",
+    "https://github.com/cilium/cilium-cli/releases/download/v0.20.0/cilium-darwin-amd64.tar.gz",
+    "https://github.com/cilium/cilium-cli/releases/download/v0.20.0/cilium-darwin-amd64.tar.gz.sha256sum",
   ]);
 });
 
@@ -63,22 +69,21 @@ async function pack(lockFiles: string[]) {
 test("packs for another platform without running anything, and without the checkout's secrets", async () => {
   const { root, made, archive, cwd, top } = await pack(["package-lock.json"]);
   expect(readFileSync(`${archive}.sha256`, "utf8")).toBe(`${hash(readFileSync(archive))}  ${basename(archive)}\n`);
-  expect(made.operatorFiles).toHaveLength(3);
+  expect(made.operatorFiles).toHaveLength(6);
   expect(made.contents.files).toEqual([]);
   expect(existsSync(join(root, "ran"))).toBe(false);
 
   expect(readFileSync(join(top, "gpuplane/asked"), "utf8")).toMatch(
     /^ci .*--omit=dev --omit=optional --ignore-scripts .*\nrun compile\n$/,
   );
-  expect(readdirSync(join(top, "gpuplane")).sort().join(" ")).toBe(
-    "Pulumi.yaml asked cli index.js package.json packaging",
-  );
-  const script = `. gpuplane-operator/activate; command -v node pulumi gpuplane; ls "$PULUMI_HOME"/plugins/*/*; ! grep -rl SECRET .`;
+  expect(readdirSync(join(top, "gpuplane")).sort().join(" ")).toBe("asked cli package.json packaging");
+  const script = `. gpuplane-operator/activate; command -v node pulumi gpuplane kubectl helm cilium; ls "$PULUMI_HOME"/plugins/*/*; ! grep -rl SECRET .`;
   expect(execFileSync("bash", ["-c", script], { cwd, encoding: "utf8", stdio: "pipe" }).trim().split("\n")).toEqual(
     [
       "node/bin/node",
       "pulumi/pulumi",
       "bin/gpuplane",
+      ...["tools/kubectl", "tools/helm", "tools/cilium"],
       "pulumi-home/plugins/resource-tls-v5.6.1/pulumi-resource-tls",
     ].map((path) => join(top, path)),
   );

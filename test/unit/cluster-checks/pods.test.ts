@@ -1,5 +1,6 @@
 import { inStack, noting, onHost, planOf, given, withPod } from "../../support/facts";
 import { siteWith } from "../../support/sites";
+import { withAlice } from "../apps/sites";
 import { after, BUILT, edited, LAB, only } from "./check";
 
 test("a pod that waits for HAMi's scheduler holds up only a run that removes HAMi", () => {
@@ -9,6 +10,19 @@ test("a pod that waits for HAMi's scheduler holds up only a run that removes HAM
   expect(after(queued)).toEqual([]);
   expect(edited(whole, queued, inStack({ releases: [] }))).toEqual([]);
 });
+
+test.each([
+  [0, "ws-alice/ws-alice-0", 0],
+  [1, "ws-alice/ws-alice-0", 1],
+  [0, "team/ws-alice-0", 1],
+])(
+  "a switch of the GPU mode, with a workspace at %i replicas and the pod %s, has %i refusals",
+  (replicas, name, count) => {
+    const whole = siteWith({ ...withAlice({ replicas }), gpu: { mode: "whole" } });
+    const found = edited(whole, withPod({ name, node: "gpu-h200", usesGpu: true }));
+    expect(found.filter((each) => each.startsWith("refuse cluster-gpu-pods"))).toHaveLength(count);
+  },
+);
 
 test("kubelet is not restarted with less memory than its pods request", () => {
   const GIB = 2 ** 30;

@@ -114,7 +114,7 @@ describe("the program", () => {
     >;
     expect(plain).toEqual({
       apiEndpoint: "https://192.168.222.100:6443",
-      clusterProfile: LAB.apps.cluster,
+      clusterProfile: `data:application/json;base64,${btoa(JSON.stringify(LAB.apps.cluster))}`,
       kubeconfigExpires: expect.anything(),
       gatewayAddress: "192.168.222.200",
       hostsFileLines: ["192.168.222.100 k8s-api", "192.168.222.200 k8s.internal"],

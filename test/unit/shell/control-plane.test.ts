@@ -53,7 +53,7 @@ const MAIN = `${PRELUDE}step_main`;
 function run(host: FakeHost, { VERSION = "v1", changed = [] as string[], revision = "mend-1" } = {}): StepRun {
   return {
     sources: [
-      ..."api membership etcd static-pods encryption programs".split(" ").map((name) => `lib/${name}`),
+      ..."api membership etcd static-pods encryption programs root-kubeconfig".split(" ").map((name) => `lib/${name}`),
       "host/control-plane",
     ],
     revision,
@@ -176,5 +176,26 @@ describe("new settings", () => {
     await host.failure(`${PRELUDE}${full}\nstep_main`, run(host, { changed: NAMES }));
     expect(served(host)).toEqual([`${MANIFEST}# new\n`, "new\n", "new\n"]);
     expect(host.read("/var/lib/gpuplane/last-good/apiserver.key")).toBe("old");
+  });
+});
+
+describe("root's kubeconfig", () => {
+  const [ADMIN, OWN] = ["/etc/kubernetes/admin.conf", "/root/.kube/config"];
+  const copy = (host: FakeHost) =>
+    host.run("copy_kubeconfig_for_root", { sources: ["lib/api", "lib/root-kubeconfig"] });
+
+  test("follows admin.conf, and only root reads it", async () => {
+    const host = new FakeHost({ [ADMIN]: "first\n" });
+    await copy(host);
+    await host.bash(`echo renewed >.${ADMIN}`);
+    await copy(host);
+    expect(host.read(OWN)).toMatch(/^#.*\nrenewed\n$/);
+    expect((await host.bash(`stat -c %a .${OWN}`)).stdout).toBe("600\n");
+  });
+
+  test("is left alone where root has one of its own", async () => {
+    const host = new FakeHost({ [ADMIN]: "ours\n", [OWN]: "theirs\n" });
+    await copy(host);
+    expect(host.read(OWN)).toBe("theirs\n");
   });
 });
