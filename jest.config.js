@@ -4,7 +4,7 @@ module.exports = {
   },
   // These are ES modules, which Node can require and jest cannot.
   transformIgnorePatterns: ["/node_modules/(?!age-encryption/|@noble/|@scure/)"],
-  testMatch: ["<rootDir>/test/{unit,contract}/**/*.test.ts"],
+  testMatch: ["<rootDir>/test/unit/**/*.test.ts"],
   testTimeout: 60_000,
   // Jest would keep one core for itself, and so use a single worker on two.
   maxWorkers: "100%",

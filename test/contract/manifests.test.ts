@@ -3,7 +3,7 @@ import { type KubernetesObject, layerManifests } from "../../manifests";
 import { wildcardCertificate } from "../../manifests/gateway";
 import { labSite } from "../support/sites";
 import { PAGES, yamlOf } from "../unit/docs/pages";
-import { closed, describeUpstream, SITES, upstreamFile, upstreamFiles, violations } from "./upstream";
+import { closed, crdOf, SITES, testWith, violations } from "./upstream";
 
 const PROJECTS: Record<string, string> = {
   "cilium.io": "cilium",
@@ -19,10 +19,7 @@ const schemas = new Map<object, object>();
 /** All that a CRD asks of an object but its CEL rules, which need an API server. */
 function crdViolations(object: KubernetesObject): string[] {
   const [group, name] = object.apiVersion.split("/");
-  const file = upstreamFiles(`${PROJECTS[group!]}/crds`).find((path) =>
-    new RegExp(`[_/]${object.kind.toLowerCase().replace(/y$/, "(y|ie)")}s\\.yaml$`).test(path),
-  );
-  const { spec } = upstreamFile(file!);
+  const { spec } = crdOf(PROJECTS[group!], object.kind);
   const version = spec.versions.find((each: { name: string }) => each.name === name);
   if (spec.names.kind !== object.kind || !version?.served || version.deprecated)
     return ["not a current kind and version"];
@@ -32,17 +29,25 @@ function crdViolations(object: KubernetesObject): string[] {
   return violations(schemas.get(version)!, { ...object, metadata: { name: object.metadata.name } });
 }
 
-describeUpstream("custom resources against the real CRDs", () => {
-  describe.each(SITES)("for %s", (_, site) => {
-    const objects = Object.values(layerManifests(site)).flat();
-    test.each(objects.filter((object) => !BUILT_IN.includes(object.apiVersion)))("$kind $metadata.name", (object) => {
+function testAll(objects: readonly KubernetesObject[]) {
+  for (const object of objects) {
+    testWith(PROJECTS[object.apiVersion.split("/")[0]])(`${object.kind} ${object.metadata.name}`, () => {
       expect(crdViolations(object)).toEqual([]);
     });
+  }
+}
+
+describe("custom resources against the real CRDs", () => {
+  describe.each(SITES)("for %s", (_, site) => {
+    testAll(
+      Object.values(layerManifests(site))
+        .flat()
+        .filter((object) => !BUILT_IN.includes(object.apiVersion)),
+    );
   });
 
-  const examples = PAGES.flatMap(yamlOf).filter((object) => object.apiVersion?.split("/")[0] in PROJECTS);
-  test.each(examples)("the manual's $kind $metadata.name", (object) => {
-    expect(crdViolations(object)).toEqual([]);
+  describe("in the manual", () => {
+    testAll(PAGES.flatMap(yamlOf).filter((object) => object.apiVersion?.split("/")[0] in PROJECTS));
   });
 
   test("the Certificate with a root's fingerprint", () => {

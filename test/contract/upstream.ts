@@ -1,29 +1,68 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import Ajv from "ajv";
 import addFormats from "ajv-formats";
 import { parse } from "yaml";
+import { DEFAULT_VERSIONS, withV } from "../../config/versions";
 import { isMapping } from "../../lib/merge";
 import { labNodes, labSite, siteWith } from "../support/sites";
 
-const folder = process.env.UPSTREAM_DIR;
+/** The projects whose Go modules hold their charts and CRDs, with the folder of each. */
+const MODULES = {
+  cilium: {
+    module: `github.com/cilium/cilium@${withV(DEFAULT_VERSIONS.cilium)}`,
+    chart: "install/kubernetes/cilium",
+    crds: "pkg/k8s/apis/cilium.io/client/crds",
+  },
+  "cert-manager": {
+    module: `github.com/cert-manager/cert-manager@${DEFAULT_VERSIONS.certManager}`,
+    chart: "deploy/charts/cert-manager",
+    crds: "deploy/crds",
+  },
+  "gateway-api": { module: `sigs.k8s.io/gateway-api@${DEFAULT_VERSIONS.gatewayApi}`, crds: "config/crd/standard" },
+};
 
-export function describeUpstream(title: string, body: () => void) {
-  if (folder) return describe(title, body);
-  process.stderr.write(`Skipped, because UPSTREAM_DIR is not set: ${title}\n`);
-  return describe.skip(title, body);
+const downloaded = new Map<string, string>();
+
+function folderOf(project: string, part: "chart" | "crds") {
+  if (!(project in MODULES)) return resolve(process.env.UPSTREAM_DIR!, project, part);
+  const { module, [part]: path } = MODULES[project];
+  const download = () => execFileSync("go", ["mod", "download", "-json", module], { cwd: tmpdir(), encoding: "utf8" });
+  if (!downloaded.has(module)) downloaded.set(module, JSON.parse(download()).Dir);
+  return join(downloaded.get(module)!, path);
+}
+
+const announced = new Set<string>();
+
+/** `test`, or `test.skip` where the project's files are not to be had. */
+export function testWith(project: string) {
+  if (project in MODULES || process.env.UPSTREAM_DIR) return test;
+  if (!announced.has(project))
+    process.stderr.write(`Skipped, because UPSTREAM_DIR is not set: the tests of ${project}\n`);
+  announced.add(project);
+  return test.skip;
 }
 
 const cache = new Map<string, ReturnType<typeof parse>>();
 
-export function upstreamFile(path: string) {
-  const read = path.endsWith(".json") ? JSON.parse : parse;
-  if (!cache.has(path)) cache.set(path, read(readFileSync(resolve(folder!, path), "utf8")));
+function read(path: string) {
+  if (!cache.has(path)) cache.set(path, (path.endsWith(".json") ? JSON.parse : parse)(readFileSync(path, "utf8")));
   return cache.get(path);
 }
 
-export function upstreamFiles(subfolder: string) {
-  return readdirSync(resolve(folder!, subfolder)).map((name) => join(subfolder, name));
+export const chartFile = (project: string, name: string) => read(join(folderOf(project, "chart"), name));
+
+export function crdOf(project: string, kind: string) {
+  const folder = folderOf(project, "crds");
+  const name = new RegExp(`(^|[_/])${kind.toLowerCase().replace(/y$/, "(y|ie)")}s\\.yaml$`);
+  return read(
+    join(
+      folder,
+      readdirSync(folder, { recursive: true, encoding: "utf8" }).find((path) => name.test(path))!,
+    ),
+  );
 }
 
 const ajv = addFormats(new Ajv({ strict: false, allErrors: true, logger: false, unicodeRegExp: false }));

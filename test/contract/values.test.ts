@@ -6,7 +6,7 @@ import { REGISTRIES } from "../../config/site";
 import { PAUSE_TAGS } from "../../config/versions";
 import { descend, isMapping, mergeOverrides, valueAt } from "../../lib/merge";
 import { labSite } from "../support/sites";
-import { describeUpstream, SITES, upstreamFile, violations } from "./upstream";
+import { chartFile, SITES, testWith, violations } from "./upstream";
 
 /** Keys that a chart's templates read although its values.yaml does not list them. */
 const UNLISTED: Partial<Record<ChartKey, object>> = {
@@ -19,9 +19,9 @@ const UNLISTED: Partial<Record<ChartKey, object>> = {
 const OPEN = /(nodeSelector|Annotations)$/i;
 
 function defaults(chart: ChartKey) {
-  const own = upstreamFile(`${LAYERS[chart].name}/chart/values.yaml`);
+  const own = chartFile(LAYERS[chart].name, "values.yaml");
   const nfd = "node-feature-discovery";
-  const subchart = nfd in own ? { [nfd]: { ...upstreamFile(`gpu-operator/chart/${nfd}/values.yaml`) } } : {};
+  const subchart = nfd in own ? { [nfd]: { ...chartFile("gpu-operator", `${nfd}/values.yaml`) } } : {};
   return [own, subchart, UNLISTED[chart] ?? {}];
 }
 
@@ -37,41 +37,48 @@ function unknownKeys(chart: ChartKey, values: unknown) {
 }
 
 function schemaViolations(chart: "cilium" | "certManager", values: Record<string, unknown>) {
-  const schema = upstreamFile(`${LAYERS[chart].name}/chart/values.schema.json`);
+  const schema = chartFile(LAYERS[chart].name, "values.schema.json");
   return violations(schema, mergeOverrides(defaults(chart)[0], values));
 }
 
-describeUpstream("Helm values against the real charts", () => {
+describe("Helm values against the real charts", () => {
   describe.each(SITES)("for %s", (_, site) => {
     const all = chartValues(site);
-
-    test.each(Object.keys(all) as ChartKey[])("%s knows every key", (chart) => {
-      expect(unknownKeys(chart, all[chart])).toEqual([]);
-    });
 
     test.each(["cilium", "certManager"] as const)("%s's schema accepts them", (chart) => {
       expect(schemaViolations(chart, all[chart]!)).toEqual([]);
     });
 
-    test.each(Object.keys(all) as ChartKey[])("%s names only mirrored registries", (chart) => {
-      const hosts = [...descend(mergeOverrides(defaults(chart)[0], all[chart]!))]
-        .filter(([path, value]) => /(registry|repository)$/i.test(String(path.at(-1))) && typeof value === "string")
-        .map(([, value]) => (value as string).split("/")[0]!)
-        .filter((host) => host.includes("."));
-      expect(hosts).not.toEqual([]);
-      expect(REGISTRIES).toEqual(expect.arrayContaining(hosts));
+    describe.each(Object.keys(all) as ChartKey[])("%s", (chart) => {
+      const test = testWith(LAYERS[chart].name);
+
+      test("knows every key", () => expect(unknownKeys(chart, all[chart])).toEqual([]));
+
+      test("names only mirrored registries", () => {
+        const hosts = [...descend(mergeOverrides(defaults(chart)[0], all[chart]!))]
+          .filter(([path, value]) => /(registry|repository)$/i.test(String(path.at(-1))) && typeof value === "string")
+          .map(([, value]) => (value as string).split("/")[0]!)
+          .filter((host) => host.includes("."));
+        expect(hosts).not.toEqual([]);
+        expect(REGISTRIES).toEqual(expect.arrayContaining(hosts));
+      });
     });
   });
 
-  test.each(CHART_KEYS.map((chart) => LAYERS[chart].name))("%s runs on every Kubernetes that we support", (name) => {
-    const { kubeVersion } = upstreamFile(`${name}/chart/Chart.yaml`);
-    expect(Object.keys(PAUSE_TAGS).filter((minor) => !satisfies(`${minor}.0`, kubeVersion))).toEqual([]);
+  for (const { name } of CHART_KEYS.map((chart) => LAYERS[chart])) {
+    testWith(name)(`${name} runs on every Kubernetes that we support`, () => {
+      const { kubeVersion } = chartFile(name, "Chart.yaml");
+      expect(Object.keys(PAUSE_TAGS).filter((minor) => !satisfies(`${minor}.0`, kubeVersion))).toEqual([]);
+    });
+  }
+
+  testWith("gpu-operator")("a key that a subchart does not have fails", () => {
+    expect(unknownKeys("gpuOperator", { "node-feature-discovery": { gc: { toleration: [] } } })).toHaveLength(1);
   });
 
   test("a key that a chart does not have fails", () => {
     const values = mergeOverrides(ciliumValues(labSite()), { externalIPs: { enabled: true }, hubble: { relai: {} } });
     expect(unknownKeys("cilium", values).sort()).toEqual(["externalIPs", "hubble.relai"]);
-    expect(unknownKeys("gpuOperator", { "node-feature-discovery": { gc: { toleration: [] } } })).toHaveLength(1);
     expect(schemaViolations("certManager", { crd: {} })).toEqual([expect.stringContaining("crd")]);
   });
 

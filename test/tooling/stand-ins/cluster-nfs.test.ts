@@ -1,7 +1,7 @@
 import { siteWith } from "../../support/sites";
 import { nfsStorageClass } from "../../../manifests/apps/nfs";
 import { isToBeDeleted, volumeFor } from "../../../sandbox/stand-ins/cluster/nfs/volumes";
-import { STORAGE } from "../apps/sites";
+import { STORAGE } from "../../unit/apps/sites";
 
 const storageClass = nfsStorageClass(siteWith({ storage: STORAGE }).apps.nfs!);
 const claim = {
