@@ -12,7 +12,7 @@ const chart = {
   rollBackFrom: is
     .version("write the full version that the cluster runs now.")
     .optional()
-    .describe("The chart's version in the cluster, where it may be left for an older one."),
+    .describe("The running version, to allow an older one."),
 };
 
 export const coreDns = is

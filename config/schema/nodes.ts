@@ -61,7 +61,7 @@ export const node = is.section({
     .oneOf("present", "offline", "absent", "lost")
     .default("present")
     .describe(
-      "`offline` leaves an unreachable member alone. `absent` takes the node out of the cluster and resets it, and `lost` gives up a dead one; delete its entry after that `up`.",
+      "`offline` leaves an unreachable member alone. `absent` takes the node out of the cluster and resets it, and `lost` removes a dead one; delete its entry after that `up`.",
     ),
   hold: is.flag
     .default(false)

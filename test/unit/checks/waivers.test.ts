@@ -46,6 +46,6 @@ test("the log merges identical findings, puts refusals first and obeys no host's
 
 test("the docs list every check, and no other", () => {
   const docs = readFileSync(join(__dirname, "../../../docs/checks.md"), "utf8");
-  const listed = [...docs.matchAll(/^\| `([a-z\d-]+)` +\|/gm)].map(([, id]) => id);
+  const listed = [...docs.matchAll(/^- `([a-z\d-]+)`: /gm)].map(([, id]) => id);
   expect(listed.sort()).toEqual(Object.keys(CHECKS).sort());
 });

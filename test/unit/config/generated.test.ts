@@ -17,17 +17,21 @@ const page = readFileSync(join(__dirname, "../../..", PAGE), "utf8");
 function defaultOf({ schema }: StackKey) {
   const blank = schema.safeParse(undefined);
   if (!blank.success) return "required";
-  if (blank.data === undefined || fieldsOf(schema).size > 0) return "";
+  if (["[]", "{}", undefined].includes(JSON.stringify(blank.data)) || fieldsOf(schema).size > 0) return "";
   return `\`${typeof blank.data === "string" ? blank.data : JSON.stringify(blank.data)}\``;
 }
+
+const wrapped = (text: string, indent = "") =>
+  text.match(/\S.{0,117}(?= |$)/g)!.join(`\n${indent}`);
 
 function row(key: StackKey) {
   const inner = unwrap(key.schema);
   const choices = inner instanceof z.ZodEnum ? ` One of ${inner.options.map((each) => `\`${each}\``).join(", ")}.` : "";
-  return `| \`${key.name}\` | ${defaultOf(key)} | ${key.schema.description}${choices} |`;
+  const fallback = defaultOf(key) && ` (${defaultOf(key)})`;
+  return wrapped(`- \`${key.name}\`${fallback}: ${key.schema.description}${choices}`, "  ");
 }
 
-function keyTables() {
+function keyLists() {
   const names = new Set(stackKeys().map(({ name }) => name));
   // A group and its members take a node's keys, which the section's description says once.
   const isANodes = ({ name }) =>
@@ -37,8 +41,7 @@ function keyTables() {
     .filter((key) => key.path.length === 1)
     .flatMap((section) => [
       `### ${section.name}\n`,
-      `${section.schema.description}${defaultOf(section) === "required" ? " Required." : ""}\n`,
-      "| Key | Default | Meaning |\n| --- | --- | --- |",
+      `${wrapped(`${section.schema.description}${defaultOf(section) === "required" ? " Required." : ""}`)}\n`,
       `${keys
         .filter((key) => key !== section && key.path[0] === section.name)
         .map(row)
@@ -52,9 +55,9 @@ describe("the reference", () => {
     expect(stackKeys().flatMap((key) => (key.schema.description ? [] : [key.name]))).toEqual([]);
   });
 
-  test("has the schema's current key tables", () => {
+  test("has the schema's current keys", () => {
     const [before, , after] = page.split(/<!-- prettier-ignore-(?:start|end) -->\n/);
-    expectGolden(PAGE, `${before}<!-- prettier-ignore-start -->\n${keyTables()}<!-- prettier-ignore-end -->\n${after}`);
+    expectGolden(PAGE, `${before}<!-- prettier-ignore-start -->\n${keyLists()}<!-- prettier-ignore-end -->\n${after}`);
   });
 
   test("names every secret and its variable", () => {

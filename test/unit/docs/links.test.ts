@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { PAGES, ROOT, tokensOf } from "./pages";
 
@@ -30,4 +30,9 @@ test.each([...PAGES, "CHANGELOG.md"])("every link and anchor in %s resolves", (p
 test("the README leads to every page, itself or through the contributors' guide", () => {
   const linked = ["README.md", ...["README.md", "CONTRIBUTING.md"].flatMap(linksOf).map(({ target }) => target)];
   expect(PAGES.filter((page) => !linked.includes(page))).toEqual([]);
+});
+
+test.each([...PAGES, "CHANGELOG.md"])("%s fits a terminal of 120 columns", (page) => {
+  const lines = readFileSync(join(ROOT, page), "utf8").split("\n");
+  expect(lines.filter((line) => line.length > 120)).toEqual([]);
 });

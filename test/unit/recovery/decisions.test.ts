@@ -175,5 +175,5 @@ describe("a reset", () => {
 
 test("the manual explains every refusal", () => {
   const manual = readFileSync(join(__dirname, "../../../docs/recovery.md"), "utf8");
-  expect(RECOVERY_CHECKS.filter((id) => !manual.includes(`| \`${id}\``))).toEqual([]);
+  expect(RECOVERY_CHECKS.filter((id) => !manual.includes(`- \`${id}\`: `))).toEqual([]);
 });
