@@ -1,12 +1,12 @@
 import * as pulumi from "@pulumi/pulumi";
 import { chartValues } from "../charts-values";
 import type { ChartKey } from "../config/layers";
-import { awayNodes } from "../config/placement";
+import { offlineOrLost } from "../config/placement";
 import type { Secrets } from "../config/secrets";
 import type { Site } from "../config/site";
 import { controlPlanes } from "../config/topology";
 import { type HostAccess, offlineAccess } from "../hosts/ssh/access";
-import { nodeMarksStep } from "../hosts/steps/cluster";
+import { labelsAndTaintsStep } from "../hosts/steps/cluster";
 import { cacheCharts, cachedChartPath } from "../mirror/charts";
 import { bundleDirectory } from "../mirror/layout";
 import type { Chart } from "./layers/base/layer";
@@ -38,7 +38,7 @@ export class ExistingCluster {
     const node = controlPlanes(site)[0] ?? refuse("No control plane is present to run the layers' steps on.");
     const access = offlineAccess(site, node);
     requireHostKeys(access);
-    const settings = { readySeconds: site.cluster.layerTimeoutSeconds, awayNodes: awayNodes(site) };
+    const settings = { readySeconds: site.cluster.layerTimeoutSeconds, offlineOrLost: offlineOrLost(site) };
     this.shell = new ClusterShell({ name: node.name, access, secrets }, settings);
     this.site = site;
     this.secrets = secrets;
@@ -62,6 +62,6 @@ export class ExistingCluster {
 
   /** Gives the site's nodes their labels and taints, by which the GPU and RDMA layers select them. */
   markNodes(opts: pulumi.CustomResourceOptions = {}): pulumi.Resource {
-    return this.shell.run(nodeMarksStep(this.site), {}, opts);
+    return this.shell.run(labelsAndTaintsStep(this.site), {}, opts);
   }
 }

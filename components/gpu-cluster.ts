@@ -6,7 +6,7 @@ import type { Site, SiteNode } from "../config/site";
 import type { Target } from "../hosts/command";
 import type { Plan } from "../hosts/plan";
 import type { HostAccess } from "../hosts/ssh/access";
-import { nodeMarksStep, podNetworkStep } from "../hosts/steps/cluster";
+import { labelsAndTaintsStep, podNetworkStep } from "../hosts/steps/cluster";
 import { deleteHooksStep, helmRecordsStep } from "../hosts/steps/layers";
 import { DNS_READINESS } from "../hosts/steps/readiness";
 import { CLUSTER_TYPE } from "../hosts/survey/state";
@@ -78,13 +78,13 @@ export class GpuCluster extends pulumi.ComponentResource {
     const [lbPools, l2Policy] = [make.lbPools(cilium), make.l2Policy(cilium)];
 
     const nodes = [api, ...machines.joinWorkers(after(api, cilium).dependsOn)];
-    const marks = shell.run(nodeMarksStep(site), { run: plan.layers.runs["node-marks"] }, after(...nodes));
+    const labels = shell.run(labelsAndTaintsStep(site), { run: plan.layers.runs["node-marks"] }, after(...nodes));
     const dns = cilium && shell.waitingAgainOn(plan.layers.runs.coredns).ready("dns", DNS_READINESS, after(cilium));
     const podNetwork = cilium && shell.run(podNetworkStep(site), { run: plan.joins }, after(cilium, ...nodes));
 
-    const gpuOperator = make.gpuOperator(helm, cilium, marks);
+    const gpuOperator = make.gpuOperator(helm, cilium, labels);
     // It relies on the GPU Operator's node feature discovery.
-    const networkOperator = make.networkOperator(helm, cilium, marks, gpuOperator);
+    const networkOperator = make.networkOperator(helm, cilium, labels, gpuOperator);
     const nicClusterPolicy = make.nicClusterPolicy(networkOperator);
     const secondaryNetworks = make.secondaryNetworks(nicClusterPolicy);
     const rdmaPlugin = make.rdmaPlugin(...nodes);
@@ -99,8 +99,8 @@ export class GpuCluster extends pulumi.ComponentResource {
       ...{ gpuOperator, hami, networkOperator, nicClusterPolicy, secondaryNetworks, rdmaPlugin },
     };
     const backups = machines.scheduleBackups([api]);
-    const apps = declareApps(site, plan, { shell, helm, nodes: [...nodes, marks], dns, layers }, options);
-    const built = [...backups, root, helm, marks, dns, podNetwork, ...Object.values(layers), ...apps.resources];
+    const apps = declareApps(site, plan, { shell, helm, nodes: [...nodes, labels], dns, layers }, options);
+    const built = [...backups, root, helm, labels, dns, podNetwork, ...Object.values(layers), ...apps.resources];
     // Last, because the VIP may have to move off a leaving control plane.
     const departures = machines.remove("absent", after(...built).dependsOn);
     const { releases, run } = plan.layers.uninstall;

@@ -1,6 +1,6 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { awayNodes } from "../config/placement";
+import { offlineOrLost } from "../config/placement";
 import type { Site, SiteNode } from "../config/site";
 import { isControlPlane } from "../config/topology";
 import { runStep, type Target } from "../hosts/command";
@@ -120,7 +120,7 @@ export class Machines {
     const settings = {
       readySeconds: this.site.cluster.layerTimeoutSeconds,
       unsurveyed: Boolean(plan.kubeconfig.hold),
-      awayNodes: awayNodes(this.site),
+      offlineOrLost: offlineOrLost(this.site),
     };
     return { kubeconfig, ready, provider, shell: new ClusterShell(adminNode, settings) };
   }

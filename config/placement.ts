@@ -39,7 +39,7 @@ export function controlPlaneTolerations(site: Site): Toleration[] {
 }
 
 /** The nodes that no layer waits for. A lost one is still a Node until the end of the run. */
-export function awayNodes(site: Site): string[] {
+export function offlineOrLost(site: Site): string[] {
   return [...site.offlineNodes, ...site.leavingNodes.filter(({ state }) => state === "lost")].map(({ name }) => name);
 }
 

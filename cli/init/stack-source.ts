@@ -1,8 +1,10 @@
 // Where a new site's stack file comes from.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { parseDocument } from "yaml";
 import { parseSite } from "../../config/parse";
 import { parseStackFile } from "../../config/stack-file";
+import type { Versions } from "../../config/versions";
 import { valueAt } from "../../lib/merge";
 import { lockPath, readLock } from "../../mirror/lock";
 import { loadStack, PACKAGE_ROOT } from "../project";
@@ -18,13 +20,17 @@ export interface NewStack {
   readonly lock?: Buffer;
 }
 
+/** So that a newer gpuplane upgrades nothing by itself. crictl follows Kubernetes. */
+function pinned(versions: Versions): object {
+  return Object.fromEntries(Object.entries(versions).filter(([key]) => key !== "crictl"));
+}
+
 export function fromAnswers(answers: Answers): NewStack {
   const { config, faults } = judge(answers);
   if (faults.length > 0) throw new Error(`Nothing was written. Fix these flags:\n${formatFaults(faults)}`);
-  // So that a newer gpuplane upgrades nothing by itself. crictl follows Kubernetes.
-  const { crictl, ...versions } = parseSite(config).versions;
   const given = valueAt(config, ["versions", "crictl"]) !== undefined;
-  const text = SCHEMA_LINE + stackText({ ...config, versions: { ...versions, ...(given && { crictl }) } });
+  const { versions } = parseSite(config);
+  const text = SCHEMA_LINE + stackText({ ...config, versions: given ? versions : pinned(versions) });
   parseStackFile(Buffer.from(text), "The new stack file");
   return { name: answers.get("--name")?.[0], text };
 }
@@ -41,6 +47,9 @@ export function fromExample(name: string): NewStack {
   const folder = join(PACKAGE_ROOT, "examples");
   const examples = new Map(readdirSync(folder).map((file) => [stackNameOf(file, undefined), join(folder, file)]));
   const file = examples.get(name);
-  if (file) return { ...fromFile(file), lock: undefined };
-  throw new Error(`There is no example ${name}. Choose from ${[...examples.keys()].filter(Boolean).join(", ")}.`);
+  if (!file)
+    throw new Error(`There is no example ${name}. Choose from ${[...examples.keys()].filter(Boolean).join(", ")}.`);
+  const document = parseDocument(fromFile(file).text);
+  document.setIn(["config", "gpuplane:versions"], pinned(loadStack({ file }).site.versions));
+  return { name, text: document.toString({ lineWidth: 120 }) };
 }

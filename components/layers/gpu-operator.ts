@@ -13,7 +13,7 @@ export interface GpuOperatorArgs extends LayerArgs {
   readonly mode: "whole" | "hami";
   readonly gpuNodes: readonly string[];
   /** They keep their labels, and get no new one. */
-  readonly awayNodes?: readonly string[];
+  readonly offlineOrLost?: readonly string[];
   /** The node whose pods are replaced while the chart's values hold the others back. */
   readonly canary?: string;
   /** A new revision sets the nodes' plugin labels again. */
@@ -38,10 +38,10 @@ const PLUGIN_EXISTS: Status = {
 export class GpuOperator extends Layer {
   constructor(name: string, args: GpuOperatorArgs, opts: LayerOptions) {
     super("GpuOperator", name, opts, LAYERS.gpuOperator.name);
-    const { shell, chart, mode, gpuNodes, awayNodes = [], run } = args;
+    const { shell, chart, mode, gpuNodes, offlineOrLost = [], run } = args;
     const sweeper = shell.sweeper(name, LEFTOVERS, this.following(this.namespace(namespace, { level: "privileged" })));
     // Pulumi deletes HAMi last, so the order of resources cannot keep the two plugins apart. The labels do.
-    const labels = this.step(shell, gpuPluginStep(mode, gpuNodes, awayNodes), { run }, this.following());
+    const labels = this.step(shell, gpuPluginStep(mode, gpuNodes, offlineOrLost), { run }, this.following());
     const release = this.release(shell, RELEASES.gpuOperator, chart, sweeper, labels);
     const statuses = [
       policyReady("clusterpolicy.nvidia.com/cluster-policy"),

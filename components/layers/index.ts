@@ -2,7 +2,7 @@ import type * as pulumi from "@pulumi/pulumi";
 import { chartValues } from "../../charts-values";
 import { CA_SECRET } from "../../config/issuer";
 import { type ChartKey, type LayerName, LAYERS } from "../../config/layers";
-import { awayNodes } from "../../config/placement";
+import { offlineOrLost } from "../../config/placement";
 import type { Site } from "../../config/site";
 import { gpuNodes } from "../../config/topology";
 import type { Plan } from "../../hosts/plan";
@@ -79,7 +79,7 @@ export function layerMakers(
     run: runs[CA_SECRET.name],
     adoptKey: runs["issuer-key"],
   };
-  const plugin = { mode: site.gpu.mode, awayNodes: awayNodes(site), run: runs["gpu-plugin"] };
+  const plugin = { mode: site.gpu.mode, offlineOrLost: offlineOrLost(site), run: runs["gpu-plugin"] };
   const certManager = withChart("certManager");
   const gateway = { shell, rootCertificate, rootIdentity: root.identity, podSecurity: site.podSecurity.gateway };
   const interfacesUnknown = !plan.interfaces && site.l2.interfaces.length === 0;

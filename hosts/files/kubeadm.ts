@@ -1,6 +1,6 @@
 import type { Site, SiteNode } from "../../config/site";
 import { API_PORT, isControlPlane } from "../../config/topology";
-import { nodeTaints } from "../node-marks";
+import { nodeTaints } from "../node-labels";
 import { CRI_SOCKET } from "./containerd";
 import { controlPlaneComponents } from "./control-plane";
 import { type HostFile, yamlFile } from "./host-file";

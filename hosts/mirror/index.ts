@@ -93,10 +93,10 @@ export async function fetchCharts(site: Site, secrets: Secrets, facts: Facts): P
 }
 
 /** Cilium's, when its version changes: a node would pull them only after its old agent and Envoy have gone. */
-export async function imagesToStage(site: Site, facts: Facts, cacheFolder: string = CACHE_FOLDER): Promise<string[]> {
+export async function imagesToStage(site: Site, facts: Facts): Promise<string[]> {
   const { namespace, name } = RELEASES.cilium;
   const running = { ...clusterOf(facts)?.chartVersions, ...facts.stack?.chartVersions }[`${namespace}/${name}`];
   if (!site.cilium.enabled || !running || running === site.versions.cilium) return [];
-  const values = effectiveValues(site, "cilium", await readCharts(site, cacheFolder));
+  const values = effectiveValues(site, "cilium", await readCharts(site, CACHE_FOLDER));
   return daemonSetImages(values).flatMap((image) => (image ? [image.reference] : []));
 }

@@ -6,7 +6,7 @@ import { HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../../config/placement";
 import type { Site } from "../../config/site";
 import { gpuNodes } from "../../config/topology";
 import { GATEWAY_API_KINDS } from "../../mirror/layout";
-import { nodeLabels, nodeTaints, taintText } from "../node-marks";
+import { nodeLabels, nodeTaints, taintText } from "../node-labels";
 import type { ReleaseName } from "../steps/layers";
 import type { Run } from "../steps/run";
 import type { ClusterFacts, Facts, HelmRecord, NodeFacts } from "../survey/facts";
@@ -50,7 +50,7 @@ export interface LayerPlan {
   readonly notices: readonly string[];
 }
 
-function lostMarks(site: Site, cluster: ClusterFacts): string[] {
+function lostLabelsAndTaints(site: Site, cluster: ClusterFacts): string[] {
   const liveNodes = new Map(cluster.nodes.map((node) => [node.name, node]));
   return site.nodes.flatMap((node) => {
     const live = liveNodes.get(node.name);
@@ -78,7 +78,7 @@ function clusterDrift(site: Site, cluster: ClusterFacts, corefile: string | unde
       site.gatewayApi.enabled && lostKinds.length > 0,
       `Gateway API: no CRD for ${lostKinds.join(", ")}`,
     ),
-    "node-marks": lostMarks(site, cluster),
+    "node-marks": lostLabelsAndTaints(site, cluster),
     "gpu-plugin": when(
       site.gpu.enabled,
       ...mislabelledGpuNodes(site, cluster).map(

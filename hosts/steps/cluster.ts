@@ -2,7 +2,7 @@ import { NAMESPACES } from "../../config/layers";
 import { TOLERATE_ALL } from "../../config/placement";
 import type { Site, SiteNode } from "../../config/site";
 import { pauseImage } from "../../mirror/layout";
-import { nodeLabels, nodeTaints, taintText } from "../node-marks";
+import { nodeLabels, nodeTaints, taintText } from "../node-labels";
 import { type Step, withNeeds } from "./step";
 
 /** Finds a GPU, a slice or a MIG device in a container's limits, as kubectl prints them. For awk and JavaScript alike. */
@@ -46,7 +46,7 @@ export function forgetNodeStep(node: SiteNode): Step {
   return clusterStep(`forget-${node.name}`, "forget-node", about(node));
 }
 
-export function nodeMarksStep(site: Site): Step {
+export function labelsAndTaintsStep(site: Site): Step {
   return clusterStep(
     "node-marks",
     "node-marks",

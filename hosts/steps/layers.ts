@@ -36,11 +36,15 @@ export function gatewayApiStep(downloads: Step["parameters"]): Step {
   return { ...step, secrets: DOWNLOAD_SECRETS };
 }
 
-export function gpuPluginStep(mode: "whole" | "hami", gpuNodes: readonly string[], awayNodes: readonly string[]): Step {
+export function gpuPluginStep(
+  mode: "whole" | "hami",
+  gpuNodes: readonly string[],
+  offlineOrLost: readonly string[],
+): Step {
   return clusterStep("gpu-plugin", "gpu-plugin", {
     MODE: mode,
     GPU_NODES: gpuNodes,
-    AWAY_NODES: awayNodes,
+    OFFLINE_OR_LOST: offlineOrLost,
     NVIDIA_LABEL: `${NVIDIA_PLUGIN_LABEL.key}=${NVIDIA_PLUGIN_LABEL.value}`,
     HAMI_LABEL: `${HAMI_PLUGIN_LABEL.key}=${HAMI_PLUGIN_LABEL.value}`,
     NVIDIA_PLUGIN_DAEMONSET,

@@ -64,7 +64,7 @@ export function readyStep(
   name: string,
   readiness: Readiness,
   readySeconds: number,
-  awayNodes: readonly string[] = [],
+  offlineOrLost: readonly string[] = [],
 ): Step {
   const { what, namespace, workloads = "", statuses = [], admits, applied = "", extraSeconds = 0 } = readiness;
   const seconds = readySeconds + extraSeconds;
@@ -73,11 +73,11 @@ export function readyStep(
     NAMESPACE: namespace,
     WORKLOADS: workloads,
     MAY_HAVE_NONE: String(readiness.mayHaveNone ?? false),
-    AWAY_NODES: awayNodes,
+    OFFLINE_OR_LOST: offlineOrLost,
     CANARY: readiness.canary?.node ?? "",
     CANARY_MARK: readiness.canary?.mark ?? "",
     STATUSES: statuses
-      .filter(({ object }) => !awayNodes.some((node) => object === `node/${node}`))
+      .filter(({ object }) => !offlineOrLost.some((node) => object === `node/${node}`))
       .map(({ object, path, pattern, partialPattern = pattern }) => [object, path, pattern, partialPattern].join("\t")),
     ADMITS: admits ? JSON.stringify(admits) : "",
     APPLIED: digestOf(applied),

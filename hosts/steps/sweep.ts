@@ -40,13 +40,13 @@ function sweeperPod(name: string, hostPaths: readonly string[]): object {
   };
 }
 
-export function sweepStep(name: string, leftovers: Leftovers, awayNodes: readonly string[] = []): Step {
+export function sweepStep(name: string, leftovers: Leftovers, offlineOrLost: readonly string[] = []): Step {
   const { namespace, podSelector = "", objects = [], nodeKeys = "", hostPaths } = leftovers;
   return clusterStep(
     name,
     "sweep",
     {
-      AWAY_NODES: awayNodes,
+      OFFLINE_OR_LOST: offlineOrLost,
       NAMESPACE: namespace,
       POD_SELECTOR: podSelector,
       OBJECTS: objects,

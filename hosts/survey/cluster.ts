@@ -3,7 +3,7 @@ import { z } from "zod";
 import { NFS_DRIVER } from "../../config/apps/names";
 import { CA_ISSUER, MANAGED_BY } from "../../config/issuer";
 import { quantity } from "../../lib/quantity";
-import { taintText } from "../node-marks";
+import { taintText } from "../node-labels";
 import { GPU_LIMIT } from "../steps/cluster";
 import type { ClusterFacts, NodeFacts } from "./facts";
 import type { Report } from "./report";

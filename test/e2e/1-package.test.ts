@@ -1,10 +1,11 @@
 // The package as its users get it. This needs the real engine, and no host.
-import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { utils } from "ssh2";
 import { paths } from "../../sandbox/paths";
 import { stackEnvironment } from "../../sandbox/stack/environment";
+import { blocksOf } from "../unit/docs/pages";
 import { COMMAND, installFrom, npmInstall, outputOf, runIn } from "./support/site";
 
 const top = mkdtempSync(join(tmpdir(), "gpuplane-package-"));
@@ -70,8 +71,12 @@ describe("from the compiled tarball", () => {
     expect(assets.filter((file) => !files.includes(file))).toEqual([]);
   });
 
-  test("a team's program type-checks, and declares its layers alone", () => {
+  test("the manual's programs and a team's type-check, and the team's declares its layers alone", () => {
     cpSync(join(__dirname, "support/consumer"), installed, { recursive: true });
+    const manual = ["install", "workspaces"].map((page) => {
+      writeFileSync(join(installed, `${page}.ts`), blocksOf(`docs/${page}.md`, "ts")[0]);
+      return `${page}.ts`;
+    });
     const tsc = [
       "--strict",
       "--skipLibCheck",
@@ -82,6 +87,7 @@ describe("from the compiled tarball", () => {
       "--outDir",
       "out",
       "team.ts",
+      ...manual,
     ];
     expect(runIn(installed, "node_modules/.bin/tsc", ...tsc, "--listFiles")).toContain("gpuplane/dist/library.d.ts");
     const key = utils.generateKeyPairSync("ecdsa", { bits: 256 }).public;

@@ -13,7 +13,7 @@ import {
   spareUp,
 } from "../../sandbox/spare/api";
 import { sandboxConfig } from "../../sandbox/stack/stack";
-import { blocksOf } from "../unit/docs/pages";
+import { blocksOf, PAGES } from "../unit/docs/pages";
 import { BUSYBOX } from "./support/cluster";
 import { messagesOf } from "./support/pulumi";
 import { COMMAND, installFrom, ORIGINS, runIn } from "./support/site";
@@ -94,6 +94,18 @@ step("the first job gets a GPU", async () => {
   expect(await atTheSite(job)).toContain("it ran");
   const placed = "kubectl get pods --selector job-name=first --output 'jsonpath={..schedulerName} {..nodeName}'";
   expect(await atTheSite(placed)).toMatch(/^hami-scheduler gpu[12]/);
+});
+
+step("the API's schemas accept the manual's objects, and would not a misspelt field", async () => {
+  const examples = [
+    ...PAGES.flatMap((page) => blocksOf(page, "yaml")),
+    readFileSync(join(paths.project, "examples/training.yaml"), "utf8"),
+  ];
+  const objects = examples.filter((text) => text.startsWith("apiVersion:")).join("\n---\n");
+  const apply = "kubectl apply --dry-run=server --validate=strict --filename -";
+  await atTheSite("for name in mlops vision training; do kubectl create namespace $name; done");
+  expect(await atTheSite(apply, objects)).toMatch(/httproute[^]*job\.batch\/train/);
+  await expect(atTheSite(apply, objects.replace("restartPolicy", "restartPolcy"))).rejects.toThrow(/restartPolcy/);
 });
 
 /** With this machine's Node and Pulumi, and the walk's state. */

@@ -2,7 +2,7 @@ import { chartsInUse, RELEASES } from "../../config/layers";
 import { HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../../config/placement";
 import type { Site, SiteNode } from "../../config/site";
 import { controlPlanes, isControlPlane } from "../../config/topology";
-import { nodeLabels, nodeTaints, taintText } from "../../hosts/node-marks";
+import { nodeLabels, nodeTaints, taintText } from "../../hosts/node-labels";
 import { makePlan } from "../../hosts/plan";
 import { hostSteps } from "../../hosts/steps/host";
 import type { ClusterFacts, Facts, HostFacts, PodFacts, RecordedItem } from "../../hosts/survey/facts";

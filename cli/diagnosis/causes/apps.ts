@@ -8,7 +8,7 @@ import { hasEnded, holds, named, nameOf, type Pod, type Workload } from "../obse
 import type { Snapshot } from "../observe/snapshot";
 import type { Subject } from "./layers";
 import { type Problem, REAPPLY, RUN_UP } from "./problem";
-import { awayNodes, podProblem } from "./workloads";
+import { excusedNodes, podProblem } from "./workloads";
 
 /** An add-on or a workspace of the stack file. */
 export interface AppState {
@@ -25,7 +25,7 @@ interface JudgedApp extends Omit<AppState, "state"> {
 type Judge = (workload: Workload, subject: Subject) => Problem[];
 
 function workloadJudge(snapshot: Snapshot, cluster: ClusterState): Judge {
-  const away = awayNodes(snapshot.site);
+  const excused = excusedNodes(snapshot.site);
   const live = cluster.pods.filter((pod) => !hasEnded(pod) && !pod.metadata.deletionTimestamp);
   const byNamespace = groupBy(live, ({ metadata }) => metadata.namespace);
   return (workload, subject) => {
@@ -39,7 +39,7 @@ function workloadJudge(snapshot: Snapshot, cluster: ClusterState): Judge {
       return [{ subject, found, remedy, alsoAfter: ["controllers", "hami-scheduler"] }];
     }
     // A DaemonSet's pod on a node that is known to be away is no loss. A workspace there is.
-    const counts = (pod: Pod): boolean => workload.kind !== "DaemonSet" || !away.includes(pod.spec?.nodeName ?? "");
+    const counts = (pod: Pod): boolean => workload.kind !== "DaemonSet" || !excused.includes(pod.spec?.nodeName ?? "");
     return pods
       .filter((pod) => !holds(pod, "Ready") && counts(pod))
       .map((pod) => podProblem(snapshot, cluster, pod, subject));

@@ -57,7 +57,7 @@ export function nodesWith(cluster: ClusterState, subject: Subject): Set<string |
   return new Set(pods.map((pod) => pod.spec?.nodeName));
 }
 
-export function awayNodes({ offlineNodes, leavingNodes }: Site): string[] {
+export function excusedNodes({ offlineNodes, leavingNodes }: Site): string[] {
   return [...offlineNodes, ...leavingNodes].map(({ name }) => name);
 }
 
@@ -70,12 +70,12 @@ function missingAgents(snapshot: Snapshot, cluster: ClusterState): Problem[] {
 }
 
 export function workloadsProblems(snapshot: Snapshot, cluster: ClusterState): Problem[] {
-  const away = awayNodes(snapshot.site);
+  const excused = excusedNodes(snapshot.site);
   return [
     ...workloadProblems(snapshot, cluster),
     ...missingAgents(snapshot, cluster),
     ...livePlatformPods(cluster)
-      .filter((pod) => !holds(pod, "Ready") && !away.includes(pod.spec?.nodeName ?? ""))
+      .filter((pod) => !holds(pod, "Ready") && !excused.includes(pod.spec?.nodeName ?? ""))
       .map((pod) => podProblem(snapshot, cluster, pod, subjectOf(nameOf(pod)))),
   ];
 }

@@ -12,7 +12,7 @@ export interface ShellSettings {
   /** The machine was not asked, so its connection is only a guess. */
   readonly unsurveyed?: boolean;
   /** The nodes that nothing waits for. */
-  readonly awayNodes?: readonly string[];
+  readonly offlineOrLost?: readonly string[];
   /** A new revision makes the ready steps wait again. */
   readonly readyRun?: Run;
 }
@@ -42,12 +42,12 @@ export class ClusterShell {
 
   /** Unlike Helm's wait, this one names the pod that is not ready and shows its log. */
   ready(name: string, readiness: Readiness, opts: pulumi.CustomResourceOptions): command.remote.Command {
-    const { readySeconds, readyRun, awayNodes } = this.settings;
-    return this.run(readyStep(`${name}-ready`, readiness, readySeconds, awayNodes), { run: readyRun }, opts);
+    const { readySeconds, readyRun, offlineOrLost } = this.settings;
+    return this.run(readyStep(`${name}-ready`, readiness, readySeconds, offlineOrLost), { run: readyRun }, opts);
   }
 
   /** Make the layer's resources depend on this: Pulumi then deletes it, and so sweeps, after them. */
   sweeper(name: string, leftovers: Leftovers, opts: pulumi.CustomResourceOptions): pulumi.Resource {
-    return this.run(sweepStep(`${name}-sweep`, leftovers, this.settings.awayNodes), { onDelete: true }, opts);
+    return this.run(sweepStep(`${name}-sweep`, leftovers, this.settings.offlineOrLost), { onDelete: true }, opts);
   }
 }

@@ -12,7 +12,7 @@ export const CLUSTER_CHECKS = {
   "cluster-fixed-setting": "Nothing has changed that is fixed once a node has joined.",
   "cluster-version": "Version changes are ones that `up` can make safely.",
   "cluster-chart-version": "No chart and no Gateway API goes back, or skips a release that upstream requires.",
-  "cluster-sweep": "No layer is switched off while its clean-up is aimed at a control plane that is away.",
+  "cluster-sweep": "No layer is switched off while its clean-up is aimed at a control plane that is offline or lost.",
   "cluster-upgrade": "No node joins or leaves in a run that upgrades, but for a lost one.",
   "program-downgrade": "containerd, runc and kube-vip do not go back to an older version.",
   "cluster-lost": "A node that is marked lost is dead, and no removed etcd member is listed as present.",

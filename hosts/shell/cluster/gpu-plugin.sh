@@ -46,7 +46,7 @@ release_former_gpu_nodes() {
   local nodes node
   nodes=$(kube get nodes --selector "$HAMI_LABEL" --output 'jsonpath={.items[*].metadata.name}')
   for node in $nodes; do
-    [[ " ${GPU_NODES[*]} ${AWAY_NODES[*]} " == *" $node "* ]] || kube label node "$node" "${HAMI_LABEL%=*}-"
+    [[ " ${GPU_NODES[*]} ${OFFLINE_OR_LOST[*]} " == *" $node "* ]] || kube label node "$node" "${HAMI_LABEL%=*}-"
   done
 }
 

@@ -2,7 +2,7 @@
 # Sets the nodes' labels and taints. Annotations remember which are ours, so that others' are left alone.
 # needs: lib/api
 
-declare -A LABELS_OF=() TAINTS_OF=() MARKS_OF=()
+declare -A LABELS_OF=() TAINTS_OF=() LIVE_OF=()
 
 # Each entry is "node text".
 group_by_node() {
@@ -12,13 +12,13 @@ group_by_node() {
 }
 
 # One question for all nodes. Each gets: our last labels|our last taints|all taints|all labels, as JSON
-read_marks() {
+read_labels_and_taints() {
   local node marks status=0
   kube get nodes >"$WORK/marks" --output \
     'jsonpath={range .items[*]}{.metadata.name}|{.metadata.annotations.gpuplane\.io/labels}|{.metadata.annotations.gpuplane\.io/taints}|{range .spec.taints[*]} {.key}={.value}:{.effect} {end}|{.metadata.labels}{"\n"}{end}' || return 1
-  while IFS='|' read -r node marks; do MARKS_OF[$node]=$marks; done <"$WORK/marks"
+  while IFS='|' read -r node marks; do LIVE_OF[$node]=$marks; done <"$WORK/marks"
   for node in "${NODES[@]}"; do
-    [[ -n ${MARKS_OF[$node]:-} ]] || { echo "There is no Node $node." && status=1; }
+    [[ -n ${LIVE_OF[$node]:-} ]] || { echo "There is no Node $node." && status=1; }
   done
   return "$status"
 }
@@ -27,7 +27,7 @@ mark_node() {
   local node=$1 labels taints old_labels old_taints all_labels all_taints mark label_changes=() taint_changes=()
   read -ra labels <<<"${LABELS_OF[$node]:-}"
   read -ra taints <<<"${TAINTS_OF[$node]:-}"
-  IFS='|' read -r old_labels old_taints all_taints all_labels <<<"${MARKS_OF[$node]}"
+  IFS='|' read -r old_labels old_taints all_taints all_labels <<<"${LIVE_OF[$node]}"
   all_taints=${all_taints//=:/:}
 
   for mark in $old_labels; do
@@ -50,6 +50,6 @@ mark_node() {
 main() {
   local node
   group_by_node
-  wait_for 120 "every Node to register" read_marks
+  wait_for 120 "every Node to register" read_labels_and_taints
   for node in "${NODES[@]}"; do mark_node "$node"; done
 }

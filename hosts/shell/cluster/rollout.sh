@@ -17,7 +17,7 @@ read_rollout() {
 
 # Prints lines of `wait REASON`, `replace POD`, and `excused` where pods on nodes that are away were let off.
 judge_rollout() {
-  awk -F '|' -v owner="$WORKLOADS" -v optional="$MAY_HAVE_NONE" -v away="$AWAY" -v silent="$SILENT" -v canary="$CANARY" -v mark="$CANARY_MARK" '
+  awk -F '|' -v owner="$WORKLOADS" -v optional="$MAY_HAVE_NONE" -v away="$UNAVAILABLE" -v silent="$SILENT" -v canary="$CANARY" -v mark="$CANARY_MARK" '
     function among(nodes, node) { return node != "" && index(nodes, " " node " ") }
     function behind(w) { printf "wait %s: %d of %d updated, %d available\n", w, updated[w], wanted[w], available[w] }
 
@@ -87,7 +87,7 @@ operator_has_taken_over() {
 # Sets EXCUSED.
 workloads_rolled_out() {
   local rollout verdicts verdict rest status=0
-  find_away_nodes && rollout=$(read_rollout) && verdicts=$(judge_rollout <<<"$rollout") || return 1
+  find_unavailable_nodes && rollout=$(read_rollout) && verdicts=$(judge_rollout <<<"$rollout") || return 1
   EXCUSED=false
   while read -r verdict rest; do
     # shellcheck disable=SC2034 # the ready step reads it

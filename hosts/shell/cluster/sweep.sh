@@ -16,7 +16,7 @@ forget_stranded_pods() {
   local pods pod node
   pods=$(pods_with_nodes "$NAMESPACE" "$POD_SELECTOR")
   while read -r pod node; do
-    if [[ -n $node && $AWAY == *" $node "* ]]; then kube --namespace "$NAMESPACE" delete pod "$pod" --force --ignore-not-found; fi
+    if [[ -n $node && $UNAVAILABLE == *" $node "* ]]; then kube --namespace "$NAMESPACE" delete pod "$pod" --force --ignore-not-found; fi
   done <<<"$pods"
 }
 
@@ -28,8 +28,8 @@ sweep_hosts() {
   remove_sweepers
   nodes=$(kube get nodes --output 'jsonpath={.items[*].metadata.name}')
   for node in $nodes; do
-    if [[ $AWAY == *" $node "* ]]; then
-      say "warning: $node is away, so this layer's files stay on it"
+    if [[ $UNAVAILABLE == *" $node "* ]]; then
+      say "warning: $node is unavailable, so this layer's files stay on it"
     else
       kube create --filename - <<<"${SWEEPER_MANIFEST//@NODE@/$node}"
     fi

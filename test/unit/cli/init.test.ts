@@ -181,6 +181,7 @@ test.each(["single", "arm64"])("starts from the example %s", async (example) => 
   expect((await init("--example", example, "--stack", "mine")).status).toBe(0);
   const { nodes } = loadStack({ file: join(site, "Pulumi.mine.yaml") }).site;
   expect(nodes).toHaveLength({ single: 1, arm64: 64 }[example]!);
+  expect(text("Pulumi.mine.yaml")).toMatch(/gpuplane:versions:\n +kubernetes: v1\.[^]*hami: /);
   expect(text("Pulumi.mine.yaml").match(/yaml-language-server/g)).toHaveLength(1);
 });
 

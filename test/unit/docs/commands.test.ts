@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { main } from "../../../cli/main";
 import { scripts } from "../../../package.json";
 import { blocksOf, PAGES, spansOf } from "./pages";
@@ -55,4 +56,10 @@ test("every npm script exists", () => {
   const named = PAGES.flatMap(linesOf).flatMap((line) => /npm run (?:-\S+ )*([\w:-]+)/.exec(line)?.[1] ?? []);
   expect(named).toContain("demo");
   expect(named.filter((name) => !(name in scripts))).toEqual([]);
+});
+
+test("every shell block is one that Bash can read, and every JSON block is JSON", () => {
+  const blocks = (language) => PAGES.flatMap((page) => blocksOf(page, language));
+  expect(spawnSync("bash", ["-n"], { input: blocks("sh").join("\n"), encoding: "utf8" }).stderr).toBe("");
+  expect(blocks("json").map((text) => JSON.parse(text).format)).toEqual([1]);
 });
