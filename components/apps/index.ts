@@ -70,6 +70,7 @@ export function declareApps(site: Site, plan: Plan, foundation: Foundation, opts
     path: cachedChartPath(site, chart),
     values,
     adopt: plan.layers.adoptApps.includes(release),
+    revision: plan.layers.releaseRevisions[release],
   });
 
   const nfsDriver = nfs && chartOf(NFS_RELEASE.name, nfsChart(nfs), nfsValues(nfs, controlPlaneTolerations(site)));

@@ -43,7 +43,7 @@ export function layerMakers(
   { shell, root }: { shell: ClusterShell; root: RootCa },
   opts: LayerOptions,
 ): Record<LayerName, LayerMaker> {
-  const { runs, adopt, keptInterfaces } = plan.layers;
+  const { runs, adopt, releaseRevisions, keptInterfaces } = plan.layers;
   const values = chartValues(site);
   const gpus = { gpuNodes: gpuNodes(site).map((node) => node.name), canary: site.gpu.canary };
   const rootCertificate = root.certificate;
@@ -61,7 +61,12 @@ export function layerMakers(
   const withChart = (key: ChartKey): { shell: ClusterShell; chart: Chart } | undefined =>
     values[key] && {
       shell,
-      chart: { path: cachedChartPath(site, key), values: values[key], adopt: adopt.includes(key) },
+      chart: {
+        path: cachedChartPath(site, key),
+        values: values[key],
+        adopt: adopt.includes(key),
+        revision: releaseRevisions[LAYERS[key].name],
+      },
     };
 
   const coreDns = settingsOf.coreDnsSettings(site);

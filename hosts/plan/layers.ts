@@ -9,6 +9,7 @@ import { GATEWAY_API_KINDS } from "../../mirror/layout";
 import { nodeLabels, nodeTaints, taintText } from "../node-labels";
 import type { ReleaseName } from "../steps/layers";
 import type { Run } from "../steps/run";
+import type { Shared } from "../survey/cluster";
 import type { ClusterFacts, Facts, HelmRecord, NodeFacts } from "../survey/facts";
 import { fresh, occasionalRun, rememberedRun, SPENT } from "./intent";
 import { clusterOf, needsToJoin, presentHosts } from "./members";
@@ -41,6 +42,8 @@ export interface LayerPlan {
   readonly adopt: readonly ChartKey[];
   /** The same for add-ons, by release name. */
   readonly adoptApps: readonly string[];
+  /** By release name. A new one has Helm upgrade the release, though the stack has not changed it. */
+  readonly releaseRevisions: Readonly<Partial<Record<string, string>>>;
   /** The releases that this run uninstalls, as `namespace/name`, and the step that limits their hooks. */
   readonly uninstall: { readonly releases: readonly string[]; readonly run?: Run };
   /** The L2 policy's patterns that stay, because an offline node cannot be asked for its interface. */
@@ -125,6 +128,15 @@ export function planLayers(site: Site, facts: Facts, corefile: string | undefine
   );
   const adopted = wanted.filter((release) => isUnknown(release) && !recordsOf(release).every(isStuck));
   const firstInstalls = stuck.filter((release) => !adopted.includes(release) && isUnknown(release));
+  const describedIn = (source: Shared | undefined, { namespace, name }: ReleaseName): string | undefined =>
+    source?.descriptions?.[`${namespace}/${name}`] || undefined;
+  // As after a restore or a `helm rollback`. Even a refresh does not notice a value that the release has lost.
+  const altered = wanted.filter((release) => {
+    const [ours, live] = [describedIn(facts.stack, release), describedIn(cluster, release)];
+    return ours && live && ours !== live;
+  });
+  const revisionOf = (release: ReleaseName): string =>
+    altered.includes(release) ? nonce : (describedIn(facts.stack, release)?.split(" ").at(-1) ?? "0");
   const keyIsLost =
     cluster?.caSecret?.ours &&
     facts.stack &&
@@ -153,6 +165,7 @@ export function planLayers(site: Site, facts: Facts, corefile: string | undefine
     },
     adopt: chartsInUse(site).filter((chart) => adopted.includes(RELEASES[chart])),
     adoptApps: apps.filter((release) => adopted.includes(release)).map(({ name }) => name),
+    releaseRevisions: Object.fromEntries(wanted.map((release) => [release.name, revisionOf(release)])),
     uninstall: {
       releases: leaving,
       run: occasionalRun(facts, "delete-hooks", leaving.length > 0 ? fresh("mend", nonce) : undefined),
@@ -163,6 +176,9 @@ export function planLayers(site: Site, facts: Facts, corefile: string | undefine
       // What the stack has never made is no drift.
       ...Object.entries(drift ?? {}).flatMap(([name, notices]) => (facts.stack?.revisions[name] ? notices : [])),
       ...stuck.map(({ name }) => `${name}: Helm's record of an interrupted run will be cleared`),
+      ...altered.map(
+        ({ name }) => `${name}: the release was changed in the cluster, and will be put back; its pods may restart`,
+      ),
       ...adopted.map(({ name }) => `${name}: the release in the cluster will be taken over`),
       ...(site.gpu.enabled && site.gpu.canary
         ? [`${site.gpu.canary}: changes to the GPU stack reach only this node until gpu.canary is removed`]

@@ -12,6 +12,8 @@ import type { Report } from "./report";
 export interface Shared {
   /** The deployed charts' versions, by `namespace/release`. */
   readonly chartVersions?: Readonly<Partial<Record<string, string>>>;
+  /** Helm's descriptions of the same releases. */
+  readonly descriptions?: Readonly<Partial<Record<string, string>>>;
   /** The fingerprints in the trust bundle; the root that signs comes first. */
   readonly trustedRoots?: readonly string[];
 }
@@ -45,6 +47,7 @@ export function parseLayerFacts(report: Report): LayerFacts {
     .map((line) => line.split("|"));
   return {
     chartVersions: Object.fromEntries(report.rows("chart").map(([release = "", version]) => [release, version])),
+    descriptions: Object.fromEntries(report.rows("chart").map(([release = "", , text]) => [release, text])),
     gatewayApiVersion: report.answer("gatewayApi") || undefined,
     hasNvidiaPlugin: report.answer("nvidiaPlugin") !== "",
     volumesDeletedByName: volumesDeletedByName(report.answer("volumes")),

@@ -62,6 +62,11 @@ export function parseMemory(json: string): StackMemory {
   const find = (kind: string, name: string): Resource | undefined => ofKind(kind).find((each) => each.name === name);
   const table = <T>(rows: Resource[], row: (each: Resource) => [string | number | undefined, T]): Record<string, T> =>
     Object.fromEntries(rows.map(row).flatMap(([key, value]) => (key ? [[key, value]] : [])));
+  const ofReleases = (...path: string[]): Record<string, string | undefined> =>
+    table(ofKind("Release"), (each) => [
+      `${textAt(each.inputs, "namespace")}/${textAt(each.inputs, "name")}`,
+      textAt(each, ...path),
+    ]);
   const steps = resources.filter(({ run }) => run);
   const interfaces = valueAt(ofKind("CiliumL2AnnouncementPolicy")[0], ["inputs", "spec", "interfaces"]);
   return {
@@ -72,10 +77,8 @@ export function parseMemory(json: string): StackMemory {
       return [revision && name, revision];
     }),
     releases: ofKind("Release").map(({ name }) => name),
-    chartVersions: table(ofKind("Release"), ({ inputs, outputs }) => [
-      `${textAt(inputs, "namespace")}/${textAt(inputs, "name")}`,
-      textAt(outputs, "version"),
-    ]),
+    chartVersions: ofReleases("outputs", "version"),
+    descriptions: ofReleases("inputs", "description"),
     trustedRoots: fingerprints(
       textAt(find("Secret", CA_SECRET.name), "inputs", "metadata", "annotations", ROOTS_ANNOTATION),
     ),

@@ -1,4 +1,4 @@
-import { reinstall, sshOk } from "../../sandbox/api";
+import { execOk, reinstall, sshOk } from "../../sandbox/api";
 import { kubectl, verifyLayer, verifyNodes } from "../../sandbox/verify";
 import { deletePod, disturbances, expectResolved } from "./support/cluster";
 import { editStack, ensureCluster, expectEmptyPreview, failingPreview, failingUp, nodeIn, up } from "./support/pulumi";
@@ -37,6 +37,7 @@ step("the drift alarm names each host and thing, and what repairing it will cost
       JSON.stringify({ data: { Corefile: KUBEADM_COREFILE } }),
     ]),
     kubectl(["delete", "secrets", "--namespace=kube-system", "--field-selector=type=bootstrap.kubernetes.io/token"]),
+    execOk(["helm", "rollback", "cert-manager", "1", "--namespace=cert-manager", "--no-hooks"]),
     reinstall("gpu2"),
   ]);
   const { messages, changes } = await failingPreview("--expect-no-changes");
@@ -53,6 +54,7 @@ step("the drift alarm names each host and thing, and what repairing it will cost
     "gpu1: the service nvidia-persistenced is inactive",
     "gpu2: has been reinstalled",
     "CoreDNS: its Corefile is not the stack's",
+    "cert-manager: the release was changed in the cluster",
   ]) {
     expect(messages).toContain(notice);
   }
@@ -70,7 +72,15 @@ step("the drift alarm names each host and thing, and what repairing it will cost
     "gpu2-ticket",
     "gpu2-membership",
   ];
-  const clusterSteps = ["coredns", "coredns-restart", "dns-ready", "node-marks", "gpu-plugin", "pod-network"];
+  const clusterSteps = [
+    "cert-manager",
+    "coredns",
+    "coredns-restart",
+    "dns-ready",
+    "node-marks",
+    "gpu-plugin",
+    "pod-network",
+  ];
   const waits = ["gpu-operator-ready", "hami-ready", "nic-cluster-policy-ready", "rdma-plugin-ready"];
   expect(changes).toEqual([...hostSteps, ...clusterSteps, ...waits].map((name) => `update ${name}`).sort());
 });

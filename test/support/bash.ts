@@ -6,7 +6,8 @@ import { quote } from "../../hosts/ssh/shell";
 import { shellSource, stepScript, type Step } from "../../hosts/steps/step";
 
 /** The only real programs that a script finds. Whatever can change a system is missing until a test stubs it. */
-const TOOLS = `awk base64 bash cat chmod chown cmp cp curl cut env flock grep head install ln mkdir mv readlink rm sed
+const TOOLS =
+  `awk base64 bash cat chmod chown cmp cp curl cut env flock grep gzip head install ln mkdir mv readlink rm sed
   sha256sum sort stat tail timeout touch tr uname`.split(/\s+/);
 const PATH_FUNCTIONS = ["sysctl_path", "debian_ca_path", "rhel_ca_path", "debian_chrony_config", "rhel_chrony_config"];
 const LIBRARIES = ["lib/observe", "lib/record", "lib/files", "lib/services"];

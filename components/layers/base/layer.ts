@@ -5,7 +5,7 @@ import { podSecurityLabels, type PodSecurityLevel } from "../../../config/placem
 import type { StepOptions } from "../../../hosts/command";
 import { chartCrdsStep, type ReleaseName } from "../../../hosts/steps/layers";
 import { REVISION_ANNOTATION, type Run } from "../../../hosts/steps/run";
-import type { Step } from "../../../hosts/steps/step";
+import { digestOf, type Step } from "../../../hosts/steps/step";
 import type { KubernetesObject } from "../../../manifests";
 import { chartCrds } from "./chart-crds";
 import { childNames } from "./names";
@@ -18,6 +18,8 @@ export interface Chart {
   readonly values: Readonly<Record<string, unknown>>;
   /** Helm has this release and the stack does not. */
   readonly adopt?: boolean;
+  /** Goes into the description that Helm keeps, by which a survey knows the release for ours. */
+  readonly revision?: string;
 }
 
 export interface LayerArgs {
@@ -103,6 +105,7 @@ export abstract class Layer extends pulumi.ComponentResource {
       namespace,
       chart: chart.path,
       values: chart.values,
+      description: chart.revision && `gpuplane ${digestOf([chart.path, chart.values])} ${chart.revision}`,
       // Helm would keep the last values where there are none.
       resetValues: true,
       skipAwait: true,

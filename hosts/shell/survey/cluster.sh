@@ -10,14 +10,16 @@ answer() {
   output=$(kube "${@:2}" 2>/dev/null) && printf '%s\t%s\n' "$1" "$(base64 -w 0 <<<"$output")"
 }
 
-# A record's chart comes before its values and manifests, so its start is enough. Only the version leaves the host.
+# A record's description and chart come before its values and manifests, so its start is enough.
 survey_chart_versions() {
-  local records namespace name start version
+  local records namespace name start version description
   records=$(kube get secrets --all-namespaces --selector owner=helm,status=deployed --output \
     'go-template={{range .items}}{{.metadata.namespace}} {{.metadata.labels.name}} {{printf "%.32000s" .data.release}}{{"\n"}}{{end}}' 2>/dev/null) || return 1
   while read -r namespace name start; do
-    version=$({ base64 -d <<<"$start" | base64 -d | gzip -d | grep -aoE '"version":"[^"]+"' | head -n 1; } 2>/dev/null) || true
-    if [[ -n $version ]]; then fact chart "$namespace/$name" "$(cut -d '"' -f 4 <<<"$version")"; fi
+    start=$({ base64 -d <<<"$start" | base64 -d | gzip -d | grep -aoE '"(version|description)":"[^"]+"'; } 2>/dev/null) || true
+    version=$(awk -F '"' '$2 == "version" { print $4; exit }' <<<"$start")
+    description=$(awk -F '"' '$2 == "description" { print $4; exit }' <<<"$start")
+    if [[ -n $version ]]; then fact chart "$namespace/$name" "$version" "$description"; fi
   done <<<"$records"
 }
 

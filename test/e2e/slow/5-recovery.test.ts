@@ -240,6 +240,7 @@ step("a refresh brings back the release that changed after the backup", async ()
   const { ok, output } = await start("up", "--yes", "--skip-preview", "--refresh").finished;
   expect(ok ? "" : output.slice(-4000)).toBe("");
   expect(await releaseValues()).toContain("after-backup");
+  await expectEmptyPreview();
 });
 
 step("a new stack takes the restored cluster over, with the root CA from the backup", async () => {
