@@ -31,3 +31,13 @@ export function oncePer<Subject extends object, Answer>(
     return answers.get(subject) as Answer;
   };
 }
+
+/** Remembers what `make` gave, for each argument's JSON. */
+export function memoized<T, R>(make: (input: T) => R): (input: T) => R {
+  const made = new Map<string, R>();
+  return (input) => {
+    const key = JSON.stringify(input);
+    if (!made.has(key)) made.set(key, make(input));
+    return made.get(key) as R;
+  };
+}

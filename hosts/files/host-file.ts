@@ -1,5 +1,6 @@
 import { stringify as toToml } from "smol-toml";
 import { stringify } from "yaml";
+import { memoized } from "../../lib/collections";
 
 /** What a changed file makes necessary. */
 export type Action =
@@ -23,10 +24,11 @@ export function tomlFile(path: string, settings: object): HostFile {
   return { path, content: `${HEADER}${toToml(settings).trimEnd()}\n` };
 }
 
-/** Kubernetes reads YAML 1.1, where `on` and `0755` are not text unless quoted. */
+/** Kubernetes reads YAML 1.1, where `on` and `0755` are not text unless quoted. Most nodes share most documents. */
+const toYaml = memoized((document: object) =>
+  stringify(document, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false }),
+);
+
 export function yamlFile(path: string, documents: readonly object[], ...actions: Action[]): HostFile {
-  const texts = documents.map((document) =>
-    stringify(document, { version: "1.1", lineWidth: 0, aliasDuplicateObjects: false }),
-  );
-  return { path, content: HEADER + texts.join("---\n"), actions };
+  return { path, content: HEADER + documents.map(toYaml).join("---\n"), actions };
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { SECRET_KEYS, type SecretKey, type Secrets } from "../../config/secrets";
-import { oncePer } from "../../lib/collections";
+import { memoized, oncePer } from "../../lib/collections";
 import { sha256 } from "../../lib/digest";
 import type { HostFile } from "../files/host-file";
 import { assignments, type Parameter, quote, readScript } from "../ssh/shell";
@@ -61,13 +61,12 @@ export function digestOf(value: unknown): string {
   return sha256(JSON.stringify(value)).slice(0, 16);
 }
 
-const shellFiles = new Map<string, string>();
-
-function shellFile(name: string): string {
-  const text = shellFiles.get(name) ?? readScript(join(__dirname, "..", "shell", `${name}.sh`));
-  shellFiles.set(name, text);
-  return text;
-}
+const shellFile = memoized((name: string) => {
+  const text = readScript(join(__dirname, "..", "shell", `${name}.sh`));
+  const needs = [...text.matchAll(/^# needs: (.*)/gm)].flatMap(([, line = ""]) => line.split(" "));
+  // Without its comments, so that rewording one re-runs nothing.
+  return { needs, code: text.replace(/^[ ]*(#.*)?\n/gm, "") };
+});
 
 /** These files, each after those that its `# needs:` lines name. */
 export function withNeeds(...names: readonly string[]): string[] {
@@ -75,15 +74,13 @@ export function withNeeds(...names: readonly string[]): string[] {
   const visit = (name: string): string[] => {
     if (seen.has(name)) return [];
     seen.add(name);
-    const needs = shellFile(name).match(/(?<=^# needs: ).*/gm) ?? [];
-    return [...needs.flatMap((line) => line.split(" ")).flatMap(visit), name];
+    return [...shellFile(name).needs.flatMap(visit), name];
   };
   return names.flatMap(visit);
 }
 
-/** Without its comments, so that rewording one re-runs nothing. */
 export function shellSource(names: readonly string[]): string {
-  return [...new Set(names)].map((name) => shellFile(name).replace(/^[ ]*(#.*)?\n/gm, "")).join("");
+  return [...new Set(names)].map((name) => shellFile(name).code).join("");
 }
 
 export function secretParametersOf(step: Step, secrets: Secrets): Record<string, string> {
@@ -100,15 +97,12 @@ function declarations(files: readonly HostFile[] = []): string {
   return files.map(declaration).join("");
 }
 
-const codes = new Map<string, Attachment>();
+const codeOf = memoized((sources: readonly string[]) => attachment(shellSource(["lib/run", ...sources])));
 const bulkOf = oncePer(({ parameters = {}, files }: Bulk) => attachment(assignments(parameters) + declarations(files)));
 
 /** The code, then the bulk. Each is made once, however many hosts run it. */
 export function attachmentsOf({ sources, bulk }: Step): Attachment[] {
-  const key = sources.join();
-  const code = codes.get(key) ?? attachment(shellSource(["lib/run", ...sources]));
-  codes.set(key, code);
-  return bulk ? [code, bulkOf(bulk)] : [code];
+  return bulk ? [codeOf(sources), bulkOf(bulk)] : [codeOf(sources)];
 }
 
 /** Nothing runs before the last line, so a script that arrives cut short does nothing. */

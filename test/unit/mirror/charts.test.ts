@@ -6,6 +6,9 @@ import { cacheCharts, cachedChartPath, chartsAreCached } from "../../../mirror/c
 import { siteWith } from "../../support/sites";
 import { BUNDLE, locked, sha256, startMirror, type TestMirror } from "./nexus";
 
+// No waiting between tries.
+jest.mock("node:timers/promises", () => ({ setTimeout: async () => {} }));
+
 const PATH = ".gpuplane/charts/cilium-1.20.1.tgz";
 const HOME = process.cwd();
 

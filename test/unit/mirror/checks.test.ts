@@ -24,6 +24,9 @@ import {
   type TestMirror,
 } from "./nexus";
 
+// No waiting between tries.
+jest.mock("node:timers/promises", () => ({ setTimeout: async () => {} }));
+
 const MIXED = { "k8s-cp1": { architecture: "amd64" }, "gpu-b300": { architecture: "arm64" } } as const;
 const IDLE = {
   "k8s-cp1": { architecture: "amd64", installs: [] },
