@@ -21,8 +21,7 @@ function defaultOf({ schema }: StackKey) {
   return `\`${typeof blank.data === "string" ? blank.data : JSON.stringify(blank.data)}\``;
 }
 
-const wrapped = (text: string, indent = "") =>
-  text.match(/\S.{0,117}(?= |$)/g)!.join(`\n${indent}`);
+const wrapped = (text: string, indent = "") => text.match(/\S.{0,117}(?= |$)/g)!.join(`\n${indent}`);
 
 function row(key: StackKey) {
   const inner = unwrap(key.schema);

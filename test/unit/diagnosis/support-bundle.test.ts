@@ -38,7 +38,12 @@ const keyLines = ["", "", "", "", "/o/", "/var/", "", "/", "+", "", "", "", ""].
 );
 
 test("no line of a key is left, however it was cut, prefixed or encoded", () => {
-  const pem = ["-----BEGIN PRIVATE KEY-----", ...keyLines, "c2hvcnRlciBsYXN0IGxpbmU=", "-----END PRIVATE KEY-----\n"].join("\n");
+  const pem = [
+    "-----BEGIN PRIVATE KEY-----",
+    ...keyLines,
+    "c2hvcnRlciBsYXN0IGxpbmU=",
+    "-----END PRIVATE KEY-----\n",
+  ].join("\n");
   const lines = pem.trim().split("\n");
   const forms = [
     pem,
