@@ -35,6 +35,8 @@ async function stagePackage(root: string, target: string): Promise<void> {
   // Only a checkout has a lock file. Elsewhere, package.json pins every direct dependency but the Pulumi SDK.
   const isLocked = existsSync(join(root, LOCK));
   if (isLocked) await copyFile(join(root, LOCK), join(target, LOCK));
+  // npm would resolve these too, though it installs none.
+  else await runTool(NPM, ["pkg", "delete", "devDependencies"], { cwd: target });
   const install = isLocked ? ["ci"] : ["install", "--save-prod", "--save-exact", `@pulumi/pulumi@${sdkVersion()}`];
   // What is left is plain JavaScript, the same for every platform.
   const only = [`--prefix=${target}`, "--omit=dev", "--omit=optional", "--ignore-scripts"];

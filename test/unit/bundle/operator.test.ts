@@ -91,5 +91,7 @@ test("packs for another platform without running anything, and without the check
 
 test("an installed package, which has no lock file, gets the Pulumi SDK that runs now", async () => {
   const { top } = await pack([]);
-  expect(readFileSync(join(top, "gpuplane/asked"), "utf8")).toMatch(/^install .*@pulumi\/pulumi@3\.248\.0 /);
+  expect(readFileSync(join(top, "gpuplane/asked"), "utf8")).toMatch(
+    /^pkg delete devDependencies\ninstall .*@pulumi\/pulumi@3\.248\.0 /,
+  );
 });
