@@ -26,6 +26,8 @@ const { uploader } = SITE_MIRROR_ACCOUNTS;
 const top = join(sparePaths.folder, "walk");
 const [connected, offline, home] = ["connected", "offline", "home"].map((name) => join(top, name));
 const site = join(offline, "north");
+// `pulumi login --local` would use the account's real home, whatever HOME is.
+const BACKEND = `file://${home}`;
 const STACK_FILE = "Pulumi.north.yaml";
 
 beforeAll(async () => {
@@ -44,7 +46,17 @@ async function succeeding(command, options) {
 /** On a machine with no Node and no Pulumi. The variables and the input answer the prompts. */
 function atTheSite(commands, stdin = "") {
   const prompts = ["PULUMI_CONFIG_PASSPHRASE=north", "PULUMI_SKIP_CONFIRMATIONS=true"];
-  const shell = ["env", "-i", `HOME=${home}`, "PATH=/usr/bin:/bin", ...prompts, "bash", "-e", "-c"];
+  const shell = [
+    "env",
+    "-i",
+    `HOME=${home}`,
+    `PULUMI_BACKEND_URL=${BACKEND}`,
+    "PATH=/usr/bin:/bin",
+    ...prompts,
+    "bash",
+    "-e",
+    "-c",
+  ];
   const enter = commands === ACTIVATE ? "" : "cd north\n. ../gpuplane-operator/activate\n";
   return succeeding([...shell, enter + commands], { cwd: offline, stdin });
 }
@@ -111,7 +123,7 @@ step("the API's schemas accept the manual's objects, and would not a misspelt fi
 /** With this machine's Node and Pulumi, and the walk's state. */
 function pulumiIn(cwd, ...args) {
   for (const name of [STACK_FILE, "gpuplane.north.lock.json", "known_hosts"]) cpSync(join(site, name), join(cwd, name));
-  const env = { PULUMI_BACKEND_URL: `file://${home}`, PULUMI_STACK: "north", PULUMI_CONFIG_PASSPHRASE: "north" };
+  const env = { PULUMI_BACKEND_URL: BACKEND, PULUMI_STACK: "north", PULUMI_CONFIG_PASSPHRASE: "north" };
   return succeeding(["pulumi", ...args, "--diff", "--non-interactive", "--color=never"], { cwd, env });
 }
 
