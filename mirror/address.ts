@@ -20,11 +20,15 @@ export function portOf({ port, protocol }: URL): number {
   return Number(port || (protocol === "http:" ? 80 : 443));
 }
 
-/** Whether the mirror's password may go to `url`: the server on any of its ports, and never from HTTPS to HTTP. */
+/** Whether a password for `own` may go to `url`: the server on any of its ports, and never from HTTPS to HTTP. */
+export function sharesPassword(own: string, url: string): boolean {
+  const [server, target] = [new URL(own), new URL(url)];
+  return target.hostname === server.hostname && (target.protocol === "https:" || server.protocol === "http:");
+}
+
 export function takesPassword({ mirror }: Site, url: string): boolean {
   if (!mirror.url || !mirror.username) return false;
-  const [server, target] = [new URL(mirror.url), new URL(url)];
-  return target.hostname === server.hostname && (target.protocol === "https:" || server.protocol === "http:");
+  return sharesPassword(mirror.url, url);
 }
 
 export type Elsewhere = Pick<FileArtifact, "checksum"> & { readonly url: string };

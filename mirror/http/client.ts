@@ -13,12 +13,11 @@ const SAMPLE_BYTES = 4096;
 const SILENCE_MS = 30_000;
 const WHOLE_ANSWER_MS = 120_000;
 
-export type Headers = Readonly<Record<string, string>>;
 export type Response = Dispatcher.ResponseData;
 
 export interface Request {
   readonly method?: "GET" | "HEAD" | "POST" | "PUT" | "PATCH";
-  readonly headers?: Headers;
+  readonly headers?: Readonly<Record<string, string>>;
   readonly body?: Buffer | { readonly file: string };
   /** Told of the bytes sent from a file, or else of those received. */
   readonly meter?: (bytes: number, total?: number) => void;

@@ -1,10 +1,11 @@
 import { lookup } from "node:dns";
 import type { LookupFunction } from "node:net";
-import { createSecureContext, rootCertificates, type SecureContext } from "node:tls";
+import { createSecureContext, rootCertificates } from "node:tls";
 import pLimit from "p-limit";
 import type { Dispatcher } from "undici";
 import { mirrorHost } from "../../config/mirror";
 import type { Site } from "../../config/site";
+import { memoized } from "../../lib/collections";
 import { addressOf, mirrorAddress, takesPassword } from "../address";
 import { MirrorError } from "../finding";
 import type { Answer } from "./answers";
@@ -13,15 +14,10 @@ import { basicAuthorization, HttpClient, isCertificateFault, type Request, withA
 /** A proxy repository says nothing until it has stored the whole of a file, and neither does a hosted one. */
 const FIRST_BYTE_MS = 600_000;
 
-const contexts = new Map<string, SecureContext>();
-
 /** As for curl and Go, an issuing CA needs no root. Kept, because parsing the public roots takes longer than the requests do. */
-function trusting(ca: string): SecureContext {
-  const context =
-    contexts.get(ca) ?? createSecureContext({ ca: [...rootCertificates, ca], allowPartialTrustChain: true });
-  contexts.set(ca, context);
-  return context;
-}
+const trusting = memoized((ca: string) =>
+  createSecureContext({ ca: [...rootCertificates, ca], allowPartialTrustChain: true }),
+);
 
 function adviceFor(site: Site, code: string): string {
   if (!mirrorHost(site.mirror)) return "This machine must reach it without a proxy, or else the site needs a mirror.";

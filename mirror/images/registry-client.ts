@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { parseJson } from "../../lib/merge";
+import { sharesPassword } from "../address";
 import { MirrorError } from "../finding";
 import { type Answer, header } from "../http/answers";
 import { type HttpClient, type Request, withAuthorization } from "../http/client";
@@ -61,12 +62,11 @@ export class RegistryClient {
   private async askRealm(realm: string, refusal: Answer, repository: string): Promise<Answer> {
     if (!/^https?:\/\//i.test(realm) || !URL.canParse(realm))
       throw new MirrorError("mirror-token", `The registry names the malformed token URL ${realm}.`, BASE_URL);
-    const [url, registry] = [new URL(realm), new URL(this.root)];
-    const isOwn = url.hostname === registry.hostname && (url.protocol === "https:" || registry.protocol === "http:");
-    if (this.login && !isOwn) {
+    if (this.login && !sharesPassword(this.root, realm)) {
       const found = `The registry names the token realm ${realm}, so the password was not sent. containerd would send it there.`;
       throw new MirrorError("mirror-token", found, BASE_URL);
     }
+    const url = new URL(realm);
     const service = challengeField(refusal, "service");
     if (service) url.searchParams.set("service", service);
     // A challenge names only what its own request needs.

@@ -70,10 +70,8 @@ function release(folder: string, name: string, checksums: string): Download {
 /** What an administrator expects at hand. gpuplane itself runs none of them. */
 function clusterTools(kubernetes: string, { os, architecture }: Platform): OperatorPart[] {
   const kubectl = `${KUBERNETES_PUBLISHER}/release/${kubernetes}/bin/${os}/${architecture}/kubectl`;
-  const [helm, cilium] = [`helm-${HELM}`, "cilium"].map((name) => `${name}-${os}-${architecture}.tar.gz`) as [
-    string,
-    string,
-  ];
+  const helm = `helm-${HELM}-${os}-${architecture}.tar.gz`;
+  const cilium = `cilium-${os}-${architecture}.tar.gz`;
   const tools = [
     {
       path: `operator/kubectl-${kubernetes}-${os}-${architecture}`,
@@ -84,7 +82,7 @@ function clusterTools(kubernetes: string, { os, architecture }: Platform): Opera
     { ...release("https://get.helm.sh", helm, `${helm}.sha256sum`), strip: 1, program: "helm" },
     {
       ...release(`https://github.com/cilium/cilium-cli/releases/download/${CILIUM_CLI}`, cilium, `${cilium}.sha256sum`),
-      path: `operator/${cilium.replace("-", `-${CILIUM_CLI}-`)}`,
+      path: `operator/cilium-${CILIUM_CLI}-${os}-${architecture}.tar.gz`,
       strip: 0,
       program: "cilium",
     },
