@@ -57,7 +57,9 @@ export interface Site extends LayerSettings {
     /** A number of workers, also where the stack file gives a share. */
     readonly maxUnavailable: number;
     readonly drainTimeoutSeconds: number;
-    readonly drainGpuJobs: boolean;
+    readonly drainGpuJobs: boolean | readonly string[];
+    readonly drainBarePods: boolean | readonly string[];
+    readonly endSessions: readonly string[];
     readonly apiLeaseSeconds: number;
     readonly layerTimeoutSeconds: number;
     readonly allowDestroy: boolean;

@@ -15,6 +15,10 @@ function argumentsOf(component: string): z.ZodType<Readonly<Record<string, strin
     .describe(`Arguments of the ${component}, as \`name: value\`, merged over ours.`);
 }
 
+const certificateName = z.union([is.host, is.text("\\*(?:\\.[a-z0-9](?:[-a-z0-9]*[a-z0-9])?)+", "")], {
+  error: "write a host name, which may begin with `*.`, or an IPv4 address.",
+});
+
 const BATCH = 'write a number of workers from 1, or a share of them such as "25%".';
 
 export const cluster = is
@@ -33,7 +37,10 @@ export const cluster = is
     podCidr: is.cidr.default("10.244.0.0/16").describe("The pods' addresses. Each node takes a /24 of them."),
     serviceCidr: is.cidr.default("10.96.0.0/12").describe("The Services' addresses, from /12 to /28."),
     dnsDomain: is.hostname.default("cluster.local").describe("The domain of Service and pod names."),
-    certificateNames: is.list(is.host).default([]).describe("More names and addresses for the API's certificate."),
+    certificateNames: is
+      .list(certificateName)
+      .default([])
+      .describe("More names and addresses for the API's certificate."),
     certificateDays: is
       .integer(7, 3650)
       .default(365)
@@ -41,7 +48,7 @@ export const cluster = is
     renewBeforeDays: is
       .integer(1, 3649)
       .default(60)
-      .describe("`up` renews certificates that expire within this many days."),
+      .describe("Certificates are renewed when they expire within this many days."),
     apiServerArgs: argumentsOf("API server"),
     controllerManagerArgs: argumentsOf("controller manager"),
     schedulerArgs: argumentsOf("scheduler"),
@@ -53,7 +60,9 @@ export const cluster = is
       .integer(10, 86400)
       .default(600)
       .describe("How long a drain may wait for pods and their disruption budgets."),
-    drainGpuJobs: is.flag.default(false).describe("Lets a drain evict pods that hold GPUs."),
+    drainGpuJobs: is.someNodes.describe("The nodes on which a run may end pods that hold GPUs."),
+    drainBarePods: is.someNodes.describe("The nodes on which a run may end pods that have no controller."),
+    endSessions: is.list(is.shortName).default([]).describe("The workspaces whose running pods a run may end."),
     layerTimeoutSeconds: is
       .integer(10, 86400)
       .default(900)

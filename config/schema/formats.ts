@@ -101,3 +101,8 @@ export const labelValue = z
 export const labels = z.record(qualifiedName, labelValue, MAPPING).default({});
 
 export const overrides = z.record(z.string(), z.unknown(), MAPPING).default({});
+
+const NODES = "write a list of nodes' names, or true for every node.";
+
+/** A permission. */
+export const someNodes = z.union([flag, list(nodeName)], { error: NODES }).default(false);

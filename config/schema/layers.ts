@@ -23,7 +23,11 @@ export const coreDns = is
 export const gatewayApi = is.section({ enabled: alwaysOn }).prefault({}).describe("The Gateway API's CRDs.");
 
 export const cilium = is
-  .section({ enabled: alwaysOn, ...chart })
+  .section({
+    enabled: alwaysOn,
+    removeWithRunningPods: is.flag.default(false).describe("Lets the layer go while pods use its network."),
+    ...chart,
+  })
   .prefault({})
   .describe("The pod network, which also stands in for kube-proxy.");
 
@@ -70,7 +74,7 @@ export const gpu = is
       .describe(
         "`whole` gives out whole cards with NVIDIA's device plugin. `hami` shares them, and needs cert-manager.",
       ),
-    switchWithRunningPods: is.flag.default(false).describe("Lets `mode` change while pods hold GPUs."),
+    switchWithRunningPods: is.someNodes.describe("The nodes whose device plugin may go while pods hold GPUs."),
     canary: is.nodeName
       .optional()
       .describe("A GPU node. While this is set, a change to the GPU stack replaces only that node's pods."),
