@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { byName, sortKeys } from "../lib/collections";
 import { descend, isMapping, valueAt } from "../lib/merge";
 import { resolveApps } from "./apps";
+import { settingsOf } from "./changes/edits";
 import { resolveLayers } from "./layer-settings";
 import { resolveMirror } from "./mirror";
 import { blanksOverGroups, expandGroups } from "./nodes/groups";
@@ -56,6 +57,7 @@ function resolveSite(stack: Stack): Site {
     backup: stack.backup,
     verify: stack.verify,
     apps: resolveApps(stack),
+    settings: settingsOf(stack),
     ...resolveLayers(stack),
   };
 }

@@ -15,7 +15,7 @@ const LONGEST_SHOWN = 80;
 const LOOKS_SECRET = /PRIVATE KEY|:[^\s]*@/;
 
 /** Collections are never printed, since they may hold anything. */
-function show(value: unknown): string | undefined {
+export function show(value: unknown): string | undefined {
   if (value === undefined) return undefined;
   if (Array.isArray(value)) return "a list";
   if (typeof value === "object" && value !== null) return "a mapping";

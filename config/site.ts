@@ -1,4 +1,5 @@
 import type { Apps } from "./apps";
+import type { Settings } from "./changes/edits";
 import type { LayerSettings } from "./layer-settings";
 import type { Mirror } from "./mirror";
 import type { Stack } from "./schema";
@@ -99,4 +100,6 @@ export interface Site extends LayerSettings {
   readonly backup: Stack["backup"];
   readonly verify: Stack["verify"];
   readonly apps: Apps;
+  /** What a later run tells its edits by. */
+  readonly settings: Settings;
 }

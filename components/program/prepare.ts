@@ -1,25 +1,26 @@
 import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
-import { chartValues } from "../../charts-values";
 import type { Secrets } from "../../config/secrets";
 import type { Site, SiteNode } from "../../config/site";
 import { applyWaivers, formatFindings, isRefusal } from "../../hosts/checks";
 import { checkApps } from "../../hosts/checks/cluster/apps";
+import { checkDisruption } from "../../hosts/checks/cluster/disruption";
 import { checkSuppliedCa } from "../../hosts/checks/cluster/supplied-ca";
 import { inspect, type Inspection, recall } from "../../hosts/inspect";
 import { workingKubeconfig } from "../../hosts/kubeconfig";
 import { fetchCharts, imagesToStage } from "../../hosts/mirror";
 import { makePlan } from "../../hosts/plan";
+import { effectsOf } from "../../hosts/plan/effects";
 import { clusterOf, hostOf } from "../../hosts/plan/members";
+import { summary } from "../../hosts/plan/summary";
 import { Remote } from "../../hosts/recovery/remote";
 import { offlineAccess, rememberHostKeys } from "../../hosts/ssh/access";
 import { scriptUploader } from "../../hosts/upload-scripts";
 import { oncePer } from "../../lib/collections";
 import type { Finding } from "../../lib/finding";
-import { corefile } from "../../manifests/coredns";
-import { coreDnsSettings } from "../../manifests/settings";
 import type { GpuClusterArgs } from "../gpu-cluster";
 import { errorHook } from "./error-hook";
+import { chartRenderer, renderCharts } from "./render-charts";
 import { rethrowForUser } from "./user-error";
 
 async function look(site: Site, secrets: Secrets): Promise<Inspection> {
@@ -38,10 +39,16 @@ async function look(site: Site, secrets: Secrets): Promise<Inspection> {
   };
 }
 
-/** A preview can do without a host. `up` cannot. */
-function inPreview(finding: Finding): Finding {
+/** Ahead of a cluster, a preview can do without a host. Later, an empty one must mean that all is as it should be. */
+function inFirstPreview(finding: Finding): Finding {
   if (finding.id !== "ssh-unreachable") return finding;
-  return { ...finding, severity: "warn", why: "Its drift cannot be shown, and `pulumi up` will refuse." };
+  return { ...finding, severity: "warn", why: "It cannot be checked, and `pulumi up` will refuse." };
+}
+
+async function judge(findings: readonly Finding[]): Promise<void> {
+  const [refusals, warnings] = [findings.filter(isRefusal), findings.filter((finding) => !isRefusal(finding))];
+  if (warnings.length > 0) await pulumi.log.warn(formatFindings(warnings));
+  if (refusals.length > 0) throw new Error(`Nothing was changed.\n${formatFindings(refusals)}`);
 }
 
 /** A failure ends the program with one message. Passed on to the steps that wait, it would be printed for each. */
@@ -58,30 +65,27 @@ async function kubeconfigForPreview(site: Site, adminNode: SiteNode, secrets: Se
   return kubeconfig;
 }
 
-/** Surveys, checks and plans. Every refusal is thrown from here, before any resource is declared. */
+/** Surveys, checks and plans. Every refusal is thrown from here, before anything that changes a host or the cluster is declared. */
 export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterArgs> {
   const preview = pulumi.runtime.isDryRun();
   const { facts, findings: found } = await look(site, secrets);
-  const findings = preview ? found.map(inPreview) : found;
-  const [refusals, warnings] = [findings.filter(isRefusal), findings.filter((finding) => !isRefusal(finding))];
-  if (warnings.length > 0) await pulumi.log.warn(formatFindings(warnings));
-  if (refusals.length > 0) throw new Error(`Nothing was changed.\n${formatFindings(refusals)}`);
-
+  await judge(preview && !facts.stack?.hadCluster ? found.map(inFirstPreview) : found);
   await fetchCharts(site, secrets, facts);
+  const { upgrades, findings } = await renderCharts(site, facts, chartRenderer());
+  const effects = effectsOf(site, facts, upgrades);
+  await judge([...applyWaivers(site, findings), ...checkDisruption(site, effects)]);
   if (!preview)
     rememberHostKeys(
       site,
       facts.hosts.map((host) => host.access),
     );
 
-  const dns = coreDnsSettings(site);
   const plan = makePlan(site, facts, {
-    corefile: dns && corefile(dns),
-    ciliumValues: chartValues(site).cilium,
     stagedImages: await imagesToStage(site, facts),
     nonce: randomBytes(6).toString("hex"),
   });
-  if (plan.notices.length > 0) await pulumi.log.warn(["Found, and planned:", ...plan.notices].join("\n  "));
+  const said = summary(site, facts, plan, effects);
+  if (said) await pulumi.log.warn(said);
   const deliver = scriptUploader(site, secrets, preview ? [] : facts.hosts);
   return {
     site,

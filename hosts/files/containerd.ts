@@ -38,7 +38,7 @@ export function mirrorFiles(site: Site): HostFile[] {
   const { mirror } = site;
   return [
     // containerd reads this at each pull; the system's trust store it reads only once.
-    ...(mirror.caCertificate ? [{ path: MIRROR_CA, content: mirror.caCertificate }] : []),
+    ...(mirror.caCertificate ? [{ path: MIRROR_CA, content: mirror.caCertificate, group: "mirror" }] : []),
     ...stylesToTry(mirror).flatMap((style) => registryFiles(site, style)),
   ];
 }
@@ -48,7 +48,7 @@ export const NVIDIA_DROP_IN = "/etc/containerd/conf.d/99-nvidia.toml";
 /** Not infinity, which is a billion: some programs close every possible descriptor when they start. */
 export const OPEN_FILES = 1_048_576;
 
-function config(site: Site): HostFile {
+export const containerdConfiguration = oncePer((site: Site): Record<string, unknown> => {
   const ours = {
     // NVIDIA's drop-in has containerd's native version, and containerd refuses a drop-in newer than this file.
     version: gte(site.versions.containerd, "2.3.0-0") ? 4 : 3,
@@ -67,8 +67,12 @@ function config(site: Site): HostFile {
       },
     },
   };
+  return mergeOverrides(ours, site.containerd.config);
+});
+
+function config(site: Site): HostFile {
   return {
-    ...tomlFile("/etc/containerd/config.toml", mergeOverrides(ours, site.containerd.config)),
+    ...tomlFile("/etc/containerd/config.toml", containerdConfiguration(site)),
     actions: ["restart-containerd"],
     group: "config",
   };

@@ -40,11 +40,13 @@ export function driftOf(host: Installation, step: string): string[] {
   return [
     ...driftedItems(host, step).map(describe),
     ...owedActions(host, step).map((action) => `an interrupted run has yet to ${action.replaceAll("-", " ")}`),
+    ...(host.unfinished?.includes(step) ? [`its ${step} step did not finish`] : []),
   ];
 }
 
+/** Of a kind whose repair may bring a service back. */
 export function hasDrift(host: Installation): boolean {
-  return HOST_STEPS.some((step) => driftOf(host, step).length > 0);
+  return HOST_STEPS.some((step) => driftedItems(host, step).length + owedActions(host, step).length > 0);
 }
 
 /** What running steps will do to a node that is in service. */
@@ -90,10 +92,9 @@ export function isDisruptive({ drain, restarts }: Cost): boolean {
   return drain || restarts.includes("containerd") || restarts.includes("kubelet");
 }
 
-export function describeCost({ drain, restarts, reloadsSystemd, forNewPods }: Cost): string[] {
+/** Beyond its restarts and its drain. */
+export function describeCost({ reloadsSystemd, forNewPods }: Cost): string[] {
   return [
-    ...(drain ? ["will be drained"] : []),
-    ...(restarts.length > 0 ? [`will restart ${restarts.join(", ")}`] : []),
     ...(reloadsSystemd ? ["will reload systemd"] : []),
     ...(forNewPods.length > 0 ? [`only pods that start afterwards get its new ${forNewPods.join(", ")}`] : []),
   ];

@@ -3,6 +3,7 @@ import { isControlPlane } from "../../config/topology";
 import { HOST_STEPS } from "../steps/host";
 import type { Run } from "../steps/run";
 import type { Facts } from "../survey/facts";
+import { drainPermissions } from "./drains";
 import { fresh, occasionalRun, SPENT } from "./intent";
 import { clusterOf, hostOf, isMember } from "./members";
 
@@ -48,7 +49,7 @@ function notice(node: SiteNode, resets: boolean): string {
 
 export function planDepartures(site: Site, facts: Facts, nonce: string): DeparturePlan[] {
   return site.leavingNodes.map((node) => {
-    const leave = isDeparting(facts, node) ? fresh("leave", nonce) : undefined;
+    const leave = isDeparting(facts, node) ? fresh("leave", nonce, drainPermissions(site, facts, node)) : undefined;
     const onHost = isOursToReset(facts, node) ? leave : undefined;
     return {
       node,

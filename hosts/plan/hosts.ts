@@ -1,12 +1,16 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Site, SiteNode } from "../../config/site";
 import { isControlPlane, workers } from "../../config/topology";
+import { oncePer } from "../../lib/collections";
 import { type ByStep, HOST_STEPS, hostSteps } from "../steps/host";
 import type { Run } from "../steps/run";
 import type { Facts, HostFacts } from "../survey/facts";
 import { renews } from "./certificates";
 import { type Cost, costOf, describeCost, disruptionChain, driftOf, hasDrift, isDisruptive } from "./cost";
-import { fresh, occasionalRun, recordedRun, SPENT, UNSURVEYED } from "./intent";
-import { clusterOf, controlPlaneOrder, bootstrapNode, hostOf, isMember, liveNode, needsToJoin } from "./members";
+import { drainPermissions } from "./drains";
+import { drainingSettings } from "./host-settings";
+import { fresh, isOutdated, occasionalRun, recordedRun, SPENT, UNSURVEYED } from "./intent";
+import { bootstrapNode, clusterOf, controlPlaneOrder, hostOf, isMember, liveNode, needsToJoin } from "./members";
 import { controlPlaneRun } from "./roll";
 import { describeVersions, upgradesControlPlane, versionChanges } from "./versions";
 
@@ -17,7 +21,8 @@ export interface HostPlan {
   /** The nodes whose restarts must be over before this one's begin. */
   readonly after: readonly string[];
   readonly drained: boolean;
-  /** For the preview: what was found, and what it will cost. */
+  /** For the preview. */
+  readonly drift: readonly string[];
   readonly notices: readonly string[];
 }
 
@@ -25,10 +30,19 @@ function hasLostItsNode(facts: Facts, host: HostFacts): boolean {
   return isMember(facts, host) && clusterOf(facts) !== undefined && !liveNode(facts, host.node.name);
 }
 
+function drains(site: Site, host: HostFacts, step: "runtime" | "kubelet"): boolean {
+  const forSettings = !host.node.hold && drainingSettings(site, host)[step].length > 0;
+  return forSettings || costOf(host, [hostSteps(site, host.node)[step]]).drain;
+}
+
 export function memberCost(site: Site, facts: Facts, host: HostFacts | undefined): Cost | undefined {
   if (!host || !isMember(facts, host)) return undefined;
   const cost = costOf(host, Object.values(hostSteps(site, host.node)));
-  return hasLostItsNode(facts, host) ? { ...cost, restarts: [...new Set([...cost.restarts, "kubelet"])] } : cost;
+  return {
+    ...cost,
+    drain: drains(site, host, "runtime") || drains(site, host, "kubelet"),
+    restarts: [...new Set([...cost.restarts, ...(hasLostItsNode(facts, host) ? ["kubelet"] : [])])],
+  };
 }
 
 /** Whether `up` is about to do something on this host that may bring a service back. */
@@ -57,8 +71,8 @@ function membershipRuns(
     return { ticket: join, membership: join };
   }
   const record = host.records.membership;
-  const repairing = record && driftOf(host, "membership").length > 0;
-  const membership = repairing ? fresh("mend", nonce, [joinId(record)]) : recordedRun(host, "membership", nonce);
+  const run = recordedRun(host, hostSteps(site, host.node).membership, nonce);
+  const membership = record && run.revision !== record.revision ? fresh("mend", nonce, [joinId(record)]) : run;
   return { ticket: SPENT, membership };
 }
 
@@ -74,20 +88,25 @@ function needsStage(site: Site, facts: Facts, host: HostFacts | undefined, hasIm
 
 function runsOf(site: Site, facts: Facts, node: SiteNode, hasImages: boolean, nonce: string): HostPlan["runs"] {
   const host = hostOf(facts, node.name);
+  const steps = hostSteps(site, node);
+  const mayDrain = (step: "runtime" | "kubelet"): Run =>
+    host && isMember(facts, host) && drains(site, host, step)
+      ? fresh("drain", nonce, drainPermissions(site, facts, node))
+      : recordedRun(host, steps[step], nonce);
   return {
-    names: recordedRun(host, "names", nonce),
-    os: recordedRun(host, "os", nonce),
+    names: recordedRun(host, steps.names, nonce),
+    os: recordedRun(host, steps.os, nonce),
     stage: occasionalRun(
       facts,
       `${node.name}-stage`,
       needsStage(site, facts, host, hasImages) ? fresh("stage", nonce) : undefined,
     ),
-    ...(isControlPlane(node) && {
-      "control-plane": controlPlaneRun(site, facts, host, nonce),
-      backup: recordedRun(host, "backup", nonce),
+    ...(steps.backup && {
+      "control-plane": controlPlaneRun(site, facts, node, nonce),
+      backup: recordedRun(host, steps.backup, nonce),
     }),
-    runtime: recordedRun(host, "runtime", nonce),
-    kubelet: host && hasLostItsNode(facts, host) ? fresh("register", nonce) : recordedRun(host, "kubelet", nonce),
+    runtime: mayDrain("runtime"),
+    kubelet: host && hasLostItsNode(facts, host) ? fresh("register", nonce) : mayDrain("kubelet"),
     ...(host ? membershipRuns(site, facts, host, nonce) : { ticket: SPENT, membership: UNSURVEYED }),
   };
 }
@@ -99,27 +118,43 @@ function joinNotices(site: Site, facts: Facts, host: HostFacts): string[] {
   return [`has been reinstalled or reset, and will join again${etcd}`];
 }
 
-function memberNotices(site: Site, facts: Facts, host: HostFacts): string[] {
+const isUnedited = oncePer((site: Site) =>
+  oncePer((facts: Facts) => isDeepStrictEqual(clusterOf(facts)?.appliedSettings, site.settings)),
+);
+
+function memberDrift(site: Site, facts: Facts, host: HostFacts): string[] {
   const node = liveNode(facts, host.node.name);
+
   return [
-    ...Object.keys(hostSteps(site, host.node)).flatMap((step) =>
-      host.records[step] ? [] : [`the record of its ${step} step is missing`],
-    ),
+    ...Object.values(hostSteps(site, host.node)).flatMap((step) => {
+      if (!host.records[step.name]) return [`the record of its ${step.name} step is missing`];
+      return isOutdated(host, step) && isUnedited(site)(facts)
+        ? [`its ${step.name} step last ran with other settings or code`]
+        : [];
+    }),
     ...(hasLostItsNode(facts, host) ? ["its Node was deleted"] : []),
     ...(node && !node.ready ? ["its Node is not Ready"] : []),
     ...(isControlPlane(host.node) && !host.cluster ? ["its API server is not ready"] : []),
-    ...describeVersions(site, host),
-    ...(renews(site, facts, host) ? ["its certificates will be renewed, and its control plane restarted"] : []),
   ];
 }
 
-function noticesOf(site: Site, facts: Facts, host: HostFacts | undefined, cost: Cost | undefined): string[] {
-  if (!host) return [];
-  const steps = HOST_STEPS.filter((step) => step !== "membership" || !needsToJoin(host));
-  return [
-    ...steps.flatMap((step) => driftOf(host, step)),
-    ...(cost ? [...memberNotices(site, facts, host), ...describeCost(cost)] : joinNotices(site, facts, host)),
-  ];
+function findingsOf(
+  site: Site,
+  facts: Facts,
+  host: HostFacts | undefined,
+  cost: Cost | undefined,
+): Pick<HostPlan, "drift" | "notices"> {
+  if (!host) return { drift: [], notices: [] };
+  const drift = HOST_STEPS.flatMap((step) => (step === "membership" && needsToJoin(host) ? [] : driftOf(host, step)));
+  if (!cost) return { drift: [...drift, ...joinNotices(site, facts, host)], notices: [] };
+  return {
+    drift: [...drift, ...memberDrift(site, facts, host)],
+    notices: [
+      ...describeVersions(site, host),
+      ...(renews(site, facts, host) ? ["its certificates will be renewed"] : []),
+      ...describeCost(cost),
+    ],
+  };
 }
 
 export function planHosts(site: Site, facts: Facts, stagedImages: readonly string[], nonce: string): HostPlan[] {
@@ -137,6 +172,6 @@ export function planHosts(site: Site, facts: Facts, stagedImages: readonly strin
     stagedImages,
     after: chain[node.name] ?? [],
     drained: costs.get(node.name)?.drain ?? false,
-    notices: noticesOf(site, facts, hostOf(facts, node.name), costs.get(node.name)),
+    ...findingsOf(site, facts, hostOf(facts, node.name), costs.get(node.name)),
   }));
 }

@@ -5,8 +5,9 @@ import type { Facts } from "../survey/facts";
 import { type AwayPlan, type DeparturePlan, planAway, planDepartures } from "./departures";
 import { type HostPlan, joinId, planHosts } from "./hosts";
 import { UNSURVEYED } from "./intent";
-import { ciliumNotices, type LayerPlan, planLayers } from "./layers";
-import { hostOf, memberControlPlanes, adminNodeOf } from "./members";
+import { type LayerPlan, planLayers } from "./layers";
+import { adminNodeOf, hostOf, memberControlPlanes } from "./members";
+import { type ObjectPlan, planObjects } from "./objects";
 import { kubeconfigRun, planRoll, type RollPlan } from "./roll";
 
 export type { AwayPlan, DeparturePlan, HostPlan, LayerPlan };
@@ -27,16 +28,15 @@ export interface Plan {
   /** Changes whenever a node joins. */
   readonly joins: Run;
   readonly layers: LayerPlan;
+  readonly objects: ObjectPlan;
   /** The interfaces that hold the nodes' addresses; absent unless every host answered. */
   readonly interfaces?: readonly string[];
+  /** What differs from the stack file for another reason than an edit. */
+  readonly drift: readonly string[];
   readonly notices: readonly string[];
 }
 
 export interface PlanInputs {
-  /** What CoreDNS should run, if that layer is on. */
-  readonly corefile?: string;
-  /** What Cilium's chart gets, if that layer is on. */
-  readonly ciliumValues?: object;
   /** What every member pulls before anything changes. */
   readonly stagedImages?: readonly string[];
   /** Twelve hexadecimal digits, new for each run. */
@@ -44,11 +44,12 @@ export interface PlanInputs {
 }
 
 export function makePlan(site: Site, facts: Facts, inputs: PlanInputs): Plan {
-  const { corefile, ciliumValues, stagedImages = [], nonce } = inputs;
+  const { stagedImages = [], nonce } = inputs;
   const hosts = planHosts(site, facts, stagedImages, nonce);
   const departures = planDepartures(site, facts, nonce);
   const roll = planRoll(site, facts, nonce);
-  const layers = planLayers(site, facts, corefile, nonce);
+  const layers = planLayers(site, facts, nonce);
+  const objects = planObjects(site, facts, nonce);
   const adminNode = adminNodeOf(site, facts);
   const interfaces = site.nodes.flatMap((node) => hostOf(facts, node.name)?.machine.interfaceName ?? []);
   const allAnswered = site.nodes.every((node) => hostOf(facts, node.name));
@@ -66,12 +67,17 @@ export function makePlan(site: Site, facts: Facts, inputs: PlanInputs): Plan {
     joins: allAnswered ? { revision: digestOf(joins) } : UNSURVEYED,
     layers,
     interfaces: allAnswered ? interfaces : undefined,
+    objects,
+    drift: [
+      ...hosts.flatMap(({ node, drift }) => drift.map((each) => `${node.name}: ${each}`)),
+      ...layers.drift,
+      ...objects.drift,
+    ],
     notices: [
       ...[...hosts, ...departures].flatMap(({ node, notices }) => notices.map((notice) => `${node.name}: ${notice}`)),
       ...site.offlineNodes.map(({ name }) => `${name}: is offline, and is left alone`),
       ...roll.notices,
       ...layers.notices,
-      ...ciliumNotices(site, facts, ciliumValues),
     ],
   };
 }

@@ -1,4 +1,5 @@
 import type { Run } from "../steps/run";
+import { scriptDigest, type Step } from "../steps/step";
 import type { Facts, HostFacts } from "../survey/facts";
 import { driftOf } from "./cost";
 
@@ -10,6 +11,7 @@ export const INTENTS = [
   // These only make the step run.
   "new", // It has no record.
   "mend", // What it left has drifted.
+  "edit", // The host has had another script than this one.
   "upgrade", // The control plane gets another Kubernetes.
   "renewed", // The kubeconfig is fetched after a renewal.
   // A script does these only when its revision asks, which it tests with `intent_is`.
@@ -17,6 +19,7 @@ export const INTENTS = [
   "join", // kubeadm join, with a token for it.
   "join-again", // The same, after what an unfinished join left has been removed.
   "leave", // The node is drained, removed and reset.
+  "drain", // The node is drained first.
   "register", // kubelet restarts, to make its Node again.
   "renew", // The certificates are renewed.
   "stage", // An upgrade's binaries and images are fetched.
@@ -30,12 +33,22 @@ export function fresh(intent: (typeof INTENTS)[number], nonce: string, about: re
   return { revision: [intent, ...about, nonce].join("-") };
 }
 
-/** The recorded revision while the host is as the step left it: drift gives a diff, and the run after the repair none. */
-export function recordedRun(host: HostFacts | undefined, step: string, nonce: string): Run {
+/** A record without a digest is from 0.1.0 or from a restore, and then the state has another script or revision. */
+export function isOutdated(host: HostFacts, step: Step): boolean {
+  const script = host.records[step.name]?.notes.script;
+  return script !== undefined && script !== scriptDigest(step);
+}
+
+/**
+ * The recorded revision while the host has what this very script leaves. Anything else gives a diff, whatever the state
+ * remembers, and the run after that none.
+ */
+export function recordedRun(host: HostFacts | undefined, step: Step, nonce: string): Run {
   if (!host) return UNSURVEYED;
-  const record = host.records[step];
+  const record = host.records[step.name];
   if (!record) return fresh("new", nonce);
-  return driftOf(host, step).length > 0 ? fresh("mend", nonce) : { revision: record.revision };
+  if (driftOf(host, step.name).length > 0) return fresh("mend", nonce);
+  return isOutdated(host, step) ? fresh("edit", nonce) : { revision: record.revision };
 }
 
 /** For what lives in the cluster and has no record on a host: the stack's last revision, unless it is due. */

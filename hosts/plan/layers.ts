@@ -1,16 +1,18 @@
-import { isDeepStrictEqual } from "node:util";
 import { appReleases } from "../../config/apps";
 import { CA_SECRET } from "../../config/issuer";
 import { type ChartKey, chartsInUse, RELEASES } from "../../config/layers";
 import { HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../../config/placement";
 import type { Site } from "../../config/site";
 import { gpuNodes } from "../../config/topology";
+import { corefile } from "../../manifests/coredns";
+import { coreDnsSettings } from "../../manifests/settings";
 import { GATEWAY_API_KINDS } from "../../mirror/layout";
 import { nodeLabels, nodeTaints, taintText } from "../node-labels";
 import type { ReleaseName } from "../steps/layers";
 import type { Run } from "../steps/run";
 import type { Shared } from "../survey/cluster";
 import type { ClusterFacts, Facts, HelmRecord, NodeFacts } from "../survey/facts";
+import { leavingReleases, wantedReleases } from "./effects/releases";
 import { fresh, occasionalRun, rememberedRun, SPENT } from "./intent";
 import { clusterOf, needsToJoin, presentHosts } from "./members";
 
@@ -50,93 +52,104 @@ export interface LayerPlan {
   readonly keptInterfaces: readonly string[];
   /** The pods' specs in the stack, by their StatefulSet's name. */
   readonly workspacePods: Readonly<Record<string, unknown>>;
+  readonly drift: readonly string[];
   readonly notices: readonly string[];
 }
 
-function lostLabelsAndTaints(site: Site, cluster: ClusterFacts): string[] {
-  const liveNodes = new Map(cluster.nodes.map((node) => [node.name, node]));
-  return site.nodes.flatMap((node) => {
-    const live = liveNodes.get(node.name);
-    if (!live) return [];
-    const labels = Object.entries(nodeLabels(node)).filter(([key, value]) => live.labels[key] !== value);
-    const taints = nodeTaints(site, node).map(taintText);
-    return [
-      ...labels.map(([key, value]) => `${node.name}: its Node lacks the label ${key}=${value}`),
-      ...taints
-        .filter((taint) => !live.taints.includes(taint))
-        .map((taint) => `${node.name}: its Node lacks the taint ${taint}`),
-    ];
-  });
+/** Whether a repair is due, and why, where no edit to the stack file is the cause. */
+interface Difference {
+  readonly due: boolean;
+  readonly drift: readonly string[];
 }
 
-function clusterDrift(site: Site, cluster: ClusterFacts, corefile: string | undefined): Record<Repair, string[]> {
+function drifted(condition: boolean, text: string): Difference {
+  return { due: condition, drift: condition ? [text] : [] };
+}
+
+function labelsAndTaints(site: Site, cluster: ClusterFacts): Difference {
+  const liveNodes = new Map(cluster.nodes.map((node) => [node.name, node]));
+  const differences = site.nodes.flatMap((node): Difference[] => {
+    const live = liveNodes.get(node.name);
+    if (!live) return [];
+    const text = (labels: object): string[] => Object.entries(labels).map((label) => label.join("="));
+    const kinds = [
+      ["label", text(nodeLabels(node)), text(live.labels), live.ourLabels],
+      ["taint", nodeTaints(site, node).map(taintText), live.taints, live.ourTaints],
+    ] as const;
+    return [
+      ...kinds.map(([kind, wanted, has, ours = wanted]) => {
+        const lacking = wanted.filter((mark) => !has.includes(mark));
+        const lost = lacking.filter((mark) => ours.includes(mark));
+        return {
+          due: lacking.length > 0 || ours.some((mark) => !wanted.includes(mark)),
+          drift: lost.map((mark) => `${node.name}: its Node lacks the ${kind} ${mark}`),
+        };
+      }),
+      drifted(live.cordonedToLeave === true, `${node.name}: a removal that did not finish has left it cordoned`),
+    ];
+  });
+  return { due: differences.some(({ due }) => due), drift: differences.flatMap(({ drift }) => drift) };
+}
+
+export function changesCorefile(site: Site, cluster: ClusterFacts): boolean {
+  const settings = coreDnsSettings(site);
+  return settings !== undefined && cluster.corefile !== corefile(settings).trim();
+}
+
+function differencesOf(site: Site, facts: Facts, cluster: ClusterFacts): Record<Repair, Difference> {
   const lostKinds = GATEWAY_API_KINDS.filter((kind) => !cluster.crds.includes(`${kind}.gateway.networking.k8s.io`));
-  const when = (condition: boolean, ...notices: string[]): string[] => (condition ? notices : []);
+  const due = changesCorefile(site, cluster);
   return {
-    coredns: when(
-      corefile !== undefined && cluster.corefile !== corefile.trim(),
-      "CoreDNS: its Corefile is not the stack's; CoreDNS will restart",
-    ),
-    "gateway-api": when(
+    coredns: {
+      ...drifted(due && cluster.corefile !== facts.stack?.corefile?.trim(), "CoreDNS: its Corefile is not the stack's"),
+      due,
+    },
+    "gateway-api": drifted(
       site.gatewayApi.enabled && lostKinds.length > 0,
       `Gateway API: no CRD for ${lostKinds.join(", ")}`,
     ),
-    "node-marks": lostLabelsAndTaints(site, cluster),
-    "gpu-plugin": when(
-      site.gpu.enabled,
-      ...mislabelledGpuNodes(site, cluster).map(
-        ({ name }) => `${name}: its GPUs will go to the plugin of mode ${site.gpu.mode}`,
-      ),
-    ),
-    [CA_SECRET.name]: when(
-      site.certManager.enabled && !cluster.caSecret,
-      `cert-manager: the Secret ${CA_SECRET.name} is missing`,
-    ),
+    "node-marks": labelsAndTaints(site, cluster),
+    "gpu-plugin": { due: site.gpu.enabled && mislabelledGpuNodes(site, cluster).length > 0, drift: [] },
+    [CA_SECRET.name]: { due: site.certManager.enabled && !cluster.caSecret, drift: [] },
   };
 }
 
-/** `values` are those that this run gives the chart. */
-export function ciliumNotices(site: Site, { stack }: Facts, values: object | undefined): string[] {
-  if (!values || !stack?.ciliumValues) return [];
-  const { namespace, name } = RELEASES.cilium;
-  const sameVersion = stack.chartVersions?.[`${namespace}/${name}`] === site.versions.cilium;
-  if (sameVersion && isDeepStrictEqual(stack.ciliumValues, values)) return [];
-  return [
-    `${name}: its agents and Envoy may restart, two nodes at a time; an address that one announces pauses meanwhile`,
-  ];
+function describedIn(source: Shared | undefined, { namespace, name }: ReleaseName): string | undefined {
+  return source?.descriptions?.[`${namespace}/${name}`] || undefined;
+}
+
+/** As after a restore or a `helm rollback`. Even a refresh does not notice a value that the release has lost. */
+export function isAltered(facts: Facts, release: ReleaseName): boolean {
+  const [ours, live] = [describedIn(facts.stack, release), describedIn(clusterOf(facts), release)];
+  return ours !== undefined && live !== undefined && ours !== live;
 }
 
 function isStuck({ status }: HelmRecord): boolean {
   return status.startsWith("pending-") || status === "uninstalling";
 }
 
-export function planLayers(site: Site, facts: Facts, corefile: string | undefined, nonce: string): LayerPlan {
+export function planLayers(site: Site, facts: Facts, nonce: string): LayerPlan {
   const cluster = clusterOf(facts);
-  const drift = cluster && clusterDrift(site, cluster, corefile);
+  const differences = cluster && differencesOf(site, facts, cluster);
   const joining = presentHosts(facts).filter(needsToJoin);
   const run = (name: Repair, due: boolean = false): Run =>
-    rememberedRun(facts, name, due || Boolean(drift?.[name].length), nonce);
+    rememberedRun(facts, name, due || Boolean(differences?.[name].due), nonce);
 
   const recordsOf = (release: ReleaseName): HelmRecord[] =>
     cluster?.helm.filter(({ name, namespace }) => name === release.name && namespace === release.namespace) ?? [];
   const isUnknown = ({ name }: ReleaseName): boolean => facts.stack?.releases.includes(name) === false;
   const apps = appReleases(site);
   const stuck = [...Object.values(RELEASES), ...apps].filter((release) => recordsOf(release).some(isStuck));
-  const wanted = [...chartsInUse(site).map((chart) => RELEASES[chart]), ...apps];
-  const leaving = Object.keys(facts.stack?.chartVersions ?? {}).filter(
-    (release) => !wanted.some(({ namespace, name }) => release === `${namespace}/${name}`),
-  );
+  const [wanted, leaving] = [wantedReleases(site), leavingReleases(site, facts)];
   const adopted = wanted.filter((release) => isUnknown(release) && !recordsOf(release).every(isStuck));
   const firstInstalls = stuck.filter((release) => !adopted.includes(release) && isUnknown(release));
-  const describedIn = (source: Shared | undefined, { namespace, name }: ReleaseName): string | undefined =>
-    source?.descriptions?.[`${namespace}/${name}`] || undefined;
-  // As after a restore or a `helm rollback`. Even a refresh does not notice a value that the release has lost.
-  const altered = wanted.filter((release) => {
-    const [ours, live] = [describedIn(facts.stack, release), describedIn(cluster, release)];
-    return ours && live && ours !== live;
-  });
+  const altered = wanted.filter((release) => isAltered(facts, release));
+  // As after a restore of a backup from before it.
+  const missing = wanted.filter(
+    (release) => cluster && facts.stack && !isUnknown(release) && recordsOf(release).length === 0,
+  );
   const revisionOf = (release: ReleaseName): string =>
-    altered.includes(release) ? nonce : (describedIn(facts.stack, release)?.split(" ").at(-1) ?? "0");
+    [...altered, ...missing].includes(release) ? nonce : (describedIn(facts.stack, release)?.split(" ").at(-1) ?? "0");
   const keyIsLost =
     cluster?.caSecret?.ours &&
     facts.stack &&
@@ -166,19 +179,27 @@ export function planLayers(site: Site, facts: Facts, corefile: string | undefine
     adopt: chartsInUse(site).filter((chart) => adopted.includes(RELEASES[chart])),
     adoptApps: apps.filter((release) => adopted.includes(release)).map(({ name }) => name),
     releaseRevisions: Object.fromEntries(wanted.map((release) => [release.name, revisionOf(release)])),
+
     uninstall: {
       releases: leaving,
       run: occasionalRun(facts, "delete-hooks", leaving.length > 0 ? fresh("mend", nonce) : undefined),
     },
     keptInterfaces: site.offlineNodes.length > 0 ? (facts.stack?.l2Interfaces ?? []) : [],
     workspacePods: facts.stack?.workspacePods ?? {},
-    notices: [
+    drift: [
       // What the stack has never made is no drift.
-      ...Object.entries(drift ?? {}).flatMap(([name, notices]) => (facts.stack?.revisions[name] ? notices : [])),
+      ...Object.entries(differences ?? {}).flatMap(([name, { drift }]) => (facts.stack?.revisions[name] ? drift : [])),
       ...stuck.map(({ name }) => `${name}: Helm's record of an interrupted run will be cleared`),
-      ...altered.map(
-        ({ name }) => `${name}: the release was changed in the cluster, and will be put back; its pods may restart`,
+      ...altered.map(({ name }) => `${name}: the release was changed in the cluster`),
+      ...missing.map(
+        ({ name }) => `${name}: the release is missing, and only \`pulumi up --refresh\` installs it again`,
       ),
+    ],
+    notices: [
+      ...(cluster && facts.stack?.revisions["gpu-plugin"] && site.gpu.enabled
+        ? mislabelledGpuNodes(site, cluster)
+        : []
+      ).map(({ name }) => `${name}: its GPUs will go to the plugin of mode ${site.gpu.mode}`),
       ...adopted.map(({ name }) => `${name}: the release in the cluster will be taken over`),
       ...(site.gpu.enabled && site.gpu.canary
         ? [`${site.gpu.canary}: changes to the GPU stack reach only this node until gpu.canary is removed`]

@@ -1,11 +1,12 @@
-import type { Site } from "../../config/site";
+import type { Site, SiteNode } from "../../config/site";
 import { controlPlaneStep } from "../steps/control-plane";
+import { KUBECONFIG_STEP } from "../steps/host";
 import type { Run } from "../steps/run";
 import type { Facts, HostFacts } from "../survey/facts";
 import { renews } from "./certificates";
 import { costOf, owedActions } from "./cost";
 import { fresh, occasionalRun, recordedRun } from "./intent";
-import { clusterOf, controlPlaneOrder, memberControlPlanes } from "./members";
+import { clusterOf, controlPlaneOrder, hostOf, memberControlPlanes } from "./members";
 import { upgradesControlPlane, upgradingHosts } from "./versions";
 
 /** What comes before any node is drained or restarted. */
@@ -17,7 +18,7 @@ export interface RollPlan {
   readonly notices: readonly string[];
 }
 
-function reissuesCertificates(site: Site, facts: Facts, host: HostFacts): boolean {
+export function reissuesCertificates(site: Site, facts: Facts, host: HostFacts): boolean {
   const resumes = owedActions(host, "control-plane").includes("renew-certificates");
   return resumes || upgradesControlPlane(site, host) || renews(site, facts, host);
 }
@@ -27,17 +28,18 @@ function restartsControlPlane(site: Site, facts: Facts, host: HostFacts): boolea
   return restarts.length > 0 || reissuesCertificates(site, facts, host);
 }
 
-export function controlPlaneRun(site: Site, facts: Facts, host: HostFacts | undefined, nonce: string): Run {
+export function controlPlaneRun(site: Site, facts: Facts, node: SiteNode, nonce: string): Run {
+  const host = hostOf(facts, node.name);
   const member = host !== undefined && memberControlPlanes(facts).includes(host);
   if (member && renews(site, facts, host)) return fresh("renew", nonce);
   if (member && upgradesControlPlane(site, host)) return fresh("upgrade", nonce);
-  return recordedRun(host, "control-plane", nonce);
+  return recordedRun(host, controlPlaneStep(site, node), nonce);
 }
 
 /** Fetched in the run that renews it, so that the stack never holds credentials older than the host's. */
 export function kubeconfigRun(site: Site, facts: Facts, adminNode: HostFacts | undefined, nonce: string): Run {
   const renewed = adminNode?.membership === "member" && reissuesCertificates(site, facts, adminNode);
-  return renewed ? fresh("renewed", nonce) : recordedRun(adminNode, "kubeconfig", nonce);
+  return renewed ? fresh("renewed", nonce) : recordedRun(adminNode, KUBECONFIG_STEP, nonce);
 }
 
 export function planRoll(site: Site, facts: Facts, nonce: string): RollPlan {

@@ -9,7 +9,7 @@ import { type Step, withNeeds } from "./step";
 export const GPU_LIMIT = '"nvidia[.]com/(gpu|mig)[^"]*":"[1-9]';
 
 export function drainParameters({ cluster }: Site): Step["parameters"] {
-  return { DRAIN_SECONDS: cluster.drainTimeoutSeconds, DRAIN_GPU_JOBS: cluster.drainGpuJobs, GPU_LIMIT };
+  return { DRAIN_SECONDS: cluster.drainTimeoutSeconds, GPU_LIMIT };
 }
 
 /** For a step that may have to change every Node of the largest site, one after the other. */

@@ -1,3 +1,4 @@
+import { FIXED_FOR_CLUSTER, FIXED_FOR_NODE } from "../../config/changes/costs";
 import type { Site, SiteNode } from "../../config/site";
 import { hostEntries, hostsFileLine, isControlPlane, MELLANOX } from "../../config/topology";
 import { oncePer } from "../../lib/collections";
@@ -67,16 +68,10 @@ export type ByStep<T> = Readonly<
 
 /** What kubeadm builds into certificates and the cluster's own config, by its key in the stack file. */
 export function fixedSettings(site: Site, node: SiteNode): Record<string, string> {
-  const { apiAddress, podCidr, serviceCidr, dnsDomain } = site.cluster;
-  return {
-    "nodes[].name": node.name,
-    "nodes[].address": node.address,
-    "nodes[].role": node.role,
-    "cluster.apiAddress": apiAddress,
-    "cluster.podCidr": podCidr,
-    "cluster.serviceCidr": serviceCidr,
-    "cluster.dnsDomain": dnsDomain,
-  };
+  return Object.fromEntries([
+    ...FIXED_FOR_NODE.map((key) => [`nodes[].${key}`, node[key]] as const),
+    ...FIXED_FOR_CLUSTER.map((key) => [`cluster.${key}`, site.cluster[key]] as const),
+  ]);
 }
 
 function resetParameters(site: Site): Step["parameters"] {
@@ -106,6 +101,12 @@ function membershipStep(site: Site, node: SiteNode): Step {
 }
 
 export function hostSteps(site: Site, node: SiteNode): ByStep<Step> {
+  return stepsByNode(site)(node);
+}
+
+const stepsByNode = oncePer((site: Site) => oncePer((node: SiteNode) => stepsOf(site, node)));
+
+function stepsOf(site: Site, node: SiteNode): ByStep<Step> {
   return {
     names: namesStep(site),
     os: osStep(site, node),

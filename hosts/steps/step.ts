@@ -105,9 +105,16 @@ export function attachmentsOf({ sources, bulk }: Step): Attachment[] {
   return bulk ? [codeOf(sources), bulkOf(bulk)] : [codeOf(sources)];
 }
 
+/** Of all that a step does, but for its secrets. A host's record holds it as the note `script`. */
+export const scriptDigest = oncePer((step: Step) =>
+  digestOf([attachmentsOf(step).map(({ digest }) => digest), step.parameters, step.files, step.notes]),
+);
+
 /** Nothing runs before the last line, so a script that arrives cut short does nothing. */
 function framed(step: Step, lateParameters: Parameters, attachments: string): string {
-  const notes = Object.entries(step.notes ?? {}).map(([key, value]) => `  [${quote(key)}]=${quote(value)}\n`);
+  const notes = Object.entries({ ...step.notes, ...(step.changesHost && { script: scriptDigest(step) }) }).map(
+    ([key, value]) => `  [${quote(key)}]=${quote(value)}\n`,
+  );
   return [
     assignments({
       STEP: step.name,

@@ -2,11 +2,13 @@
 import { z } from "zod";
 import { NFS_DRIVER } from "../../config/apps/names";
 import { CA_ISSUER, MANAGED_BY } from "../../config/issuer";
-import { quantity } from "../../lib/quantity";
+import { GATEWAY } from "../../manifests/gateway";
 import { taintText } from "../node-labels";
-import { GPU_LIMIT } from "../steps/cluster";
+
 import type { ClusterFacts, NodeFacts } from "./facts";
-import type { Report } from "./report";
+import { parseObjectFacts } from "./objects";
+import { parsePods } from "./pods";
+import { type Report, words } from "./report";
 
 /** What both the cluster and the stack's state tell. */
 export interface Shared {
@@ -24,20 +26,28 @@ export interface LayerFacts extends Shared {
   readonly hasNvidiaPlugin: boolean;
   /** The Secrets that our issuer has filled, as `namespace/name`, with the PEM of the root that each chains to. */
   readonly issued?: readonly { readonly secret: string; readonly root: string }[];
-  /** The NFS volumes whose deletion would take the folder `<namespace>/<claim>`. */
-  readonly volumesDeletedByName?: readonly string[];
+  /** The claims of NFS volumes, as `namespace/name`. */
+  readonly nfsClaims?: readonly string[];
+  /** The routes and ListenerSets of the shared Gateway, and the Certificates of our issuer, with the names of each. */
+  readonly routes?: readonly Named[];
+  readonly certificates?: readonly Named[];
+}
+
+export interface Named {
+  readonly namespace: string;
+  readonly name: string;
+  readonly names: readonly string[];
 }
 
 export function fingerprints(annotation: string | undefined): string[] | undefined {
   return annotation ? annotation.split(",") : undefined;
 }
 
-/** csi-driver-nfs names a volume `server#share#folder#uuid#onDelete`. */
-function volumesDeletedByName(table: string): string[] {
-  return table.split("\n").flatMap((line) => {
-    const [name = "", policy, driver, claim, handle = ""] = line.split("|");
-    return policy === "Delete" && driver === NFS_DRIVER && handle.split("#")[2] === claim ? [name] : [];
-  });
+/** Of rows of namespace|name|parents or issuer|names, those that refer to `target`. */
+function referringTo(target: string, text: string): Named[] {
+  return table(text, "|").flatMap(([namespace = "", name = "", references = "", names = ""]) =>
+    words(references).includes(target) ? [{ namespace, name, names: words(names) }] : [],
+  );
 }
 
 export function parseLayerFacts(report: Report): LayerFacts {
@@ -50,7 +60,11 @@ export function parseLayerFacts(report: Report): LayerFacts {
     descriptions: Object.fromEntries(report.rows("chart").map(([release = "", , text]) => [release, text])),
     gatewayApiVersion: report.answer("gatewayApi") || undefined,
     hasNvidiaPlugin: report.answer("nvidiaPlugin") !== "",
-    volumesDeletedByName: volumesDeletedByName(report.answer("volumes")),
+    nfsClaims: table(report.answer("volumes"), "|").flatMap(([driver, claim = ""]) =>
+      driver === NFS_DRIVER ? [claim] : [],
+    ),
+    routes: referringTo(GATEWAY.name, report.answer("routes")),
+    certificates: referringTo(CA_ISSUER, report.answer("certificates")),
     trustedRoots: fingerprints(report.answer("roots")),
     issued: secrets
       .filter(([, issuer]) => issuer === CA_ISSUER)
@@ -60,10 +74,12 @@ export function parseLayerFacts(report: Report): LayerFacts {
 
 const version = z.object({ gitVersion: z.string() });
 
+const texts = z.record(z.string(), z.string()).default({});
+
 const nodeList = z.object({
   items: z.array(
     z.object({
-      metadata: z.object({ name: z.string(), labels: z.record(z.string(), z.string()).default({}) }),
+      metadata: z.object({ name: z.string(), labels: texts, annotations: texts }),
       spec: z.object({
         taints: z.array(z.object({ key: z.string(), value: z.string().optional(), effect: z.string() })).default([]),
       }),
@@ -81,6 +97,9 @@ function parseNodes(json: string): NodeFacts[] {
     kubeletVersion: status.nodeInfo?.kubeletVersion ?? "",
     labels: metadata.labels,
     taints: spec.taints.map(taintText),
+    ourLabels: words(metadata.annotations["gpuplane.io/labels"] ?? ""),
+    ourTaints: words(metadata.annotations["gpuplane.io/taints"] ?? ""),
+    cordonedToLeave: "gpuplane.io/leaving" in metadata.annotations,
     ready: status.conditions.some((condition) => condition.type === "Ready" && condition.status === "True"),
   }));
 }
@@ -108,17 +127,7 @@ export function parseCluster(report: Report): ClusterFacts | undefined {
       healthy: health === "healthy",
     })),
     vipHolder: report.answer("vipHolder") || undefined,
-    pods: table(report.answer("pods"), "|").map(
-      ([name = "", node = "", owner = "", limits = "", scheduler, memory = ""]) => ({
-        name,
-        node,
-        hasController: Boolean(owner),
-        usesGpu: new RegExp(GPU_LIMIT).test(limits),
-        scheduler,
-        memoryBytes: memory.split(" ").reduce((sum, request) => sum + quantity(request), 0),
-        staysOnNode: ["DaemonSet", "Node"].includes(owner),
-      }),
-    ),
+    pods: parsePods(report.answer("pods")),
     helm: table(report.answer("helm"), " ").map(([namespace = "", name = "", , status = ""]) => ({
       namespace,
       name,
@@ -126,6 +135,7 @@ export function parseCluster(report: Report): ClusterFacts | undefined {
     })),
     crds: report.values("crd"),
     ...parseLayerFacts(report),
+    ...parseObjectFacts(report),
     corefile: report.answer("coredns"),
     caSecret: secretName
       ? { ours: manager === MANAGED_BY.value, root: Buffer.from(root, "base64").toString() }

@@ -2,6 +2,8 @@ import type { SiteNode } from "../../config/site";
 import type { HostAccess } from "../ssh/access";
 import type { LayerFacts } from "./cluster";
 import type { MachineFacts } from "./machine";
+import type { ObjectFacts } from "./objects";
+import type { PodFacts } from "./pods";
 import type { StackMemory } from "./state";
 
 /** A managed thing on a host: how a step left it, and how it is now. */
@@ -25,6 +27,11 @@ export interface NodeFacts {
   readonly kubeletVersion: string;
   readonly labels: Readonly<Record<string, string>>;
   readonly taints: readonly string[];
+  /** Those that a run has set, as `key=value` and `key=value:effect`. */
+  readonly ourLabels?: readonly string[];
+  readonly ourTaints?: readonly string[];
+  /** A removal has cordoned it. */
+  readonly cordonedToLeave?: boolean;
 }
 
 export interface EtcdMember {
@@ -34,18 +41,7 @@ export interface EtcdMember {
   readonly healthy: boolean;
 }
 
-export interface PodFacts {
-  /** `namespace/name`. */
-  readonly name: string;
-  readonly node: string;
-  readonly hasController: boolean;
-  readonly usesGpu: boolean;
-  readonly scheduler?: string;
-  /** What its containers request. */
-  readonly memoryBytes?: number;
-  /** A DaemonSet's pod or a static one, which a drain leaves alone. */
-  readonly staysOnNode: boolean;
-}
+export type { PodFacts };
 
 export interface HelmRecord {
   readonly namespace: string;
@@ -53,7 +49,7 @@ export interface HelmRecord {
   readonly status: string;
 }
 
-export interface ClusterFacts extends LayerFacts {
+export interface ClusterFacts extends LayerFacts, ObjectFacts {
   readonly version: string;
   readonly nodes: readonly NodeFacts[];
   readonly etcd: readonly EtcdMember[];
@@ -104,6 +100,10 @@ export interface Installation extends MembershipFacts {
   readonly newerFormats: readonly string[];
   /** Actions that an interrupted step still owes, by step. */
   readonly owed: readonly { readonly step: string; readonly action: string }[];
+  /** The steps that have begun here and not ended. */
+  readonly unfinished?: readonly string[];
+  /** Parsed: kubelet's drop-in, containerd's file as a step wrote it, and that file as it is now. */
+  readonly settings?: Readonly<Record<"kubelet" | "containerd" | "containerdInUse", unknown>>;
   /** The Kubernetes versions in a control plane's manifests. */
   readonly componentVersions: readonly string[];
   /** A digest of the key that encrypts Secrets, or `missing` where the API server names a file that is not there. */

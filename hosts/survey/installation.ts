@@ -1,4 +1,7 @@
+import { parse as parseToml } from "smol-toml";
+import { parse as parseYaml } from "yaml";
 import { z } from "zod";
+import { memoized } from "../../lib/collections";
 import { parseApiVersion, parseCluster } from "./cluster";
 import type { Installation, MembershipFacts, StepRecord } from "./facts";
 import { Report } from "./report";
@@ -48,6 +51,19 @@ export function parseMembership(report: Report): MembershipFacts {
   };
 }
 
+/** Most hosts have the same text. Through JSON, since a TOML table is no plain object. */
+const kubeletSettings = memoized((text: string): unknown => parseYaml(text, { version: "1.1", logLevel: "error" }));
+const containerdSettings = memoized((text: string): unknown => JSON.parse(JSON.stringify(parseToml(text))));
+
+/** A file that is missing or damaged is drift, and tells nothing of what runs. */
+function parsed(text: string, parse: (text: string) => unknown): unknown {
+  try {
+    return text ? parse(text) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 export function parseInstallation(stdout: string): Installation {
   const report = new Report(stdout);
   const steps = [...new Set(report.values("record"))];
@@ -63,6 +79,12 @@ export function parseInstallation(stdout: string): Installation {
       const [step = "", action = ""] = name.split(".");
       return { step, action };
     }),
+    unfinished: report.values("unfinished"),
+    settings: {
+      kubelet: parsed(report.answer("kubelet-settings"), kubeletSettings),
+      containerd: parsed(report.answer("containerd-settings"), containerdSettings),
+      containerdInUse: parsed(report.answer("containerd-in-use"), containerdSettings),
+    },
     componentVersions: report.values("component"),
     encryptionKey: report.value("encryption"),
     apiVersion: report.value("cluster") === "reachable" ? parseApiVersion(report) : undefined,

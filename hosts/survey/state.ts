@@ -2,12 +2,17 @@ import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { z } from "zod";
 import { CA_SECRET, rootGenerationOf, ROOTS_ANNOTATION } from "../../config/issuer";
-import { RELEASES } from "../../config/layers";
 import { valueAt } from "../../lib/merge";
 import { parseCommandLine, REVISION_ANNOTATION } from "../steps/run";
 import { fingerprints, type Shared } from "./cluster";
+import { APPLIED_LABEL, labelledKind, objectId } from "./objects";
 
 export const CLUSTER_TYPE = "gpuplane:index:GpuCluster";
+
+export interface ChartInputs {
+  readonly path: string;
+  readonly values: unknown;
+}
 
 /** What the stack's state held when this run began. */
 export interface StackMemory extends Shared {
@@ -22,7 +27,11 @@ export interface StackMemory extends Shared {
   /** The node that each sweep would run on, by the step's name. */
   readonly sweepers?: Readonly<Partial<Record<string, string>>>;
   readonly l2Interfaces?: readonly string[];
-  readonly ciliumValues?: unknown;
+  /** By `namespace/release`. */
+  readonly charts?: Readonly<Partial<Record<string, ChartInputs>>>;
+  /** By `objectId`, each with its label `gpuplane.io/applied`. */
+  readonly objects?: Readonly<Partial<Record<string, { kind: string; applied?: string; spec?: unknown }>>>;
+  readonly corefile?: string;
   /** The pods' specs, by their StatefulSet's name. */
   readonly workspacePods?: Readonly<Record<string, unknown>>;
 }
@@ -62,11 +71,9 @@ export function parseMemory(json: string): StackMemory {
   const find = (kind: string, name: string): Resource | undefined => ofKind(kind).find((each) => each.name === name);
   const table = <T>(rows: Resource[], row: (each: Resource) => [string | number | undefined, T]): Record<string, T> =>
     Object.fromEntries(rows.map(row).flatMap(([key, value]) => (key ? [[key, value]] : [])));
+  const releaseOf = (inputs: unknown): string => `${textAt(inputs, "namespace")}/${textAt(inputs, "name")}`;
   const ofReleases = (...path: string[]): Record<string, string | undefined> =>
-    table(ofKind("Release"), (each) => [
-      `${textAt(each.inputs, "namespace")}/${textAt(each.inputs, "name")}`,
-      textAt(each, ...path),
-    ]);
+    table(ofKind("Release"), (each) => [releaseOf(each.inputs), textAt(each, ...path)]);
   const steps = resources.filter(({ run }) => run);
   const interfaces = valueAt(ofKind("CiliumL2AnnouncementPolicy")[0], ["inputs", "spec", "interfaces"]);
   return {
@@ -90,7 +97,20 @@ export function parseMemory(json: string): StackMemory {
       steps.filter(({ name }) => name.endsWith("-sweep")),
       ({ name, run }) => [name, run?.node],
     ),
-    ciliumValues: valueAt(find("Release", RELEASES.cilium.name), ["inputs", "values"]),
+    charts: table(ofKind("Release"), ({ inputs }) => [
+      releaseOf(inputs),
+      { path: textAt(inputs, "chart") ?? "", values: valueAt(inputs, ["values"]) ?? {} },
+    ]),
+    objects: table(resources, ({ type, inputs }) => {
+      const kind = labelledKind(type);
+      const [namespace, name] = ["namespace", "name"].map((key) => textAt(inputs, "metadata", key));
+      const applied = textAt(inputs, "metadata", "labels", APPLIED_LABEL);
+      return [
+        kind && objectId(kind, { namespace, name }),
+        { kind: kind ?? "", applied, spec: valueAt(inputs, ["spec"]) },
+      ];
+    }),
+    corefile: textAt(ofKind("ConfigMapPatch")[0], "inputs", "data", "Corefile"),
     workspacePods: table(ofKind("StatefulSet"), ({ inputs }) => [
       textAt(inputs, "metadata", "name"),
       valueAt(inputs, ["spec", "template", "spec"]),

@@ -9,6 +9,8 @@ import { shellSource, withNeeds } from "../steps/step";
 import type { HostFacts } from "./facts";
 import { parseInstallation } from "./installation";
 import { machineScript, parseMachine } from "./machine";
+import { OBJECT_RESOURCES, SETTINGS_SECRET } from "./objects";
+import { POD_ROWS } from "./pods";
 
 const BUSY_SECONDS = 300;
 const SURVEY_SECONDS = BUSY_SECONDS + 180;
@@ -23,6 +25,9 @@ export function installationScript(describeCluster: boolean): string {
       CA_ISSUER,
       CA_NAMESPACE: CA_SECRET.namespace,
       CA_SECRET: CA_SECRET.name,
+      POD_ROWS,
+      OBJECT_RESOURCES: Object.values(OBJECT_RESOURCES),
+      SETTINGS_SECRET: SETTINGS_SECRET.name,
     }),
     shellSource(withNeeds("survey/cluster")),
     "survey </dev/null\n",

@@ -10,7 +10,7 @@ const TOOLS =
   `awk base64 bash cat chmod chown cmp cp curl cut env flock grep gzip head install ln mkdir mv readlink rm sed
   sha256sum sort stat tail timeout touch tr uname`.split(/\s+/);
 const PATH_FUNCTIONS = ["sysctl_path", "debian_ca_path", "rhel_ca_path", "debian_chrony_config", "rhel_chrony_config"];
-const LIBRARIES = ["lib/observe", "lib/record", "lib/files", "lib/services"];
+const LIBRARIES = ["lib/observe", "lib/record", "lib/trial", "lib/files", "lib/services"];
 const LAST_LINE = /^run_step .*\n$(?![^])/m;
 
 const base = fs.mkdtempSync(join(tmpdir(), "gpuplane-shell-"));

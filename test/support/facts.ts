@@ -2,9 +2,14 @@ import { chartsInUse, RELEASES } from "../../config/layers";
 import { HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../../config/placement";
 import type { Site, SiteNode } from "../../config/site";
 import { controlPlanes, isControlPlane } from "../../config/topology";
+import { containerdConfiguration } from "../../hosts/files/containerd";
+import { kubeletConfiguration } from "../../hosts/files/kubelet";
 import { nodeLabels, nodeTaints, taintText } from "../../hosts/node-labels";
 import { makePlan } from "../../hosts/plan";
+import { effectsOf, type Upgrade } from "../../hosts/plan/effects";
+import { summary } from "../../hosts/plan/summary";
 import { hostSteps } from "../../hosts/steps/host";
+import { scriptDigest } from "../../hosts/steps/step";
 import type { ClusterFacts, Facts, HostFacts, PodFacts, RecordedItem } from "../../hosts/survey/facts";
 import type { MachineFacts } from "../../hosts/survey/machine";
 import type { StackMemory } from "../../hosts/survey/state";
@@ -25,7 +30,7 @@ function corefileOf(site: Site) {
 }
 
 export function planOf(site: Site, facts: Facts, nonce = NOW, stagedImages?: string[]) {
-  return makePlan(site, facts, { corefile: corefileOf(site), stagedImages, nonce });
+  return makePlan(site, facts, { stagedImages, nonce });
 }
 
 function blankHost(site: Site, node: SiteNode): HostFacts {
@@ -63,6 +68,8 @@ function healthyCluster(site: Site): ClusterFacts {
       kubeletVersion: site.versions.kubernetes,
       labels: { ...nodeLabels(node), ...(node.gpu && { [plugin.key]: plugin.value }) },
       taints: nodeTaints(site, node).map(taintText),
+      ourLabels: Object.entries(nodeLabels(node)).map((label) => label.join("=")),
+      ourTaints: nodeTaints(site, node).map(taintText),
     })),
     etcd: controlPlanes(site).map(({ name, address }) => ({
       id: `id-${name}`,
@@ -77,6 +84,7 @@ function healthyCluster(site: Site): ClusterFacts {
     corefile: corefileOf(site)?.trim() ?? "",
     caSecret: { ours: true, root: "" },
     issuerSecret: "gpuplane-intermediate-ca",
+    appliedSettings: site.settings,
   };
 }
 
@@ -84,9 +92,9 @@ function healthyCluster(site: Site): ClusterFacts {
 export function built(site: Site): Facts {
   const first = planOf(site, bare(site), THEN);
   const hosts = first.hosts.map(({ node, runs }): HostFacts => {
-    const records = Object.values(hostSteps(site, node)).map(({ name, notes = {} }) => [
-      name,
-      { revision: runs[name as keyof typeof runs]!.revision, notes, items: [] },
+    const records = Object.values(hostSteps(site, node)).map((step) => [
+      step.name,
+      { revision: runs[step.name]!.revision, notes: { ...step.notes, script: scriptDigest(step) }, items: [] },
     ]);
     const kubeconfig = { revision: first.kubeconfig.revision, notes: {}, items: [] };
     return {
@@ -95,6 +103,11 @@ export function built(site: Site): Facts {
       membership: "member",
       traces: ["/etc/kubernetes/kubelet.conf"],
       clusterId: "our-ca",
+      settings: {
+        kubelet: kubeletConfiguration(site, node),
+        containerd: containerdConfiguration(site),
+        containerdInUse: containerdConfiguration(site),
+      },
       records: { ...Object.fromEntries(records), ...(node === first.adminNode && { kubeconfig }) },
       ...(isControlPlane(node) && {
         cluster: healthyCluster(site),
@@ -113,11 +126,19 @@ export function built(site: Site): Facts {
   const runs = [...hostRuns, ...Object.entries(first.layers.runs)];
   const stack = {
     hadCluster: true,
+    corefile: corefileOf(site),
     adminNode: first.adminNode.name,
     revisions: Object.fromEntries(runs.map(([name, run]) => [name, run.revision])),
     releases: chartsInUse(site).map((chart) => RELEASES[chart].name),
   };
   return { stack, hosts };
+}
+
+/** The summary's lines. */
+export function saidOf(site: Site, facts: Facts, upgrades: Upgrade[] = []) {
+  return summary(site, facts, planOf(site, facts), effectsOf(site, facts, upgrades))
+    .split("\n")
+    .flatMap((line) => (line.startsWith(" ") ? [line.trim()] : []));
 }
 
 export type Event = (facts: Facts) => Facts;

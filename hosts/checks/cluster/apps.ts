@@ -71,19 +71,6 @@ function checkChartVersions({ apps: { nfs, addons } }: Site, facts: Facts): Find
   );
 }
 
-function checkVolumes({ apps: { nfs } }: Site, facts: Facts): Finding[] {
-  const volumes = clusterOf(facts)?.volumesDeletedByName ?? [];
-  if (nfs?.reclaimPolicy !== "Retain" || volumes.length === 0) return [];
-  return [
-    refusal("cluster-volumes", [], {
-      found:
-        "storage.nfs.reclaimPolicy is Retain, but volumes in folders that go by their claim's name still have Delete.",
-      why: "A claim that is made again would get the very folder that the driver is deleting.",
-      remedy: `Run \`kubectl patch pv ${volumes.join(" ")} -p '{"spec":{"persistentVolumeReclaimPolicy":"Retain"}}'\`.`,
-    }),
-  ];
-}
-
 export function checkApps(site: Site, facts: Facts): Finding[] {
-  return [...checkWorkspaces(site, facts), ...checkChartVersions(site, facts), ...checkVolumes(site, facts)];
+  return [...checkWorkspaces(site, facts), ...checkChartVersions(site, facts)];
 }

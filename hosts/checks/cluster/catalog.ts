@@ -19,9 +19,10 @@ export const CLUSTER_CHECKS = {
   "cluster-certificates": "No certificate of a node has expired, or is about to.",
   "cluster-encryption": "Every control plane holds the same key for Secrets.",
   "cluster-drain":
-    "No node that will be drained runs a pod without a controller, or a GPU job, and no kubelet restarts with too little memory for its pods.",
+    "The run ends no GPU job, no pod without a controller and no workspace without leave, and leaves each pod its network and its room.",
   "cluster-gpu-pods": "No GPU pod runs while the device plugin changes, and none waits for a HAMi that goes.",
-  "cluster-volumes": "No NFS volume's deletion would take a folder that a new volume may be given.",
+  "chart-values": "Each chart renders with its values.",
+  "stray-objects": "The cluster holds nothing of gpuplane's that both the stack file and the state lack.",
   "cluster-ca": "The cluster's issuer chains to this stack's root, and a supplied CA is usable.",
   "operator-proxy": "No proxy in this machine's environment stands between Pulumi and the API.",
   "cluster-state": "The stack's own state can be read.",

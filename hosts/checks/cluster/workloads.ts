@@ -1,16 +1,19 @@
 import { namespaceOf, objectName } from "../../../config/apps/names";
-import { RELEASES } from "../../../config/layers";
+import { covers } from "../../../config/changes/permissions";
+import { LAYER_KEYS, layersOf, RELEASES } from "../../../config/layers";
 import { HAMI_SCHEDULER } from "../../../config/placement";
 import type { Site } from "../../../config/site";
 import { usesHami } from "../../../config/topology";
 import { groupBy } from "../../../lib/collections";
 import type { Finding } from "../../../lib/finding";
 import { nameList } from "../../../lib/lists";
+import { valueAt } from "../../../lib/merge";
 import { allocatable } from "../../files/kubelet";
+import { onPodNetwork } from "../../plan/effects/releases";
 import { memberCost } from "../../plan/hosts";
 import { mislabelledGpuNodes, pluginsOf } from "../../plan/layers";
 import { clusterOf, presentHosts } from "../../plan/members";
-import type { ClusterFacts, Facts, PodFacts } from "../../survey/facts";
+import type { ClusterFacts, Facts, HostFacts, PodFacts } from "../../survey/facts";
 import { refusal } from "./catalog";
 
 function nodesOf(pods: readonly PodFacts[]): string[] {
@@ -19,41 +22,6 @@ function nodesOf(pods: readonly PodFacts[]): string[] {
 
 function namesOf(pods: readonly PodFacts[]): string {
   return nameList(pods.map((pod) => pod.name));
-}
-
-function evictedPods(site: Site, facts: Facts, cluster: ClusterFacts): PodFacts[] {
-  const drained = new Set(
-    [
-      ...presentHosts(facts).flatMap((host) => (memberCost(site, facts, host)?.drain ? [host.node] : [])),
-      ...site.leavingNodes.filter((node) => node.state === "absent"),
-    ].map((node) => node.name),
-  );
-  return cluster.pods.filter((pod) => drained.has(pod.node) && !pod.staysOnNode);
-}
-
-function unownedPods(evicted: readonly PodFacts[]): Finding[] {
-  const pods = evicted.filter((pod) => !pod.hasController);
-  if (pods.length === 0) return [];
-  return [
-    refusal("cluster-drain", nodesOf(pods), {
-      found: `this run drains nodes that hold pods without a controller: ${namesOf(pods)}`,
-      why: "Nothing would start them again.",
-      remedy: "Let them finish or delete them, then run again.",
-    }),
-  ];
-}
-
-function gpuJobs(site: Site, evicted: readonly PodFacts[]): Finding[] {
-  const pods = evicted.filter((pod) => pod.usesGpu);
-  if (pods.length === 0 || site.cluster.drainGpuJobs) return [];
-  return [
-    refusal("cluster-drain", nodesOf(pods), {
-      found: `this run drains nodes on which pods hold GPUs: ${namesOf(pods)}`,
-      why: "A job would lose all its work since its last checkpoint.",
-      remedy:
-        "Let them finish, or set cluster.drainGpuJobs to true. To upgrade the rest of the cluster meanwhile, give those nodes `hold: true`.",
-    }),
-  ];
 }
 
 function nodesLosingTheirPlugin(site: Site, facts: Facts, cluster: ClusterFacts): string[] {
@@ -74,13 +42,15 @@ function lastingPods({ apps }: Site, { pods }: ClusterFacts): PodFacts[] {
 
 function gpuPods(site: Site, facts: Facts, cluster: ClusterFacts): Finding[] {
   const losing = new Set(nodesLosingTheirPlugin(site, facts, cluster));
-  const pods = lastingPods(site, cluster).filter((pod) => pod.usesGpu && losing.has(pod.node));
-  if (pods.length === 0 || site.gpu.switchWithRunningPods) return [];
+  const pods = lastingPods(site, cluster).filter(
+    (pod) => pod.usesGpu && losing.has(pod.node) && !covers(site.gpu.switchWithRunningPods, pod.node),
+  );
+  if (pods.length === 0) return [];
   return [
     refusal("cluster-gpu-pods", nodesOf(pods), {
       found: `this run stops the device plugin that gave these pods their GPUs: ${namesOf(pods)}`,
       why: "The next plugin would not know that those GPUs are taken, and the pods may not survive a restart.",
-      remedy: "End the pods first, give their workspace `replicas: 0`, or set gpu.switchWithRunningPods to true.",
+      remedy: `End the pods first, give their workspace \`replicas: 0\`, or for this one run set gpu.switchWithRunningPods to [${nameList(nodesOf(pods))}].`,
     }),
   ];
 }
@@ -97,33 +67,59 @@ function queuedForHami(site: Site, facts: Facts, cluster: ClusterFacts): Finding
   ];
 }
 
+function losingTheirNetwork(site: Site, facts: Facts, cluster: ClusterFacts): Finding[] {
+  const goes = !site.cilium.enabled && facts.stack?.releases.includes(RELEASES.cilium.name);
+  const pods = goes && !site.cilium.removeWithRunningPods ? onPodNetwork(cluster) : [];
+  if (pods.length === 0) return [];
+  const on = layersOf(site);
+  const layers = LAYER_KEYS.filter(
+    (key) => !on[key] && (key === "cilium" || valueAt(cluster.appliedSettings, [key, "enabled"])),
+  );
+  return [
+    refusal("cluster-drain", [], {
+      found: `this run removes the layers ${layers.join(", ")}, and these pods use Cilium's network: ${namesOf(pods)}`,
+      why: "No pod could reach another or a Service, and no new one would start.",
+      remedy:
+        "Put cilium.enabled back. If another network is to follow, set cilium.removeWithRunningPods for this one run.",
+    }),
+  ];
+}
+
+/** What the pods on a node take, and what its kubelet will offer. */
+function bookings(
+  site: Site,
+  { node, machine }: HostFacts,
+  pods: readonly PodFacts[],
+): [what: string, taken: number, offered: number][] {
+  const sum = (field: "memoryBytes" | "cpus"): number => pods.reduce((all, pod) => all + (pod[field] ?? 0), 0);
+  return [
+    ["GiB of memory", sum("memoryBytes") / 2 ** 30, allocatable(site, node, "memory", machine.memoryBytes) / 2 ** 30],
+    ["CPUs", sum("cpus"), allocatable(site, node, "cpu", machine.cpus)],
+    ["places", pods.length, Number(site.cluster.kubelet.maxPods) || 110],
+  ];
+}
+
 function overbookedNodes(site: Site, facts: Facts, cluster: ClusterFacts): Finding[] {
   const byNode = groupBy(cluster.pods, (pod) => pod.node);
   return presentHosts(facts).flatMap((host) => {
-    const { node, machine } = host;
-    const requested = (byNode.get(node.name) ?? []).reduce((sum, pod) => sum + (pod.memoryBytes ?? 0), 0);
-    const offered = allocatable(site, node, "memory", machine.memoryBytes);
-    if (requested === 0 || requested <= offered) return [];
     const cost = memberCost(site, facts, host);
     if (!cost?.restarts.includes("kubelet") || cost.drain) return [];
-    const [needed, left] = [requested, offered].map((bytes) => (bytes / 2 ** 30).toFixed(1));
-    return [
-      refusal("cluster-drain", [node.name], {
-        found: `this run restarts kubelet with ${left} GiB of memory for pods, and those on the node request ${needed} GiB`,
-        why: "kubelet would end those that no longer fit.",
-        remedy: "Let some finish, or lower systemReserved, kubeReserved or evictionHard in cluster.kubelet.",
-      }),
-    ];
+    const round = (amount: number): number => Math.round(amount * 10) / 10;
+    return bookings(site, host, byNode.get(host.node.name) ?? [])
+      .filter(([, taken, offered]) => taken > 0 && taken > offered)
+      .map(([what, taken, offered]) =>
+        refusal("cluster-drain", [host.node.name], {
+          found: `this run restarts kubelet with ${round(offered)} ${what} for pods, and those on the node take ${round(taken)}`,
+          why: "kubelet would end those that no longer fit.",
+          remedy:
+            "Let some finish, or change maxPods, systemReserved, kubeReserved or evictionHard in cluster.kubelet.",
+        }),
+      );
   });
 }
 
 export function checkWorkloads(site: Site, facts: Facts): Finding[] {
   const cluster = clusterOf(facts);
   if (!cluster) return [];
-  const evicted = evictedPods(site, facts, cluster);
-  return [
-    ...unownedPods(evicted),
-    ...gpuJobs(site, evicted),
-    ...[gpuPods, queuedForHami, overbookedNodes].flatMap((check) => check(site, facts, cluster)),
-  ];
+  return [gpuPods, queuedForHami, losingTheirNetwork, overbookedNodes].flatMap((check) => check(site, facts, cluster));
 }

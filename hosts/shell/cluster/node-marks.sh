@@ -47,9 +47,21 @@ mark_node() {
   fi
 }
 
+# A removal that failed has been withdrawn.
+lift_our_cordons() {
+  local leaving node
+  leaving=$(kube get nodes --output 'jsonpath={.items[?(@.metadata.annotations.gpuplane\.io/leaving)].metadata.name}')
+  for node in $leaving; do
+    [[ " ${NODES[*]} " == *" $node "* ]] || continue
+    kube uncordon "$node"
+    kube annotate node "$node" gpuplane.io/leaving-
+  done
+}
+
 main() {
   local node
   group_by_node
   wait_for 120 "every Node to register" read_labels_and_taints
   for node in "${NODES[@]}"; do mark_node "$node"; done
+  lift_our_cordons
 }

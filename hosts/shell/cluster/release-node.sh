@@ -1,17 +1,17 @@
 # shellcheck shell=bash
 # On a control plane: empties a node that is marked absent, and takes it or a lost one out of etcd.
-# needs: lib/api lib/etcd lib/grant recovery/snapshot
+# needs: lib/api lib/etcd lib/evictions lib/grant recovery/snapshot
 
 drain_node() {
-  local pods
+  local cordoned
+  cordoned=$(kube get node "$NODE_NAME" --output 'jsonpath={.spec.unschedulable}')
+  # Marked as ours, so that it is lifted should the node stay after all.
+  [[ $cordoned == true ]] || kube annotate node "$NODE_NAME" --overwrite gpuplane.io/leaving=cordoned
   kube cordon "$NODE_NAME"
-  pods=$(kube get pods --all-namespaces --field-selector "spec.nodeName=$NODE_NAME,status.phase!=Succeeded,status.phase!=Failed" --output \
-    'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name}|{.metadata.ownerReferences[0].kind}|{.spec.containers[*].resources.limits}{.spec.initContainers[*].resources.limits}{"\n"}{end}' |
-    GPU_LIMIT=$GPU_LIMIT awk -F '|' '$2 != "DaemonSet" && $3 ~ ENVIRON["GPU_LIMIT"] { printf " %s", $1 }')
-  [[ -z $pods ]] || $DRAIN_GPU_JOBS || fail "These pods hold GPUs on $NODE_NAME, which stays cordoned:$pods. Let them finish, or set cluster.drainGpuJobs."
+  refuse_pods_that_must_stay kube
   say "draining $NODE_NAME"
-  KUBE_TIMEOUT=0 kube drain "$NODE_NAME" --ignore-daemonsets --delete-emptydir-data --skip-wait-for-delete-timeout 120 --timeout "${DRAIN_SECONDS}s" ||
-    fail "$NODE_NAME could not be drained within $DRAIN_SECONDS s. It stays a member, and cordoned."
+  KUBE_TIMEOUT=0 kube drain "$NODE_NAME" --force --ignore-daemonsets --delete-emptydir-data --skip-wait-for-delete-timeout 120 --timeout "${DRAIN_SECONDS}s" ||
+    fail "$NODE_NAME could not be drained within $DRAIN_SECONDS s. It stays a member, cordoned until it leaves or is present again."
 }
 
 main() {

@@ -2,7 +2,7 @@
 # Keeps a member's control plane as the stack file has it: its version, its arguments and its certificates.
 # On a host that has yet to join, it only writes the files.
 # needs: lib/observe lib/api lib/encryption lib/etcd lib/files lib/programs lib/record lib/services lib/membership
-# needs: lib/static-pods lib/vip recovery/certificates lib/root-kubeconfig
+# needs: lib/grant recovery/snapshot lib/static-pods lib/vip recovery/certificates lib/root-kubeconfig
 
 KUBEADM_CONFIG=/etc/gpuplane/kubeadm-init.yaml
 SERVING=/etc/kubernetes/pki/apiserver
@@ -106,6 +106,30 @@ restart_component() {
   done
   undo_with
   rm -rf "$LAST_GOOD"
+  if [[ $name == kube-apiserver ]]; then record_note certificateNames; fi
+}
+
+# settle_noted ACTION NOTE COMMAND...: a later part may fail, and the edit then be undone. The next run must see this part.
+settle_noted() {
+  is_owed "$1" || return 0
+  "${@:3}"
+  record_note "$2"
+  settle "$1" true
+}
+
+# `pulumi up --target` leaves out the step that saves etcd.
+save_etcd_once() {
+  local STEP=etcd-snapshot REVISION=snapshot-${REVISION##*-}
+  api_ready && used_grants || return 0
+  [[ $(<"$WORK/grants") != *"\"$REVISION\""* ]] || return 0
+  take_snapshot before-change
+  use_grant || true
+}
+
+kubelet_reports() {
+  local ready
+  ready=$(kube get node "$NODE_NAME" --ignore-not-found --output 'jsonpath={.status.conditions[?(@.type=="Ready")].status}') &&
+    { [[ $ready != Unknown ]] || ! kubelet_healthy; }
 }
 
 converge() {
@@ -116,13 +140,16 @@ converge() {
   explain_with explain_static_pods etcd kube-apiserver
   if [[ -d $LAST_GOOD ]]; then put_last_good_back; fi
   require_encryption_file
+  if compgen -G "$STATE_DIR/owed/$STEP.re*" >/dev/null || is_owed upgrade; then save_etcd_once; fi
   if is_owed upgrade || is_owed restart-kube-apiserver || is_owed renew-certificates; then hand_over_the_address; fi
   settle upgrade upgrade
-  for name in "${COMPONENTS[@]}"; do settle "restart-$name" restart_component "$name"; done
+  for name in "${COMPONENTS[@]}"; do settle_noted "restart-$name" "restart.$name" restart_component "$name"; done
   # Only now, since the nodes that join later start from it.
-  settle upload-configuration wait_for 120 "the cluster to take its new configuration" kubeadm init phase upload-config all --config "$KUBEADM_CONFIG"
+  settle_noted upload-configuration clusterConfiguration wait_for 120 "the cluster to take its new configuration" kubeadm init phase upload-config all --config "$KUBEADM_CONFIG"
   settle renew-certificates renew_certificates
   await_control_plane
+  # Its kubelet may be backing off from the API server that was down. One that is broken is a later step's to mend.
+  wait_for 180 "the kubelet of $NODE_NAME to report" kubelet_reports
 }
 
 main() {

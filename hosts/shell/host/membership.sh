@@ -11,12 +11,11 @@ kube_vip_stopped() {
 }
 
 # Before a new manifest, so that the container which then runs is sure to be the new one.
+# The old manifest stays aside, and is put back unless the new one works.
 stop_kube_vip() {
   undo_with resume_kube_vip
   mv -fT "$KUBE_VIP_MANIFEST" "$KUBE_VIP_PAUSED"
   wait_for 120 "the old kube-vip to stop" kube_vip_stopped
-  rm "$KUBE_VIP_PAUSED"
-  undo_with
 }
 
 put_kube_vip() {
@@ -133,6 +132,8 @@ await_kube_vip() {
   wait_for 300 "kube-vip to run" kube_vip_runs
   # The address of a kube-vip that was just replaced may still answer, and vanish a moment later.
   wait_for 60 "a kube-vip to hold the lease" lease_renewed_since "$(lease_field renewTime)"
+  # One that exits on its settings runs for a moment too.
+  wait_for 60 "kube-vip to stay up" kube_vip_runs
 }
 
 settle_control_plane() {
@@ -142,6 +143,8 @@ settle_control_plane() {
   wait_for 60 "this node's etcd to be healthy" etcd_healthy_at 127.0.0.1
   settle restart-kube-vip await_kube_vip
   wait_for 60 "the API to answer at $API_ADDRESS" vip_ready
+  undo_with
+  rm -f "$KUBE_VIP_PAUSED"
 }
 
 main() {

@@ -26,6 +26,8 @@ has_rdma_device() {
   return 1
 }
 
+time_sync_was_set_up() { [[ -f $(record_path) ]]; }
+
 main() {
   begin_record
   claim_resolv_conf
@@ -33,12 +35,16 @@ main() {
   settle copy-resolv-conf copy_resolv_conf
   set_hostname
   if [[ -n $MIRROR_CA ]]; then put_text "$(family ca_path)" "$MIRROR_CA" refresh-trust; fi
+  restore_sysctls "${SYSCTLS[@]}"
   raise_limits "${LIMITS[@]}"
+  begin_trial time_sync_was_set_up restart_time_sync restart-time-sync
   configure_time "${NTP_SERVERS[@]}"
   drop_untracked
   settle refresh-trust family refresh_trust
   settle reload-network-manager reload_network_manager
   settle restart-time-sync restart_time_sync
+  synchronise_time "${NTP_SERVERS[@]}"
+  end_trial
 
   turn_swap_off
   if [[ $FIREWALL == disable ]]; then disable_firewall; fi
@@ -54,6 +60,5 @@ main() {
   disable_sysctl_overrides
   set_sysctls "${SYSCTLS[@]}"
   if $HAS_GPU; then keep_gpus_initialised; fi
-  synchronise_time "${NTP_SERVERS[@]}"
   write_record
 }

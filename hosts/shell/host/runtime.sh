@@ -6,7 +6,6 @@ CONFIG=/etc/containerd/config.toml
 CONTAINERD_PROGRAMS=(containerd containerd-shim-runc-v2 ctr)
 CNI_PROGRAMS=/opt/cni/bin
 CNI_CONFIGS=/etc/cni/net.d
-PREVIOUS=/usr/local/.gpuplane-previous
 
 stage_programs() {
   is_current drain.containerd "${CONTAINERD_PROGRAMS[@]/#//usr/local/bin/}" || stage_containerd "${NOTES[drain.containerd]}"
@@ -15,23 +14,10 @@ stage_programs() {
   if note_changed cniPlugins || [[ ! -e $CNI_PROGRAMS/loopback ]]; then stage_cni "${NOTES[cniPlugins]}"; fi
 }
 
-# Links, since every file is replaced by rename.
-keep_previous() {
-  rm -rf "$PREVIOUS"
-  install -d -m 0700 "$PREVIOUS"
-  ln "${CONTAINERD_PROGRAMS[@]/#//usr/local/bin/}" "$PREVIOUS/"
-  cp "$CONFIG" "$PREVIOUS/"
-  if [[ -f $NVIDIA_DROP_IN ]]; then cp "$NVIDIA_DROP_IN" "$PREVIOUS/nvidia.toml"; fi
-}
-
-put_previous_back() {
-  local program
-  for program in "${CONTAINERD_PROGRAMS[@]}"; do replace_file "$PREVIOUS/$program" "/usr/local/bin/$program" 0755; done
-  replace_file "$PREVIOUS/config.toml" "$CONFIG" 0644
-  replace_file "$PREVIOUS/config.toml" "$STATE_DIR/containerd-config.toml" 0600
-  if [[ -f $PREVIOUS/nvidia.toml ]]; then replace_file "$PREVIOUS/nvidia.toml" "$NVIDIA_DROP_IN" 0644; fi
-  rm -rf "$PREVIOUS"
-  restart_unit containerd && echo "The containerd and the configuration that ran before are back."
+revive_containerd() {
+  local unit=/etc/systemd/system/containerd.service
+  if is_on_trial "$unit"; then reload_units; fi
+  if is_on_trial "$unit" || is_on_trial "$CONFIG" || is_on_trial /usr/local/bin/containerd; then restart_unit containerd; fi
 }
 
 # Cilium's containers write here as a root without the right to override permissions.
@@ -70,6 +56,7 @@ owe_for_new_settings() {
   # The drop-in is a copy of the old table, and wins over the new one. The toolkit copies the table again when it starts.
   [[ -f $NVIDIA_DROP_IN && $(runtime_table "$old") != "$(runtime_table "$new")" ]] || return 0
   owe restart-nvidia-toolkit
+  keep_previous "$NVIDIA_DROP_IN"
   rm "$NVIDIA_DROP_IN"
 }
 
@@ -116,11 +103,10 @@ main() {
   keep_held_versions
   stage_programs
   check_containerd_config "${NOTES[drain.containerd]}"
-  drain_if_versions_change
-  if runs_as_recorded; then
-    keep_previous
-    undo_with put_previous_back
-  fi
+  drain_if_due
+  # The plugins' files are not tracked, so only the note says that they may have changed.
+  if note_changed cniPlugins; then record_note cniPlugins unknown; fi
+  begin_trial runs_as_recorded revive_containerd reload-systemd restart-containerd restart-nvidia-toolkit
   install_programs
   install_config
   put_group always
@@ -133,8 +119,6 @@ main() {
   start_unit containerd
   wait_for 60 "containerd to serve the CRI" crictl version
   explain_with
-  undo_with
-  rm -rf "$PREVIOUS"
   keep_running gpuplane-multus-token.timer
   use_mirror
   drop_untracked
@@ -142,6 +126,7 @@ main() {
     explain_with journal_of kubelet
     wait_for 120 "kubelet to be healthy" kubelet_healthy
   fi
+  end_trial
   settle restart-nvidia-toolkit restart_nvidia_toolkit
   settle uncordon end_drain
   write_record

@@ -5,6 +5,14 @@
 # changes STEP NOTE
 changes() { [[ $2 != drain.* ]] || ! $HOLD && STEP=$1 note_changed "$2"; }
 
+# The images may be only on a mirror that this same run moves to. These files are the runtime step's, and restart nothing.
+take_the_mirror() {
+  # shellcheck disable=SC2034 # the record goes by it
+  local STEP=runtime
+  begin_record
+  use_mirror
+}
+
 main() {
   local image kubeadm=kubeadm version=${NOTES[tools]}
   intent_is stage || return 0
@@ -24,7 +32,7 @@ main() {
   fi
 
   start_unit containerd
-  if [[ $IMAGE_LAYOUT && -f $IMAGE_LAYOUT/index.json ]]; then import_layout; fi
+  take_the_mirror
   for image in "$PAUSE_IMAGE" "${IMAGES[@]}"; do pull_image "$image"; done
   if [[ $ROLE == control-plane ]]; then pull_control_plane_images "$kubeadm" "$version"; fi
 }

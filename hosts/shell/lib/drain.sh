@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # A node drains itself with its kubelet's credentials, so no administrator's key reaches a worker.
-# needs: lib/observe lib/record lib/services
+# needs: lib/observe lib/evictions lib/record lib/services
 
 # What worked before the drain, and so must work again before the next node's turn; and whether the node was cordoned.
 BEFORE_DRAIN=$STATE_DIR/before-drain
@@ -11,24 +11,7 @@ as_kubelet() { kubectl --kubeconfig /etc/kubernetes/kubelet.conf --cache-dir "$R
 
 own_node() { as_kubelet get node "$NODE_NAME" --output "jsonpath=$1"; }
 
-# Writes lines of: uid|namespace|name|owner's kind|ready|limits
-list_pods() {
-  as_kubelet get pods --all-namespaces --field-selector "spec.nodeName=$NODE_NAME,status.phase!=Succeeded,status.phase!=Failed" --output \
-    'jsonpath={range .items[*]}{.metadata.uid}|{.metadata.namespace}|{.metadata.name}|{.metadata.ownerReferences[0].kind}|{.status.conditions[?(@.type=="Ready")].status}|{.spec.containers[*].resources.limits}{.spec.initContainers[*].resources.limits}{"\n"}{end}' >"$1"
-}
-
-evictable() { awk -F '|' '$4 != "DaemonSet" && $4 != "Node"' "$1"; }
-
-# The plan has refused these already, but one may have started since.
-refuse_pods_that_must_stay() {
-  local pods
-  wait_for 60 "the API to list the node's pods" list_pods "$WORK/pods"
-  pods=$(awk -F '|' '$4 == "" { printf " %s/%s", $2, $3 }' "$WORK/pods")
-  [[ -z $pods ]] || fail "No controller would bring these pods back after a drain:$pods. End them, then run again."
-  pods=$(evictable "$WORK/pods" | GPU_LIMIT=$GPU_LIMIT awk -F '|' '$6 ~ ENVIRON["GPU_LIMIT"] { printf " %s/%s", $2, $3 }')
-  [[ -z $pods ]] || $DRAIN_GPU_JOBS ||
-    fail "These pods hold GPUs on $NODE_NAME:$pods. Let them finish, give the node hold: true, or set cluster.drainGpuJobs."
-}
+list_pods() { pods_on_node as_kubelet "$1"; }
 
 # Only the pods of the first listing count: one that tolerates everything may be put back on a cordoned node.
 evict_remaining() {
@@ -64,17 +47,18 @@ drain() {
   # An evicted pod ends only while these two run.
   start_unit containerd
   start_unit kubelet
-  refuse_pods_that_must_stay
+  refuse_pods_that_must_stay as_kubelet
   wait_for 60 "the node to be cordoned" cordon
   say "draining $NODE_NAME"
-  refuse_pods_that_must_stay
+  refuse_pods_that_must_stay as_kubelet
   wait_for "$DRAIN_SECONDS" "the pods to leave $NODE_NAME, which stays cordoned until a run succeeds" evict_remaining
 }
 
 version_changes() { [[ -n $(recorded note "$1") ]] && note_changed "$1"; }
 
 # The notes whose names start with "drain." hold the versions that may change only on an empty node.
-drain_if_versions_change() {
+# The plan asks for it too where a setting needs that; but no pod can leave a kubelet which that setting has stopped.
+drain_if_due() {
   local key
   has_joined || return 0
   for key in "${!NOTES[@]}"; do
@@ -83,6 +67,7 @@ drain_if_versions_change() {
       return 0
     fi
   done
+  if is_granted drain && kubelet_healthy; then drain; fi
 }
 
 keep_held_versions() {

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Files and marked blocks, written only when they differ and always by rename.
-# needs: lib/observe lib/record
+# needs: lib/observe lib/record lib/trial
 
 declare -A FILE_CONTENT=() FILE_ACTION=()
 DECLARED=()
@@ -19,6 +19,7 @@ replace_file() {
   local temporary=${2%/*}/.${2##*/}.gpuplane
   mkdir -p "${2%/*}"
   rm -f "$temporary"
+  keep_previous "$2"
   # A program comes from a stage that is about to go, so it need not be written twice. mv refuses two links to one file.
   { [[ -x $1 && ! -L $1 && ! $1 -ef $2 ]] && ln "$1" "$temporary" 2>/dev/null; } || (umask 077 && cat "$1" >"$temporary")
   chmod "$3" "$temporary"
@@ -99,10 +100,10 @@ another_step_tracks() {
   return 1
 }
 
-# Removes the files and blocks of the last run that this one no longer wants.
+# Removes the files and blocks of the last run, and of unfinished ones since, that this one no longer wants.
 drop_untracked() {
   local type kind key action
-  [[ -f $(record_path) ]] || return 0
+  { cat "$(record_path)" "$(journal_path)" 2>/dev/null || true; } >"$WORK/earlier"
   while IFS=$'\t' read -r type kind key _ action; do
     if [[ $type != item || ! -f $key ]] || is_tracked "$kind" "$key"; then continue; fi
     if another_step_tracks "$kind" "$key"; then continue; fi
@@ -110,9 +111,10 @@ drop_untracked() {
       file)
         say "removing $key"
         owe "$action"
+        keep_previous "$key"
         rm "$key"
         ;;
       block) rewrite "$key" "$action" with_block "" ;;
     esac
-  done <"$(record_path)"
+  done <"$WORK/earlier"
 }

@@ -81,6 +81,7 @@ import_images() {
 # Only a pull through the CRI proves that kubelet's pulls will reach the mirror. The style that last worked goes first.
 use_mirror() {
   local style styles=("${STYLES[@]}")
+  put_group mirror
   if [[ $IMAGE_LAYOUT ]]; then import_images; fi
   if [[ -f $STYLE_FILE && $(<"$STYLE_FILE") == "${STYLES[1]:-}" ]]; then styles=("${STYLES[1]:-${STYLES[0]}}" "${STYLES[0]}"); fi
   for style in "${styles[@]}"; do

@@ -5,6 +5,9 @@
 RECORD_FORMAT=1
 TRACKED=()
 
+# There from a step's start to its end, with all that it has tracked so far.
+journal_path() { echo "$STATE_DIR/unfinished/$STEP"; }
+
 record_path() { echo "$STATE_DIR/records/$STEP"; }
 
 # recorded note KEY, or recorded item KIND KEY
@@ -28,7 +31,10 @@ is_granted() { intent_is "$1" && [[ $REVISION != "$(recorded revision)" ]]; }
 as_recorded() { [[ $(observe "$1" "$2") == "$(recorded item "$1" "$2")" ]]; }
 
 # track KIND KEY [ACTION]: ACTION is what a change to it makes necessary.
-track() { TRACKED+=("$1"$'\t'"$2"$'\t'"${3:--}"); }
+track() {
+  TRACKED+=("$1"$'\t'"$2"$'\t'"${3:--}")
+  if [[ -f $(journal_path) ]]; then printf 'item\t%s\t%s\t-\t%s\n' "$1" "$2" "${3:--}" >>"$(journal_path)"; fi
+}
 
 is_tracked() {
   local item
@@ -54,7 +60,20 @@ settle() {
   rm "$STATE_DIR/owed/$STEP.$1"
 }
 
-begin_record() { install -d -m 0700 "$STATE_DIR" "$STATE_DIR/records"; }
+begin_record() {
+  install -d -m 0700 "$STATE_DIR" "$STATE_DIR/records" "$STATE_DIR/unfinished"
+  touch "$(journal_path)"
+}
+
+# record_note KEY [VALUE]: for a part of the step that is done, whatever becomes of the rest.
+record_note() {
+  [[ -f $(record_path) ]] || return 0
+  {
+    awk -F '\t' -v key="$1" '$1 != "end" && !($1 == "note" && $2 == key)' "$(record_path)"
+    printf 'note\t%s\t%s\nend\n' "$1" "${2:-${NOTES[$1]}}"
+  } >"$WORK/record"
+  replace_file "$WORK/record" "$(record_path)" 0600
+}
 
 write_record() {
   local item kind key action value
@@ -70,4 +89,5 @@ write_record() {
     echo end
   } >"$WORK/record"
   replace_file "$WORK/record" "$(record_path)" 0600
+  rm -f "$(journal_path)"
 }

@@ -26,11 +26,11 @@ reset_host() {
   rm -rf /sys/fs/bpf/cilium /sys/fs/bpf/tc/globals/cilium_* /etc/sysctl.d/99-zzz-override_cilium.conf
   rm -rf /var/lib/etcd/member /etc/cni/net.d/* /var/lib/cni /etc/containerd/conf.d/99-nvidia.toml /usr/local/vgpu
   if root_kubeconfig_is_ours; then rm "$ROOT_KUBECONFIG"; fi
-  rm -rf "$STATE_DIR"/records/{membership,kubeconfig} "$STATE_DIR"/owed/*.{uncordon,restart-static-pods} "$STATE_DIR"/{before-drain,last-good,restore} "$ATTEMPT"
+  rm -rf "$STATE_DIR"/{records,unfinished}/{membership,kubeconfig} "$STATE_DIR"/owed/*.{uncordon,restart-static-pods} "$STATE_DIR"/{before-drain,last-good,restore} "$ATTEMPT"
 }
 
 # Lines of: kind key
-recorded_items() { cat /dev/null "$STATE_DIR"/records/* | awk -F '\t' '$1 == "item" { print $2, $3 }'; }
+recorded_items() { cat /dev/null "$STATE_DIR"/{records,unfinished}/* | awk -F '\t' '$1 == "item" { print $2, $3 }'; }
 
 stop_our_units() {
   local unit
@@ -78,6 +78,7 @@ clean_host() {
   rm -rf /etc/gpuplane /usr/local/.gpuplane-*
   if [[ -d /etc/containerd ]]; then find /etc/containerd -depth -type d -empty -delete; fi
   reload_units
+  rm -rf "$STATE_DIR"/set-aside/*-certificates
   if [[ -d $STATE_DIR/backups ]]; then
     aside=$STATE_DIR/set-aside/$(date +%Y%m%dT%H%M%S)-backups
     mkdir -p "${aside%/*}"

@@ -16,6 +16,30 @@ set_sysctl() {
   printf '%s\n' "$2" >"$(sysctl_path "$1")" || fail "The kernel refuses $2 for $1."
 }
 
+# A file for each name that we set, with the value that it had before.
+SYSCTL_ORIGINALS=$STATE_DIR/sysctls
+
+original_of() { echo "$SYSCTL_ORIGINALS/${1//\//%}"; }
+
+# restore_sysctls NAME=VALUE...: those that are no longer among them get their old value back.
+restore_sysctls() {
+  local file name wanted=" ${*#-}"
+  for file in "$SYSCTL_ORIGINALS"/*; do
+    name=${file##*/}
+    name=${name//%//}
+    [[ $wanted != *" $name="* ]] || continue
+    if [[ -e $(sysctl_path "$name") ]]; then set_sysctl "$name" "$(<"$file")"; fi
+    rm "$file"
+  done
+}
+
+keep_original() {
+  [[ ! -e $(original_of "$1") && -e $(sysctl_path "$1") ]] || return 0
+  mkdir -p "$SYSCTL_ORIGINALS"
+  observe sysctl "$1" >"$WORK/original"
+  replace_file "$WORK/original" "$(original_of "$1")" 0600
+}
+
 # Each argument is NAME=VALUE. As in sysctl.d, a leading dash marks one that a kernel may lack.
 set_sysctls() {
   local setting name
@@ -23,6 +47,7 @@ set_sysctls() {
     name=${setting%%=*}
     if [[ $name == -* && ! -e $(sysctl_path "${name#-}") ]]; then continue; fi
     track sysctl "${name#-}"
+    keep_original "${name#-}"
     set_sysctl "${name#-}" "${setting#*=}"
   done
 }

@@ -31,9 +31,34 @@ survey_layers() {
   ask issued get secrets --all-namespaces --field-selector type=kubernetes.io/tls --output \
     'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name}|{.metadata.annotations.cert-manager\.io/issuer-name}|{.data.ca\.crt}{"\n"}{end}'
   ask volumes get persistentvolumes --output \
-    'jsonpath={range .items[*]}{.metadata.name}|{.spec.persistentVolumeReclaimPolicy}|{.spec.csi.driver}|{.spec.claimRef.namespace}/{.spec.claimRef.name}|{.spec.csi.volumeHandle}{"\n"}{end}'
+    'jsonpath={range .items[*]}{.spec.csi.driver}|{.spec.claimRef.namespace}/{.spec.claimRef.name}{"\n"}{end}'
   ask nvidiaPlugin get daemonsets --all-namespaces --field-selector "metadata.name=$NVIDIA_PLUGIN_DAEMONSET" --output name
   survey_chart_versions
+}
+
+# served CRDS RESOURCE...: those that are built in or have their CRD, with commas between them.
+served() {
+  local resource found=""
+  for resource in "${@:2}"; do
+    if [[ $resource != *.* || $'\n'$1 == *$'\n'"$resource "* ]]; then found+=,$resource; fi
+  done
+  echo "${found#,}"
+}
+
+# survey_objects CRDS. A table holds no object's content, so it stays small.
+survey_objects() {
+  local kinds named='jsonpath={range .items[*]}{.metadata.namespace}|{.metadata.name}|'
+  ask objects get "$(served "$1" "${OBJECT_RESOURCES[@]}")" --all-namespaces --no-headers --show-kind --show-labels
+  ask workloads get deployments,daemonsets,statefulsets --all-namespaces --output \
+    'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name} {.metadata.annotations.meta\.helm\.sh/release-namespace}/{.metadata.annotations.meta\.helm\.sh/release-name}{"\n"}{end}'
+  ask settings --namespace kube-system get secret "$SETTINGS_SECRET" --ignore-not-found --output 'jsonpath={.data.settings}'
+  kinds=$(served "$1" {httproutes,grpcroutes,listenersets}.gateway.networking.k8s.io)
+  [[ -z $kinds ]] || ask routes get "$kinds" --all-namespaces --output \
+    "$named"'{.spec.parentRefs[*].name}{.spec.parentRef.name}|{.spec.hostnames[*]}{.spec.listeners[*].hostname}{"\n"}{end}'
+  kinds=$(served "$1" certificates.cert-manager.io)
+  [[ -z $kinds ]] || ask certificates get "$kinds" --all-namespaces --output "$named"'{.spec.issuerRef.name}|{.spec.dnsNames[*]}{"\n"}{end}'
+  # It fails for an aggregated API that is down, and lists the rest.
+  kube api-resources --no-headers 2>/dev/null | awk '{ print $(NF - 2), $NF }' | facts api
 }
 
 api_comes_up() {
@@ -44,7 +69,7 @@ api_comes_up() {
   done
 }
 
-# No Secret's key is read, only labels and certificates.
+# No key is read from a Secret: only labels, certificates and the last run's settings.
 describe_cluster() {
   # The API has just said that it is ready, so a slow answer is worth the wait.
   # shellcheck disable=SC2034 # kube reads it
@@ -56,12 +81,12 @@ describe_cluster() {
   ask coredns --namespace kube-system get configmap coredns --ignore-not-found --output 'jsonpath={.data.Corefile}'
   ask helm get secrets --all-namespaces --selector owner=helm --output \
     'jsonpath={range .items[*]}{.metadata.namespace} {.metadata.labels.name} {.metadata.labels.version} {.metadata.labels.status}{"\n"}{end}'
-  ask pods get pods --all-namespaces --field-selector status.phase!=Succeeded,status.phase!=Failed --output \
-    'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name}|{.spec.nodeName}|{.metadata.ownerReferences[0].kind}|{.spec.containers[*].resources.limits}{.spec.initContainers[*].resources.limits}|{.spec.schedulerName}|{.spec.containers[*].resources.requests.memory}{"\n"}{end}'
+  ask pods get pods --all-namespaces --field-selector status.phase!=Succeeded,status.phase!=Failed --output "$POD_ROWS"
   ask caSecret --namespace "$CA_NAMESPACE" get secret "$CA_SECRET" --ignore-not-found --output \
     'jsonpath={.metadata.name}|{.metadata.labels.app\.kubernetes\.io/managed-by}|{.data.ca\.crt}'
   survey_layers && crds=$(kube get crds --no-headers 2>/dev/null) || return 1
   awk 'NF { print $1 }' <<<"$crds" | facts crd
+  survey_objects "$crds"
   if [[ $crds == *clusterissuers.cert-manager.io* ]]; then
     ask issuer get clusterissuer "$CA_ISSUER" --ignore-not-found --output 'jsonpath={.metadata.name}|{.spec.ca.secretName}'
   fi
@@ -98,6 +123,7 @@ survey() {
   echo "$membership"
   grep -qx $'membership\tmember' <<<"$membership" || return 0
   survey_certificates
+  survey_settings
   [[ -f $ADMIN_CONF ]] || return 0
   survey_control_plane
   survey_cluster

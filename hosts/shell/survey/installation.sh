@@ -52,6 +52,15 @@ survey_records() {
     done <"$record"
   done
   for owed in "$STATE_DIR"/owed/*; do fact owed "${owed##*/}"; done
+  for record in "$STATE_DIR"/unfinished/*; do fact unfinished "${record##*/}"; done
+}
+
+file_answer() { if [[ -f $2 ]]; then fact "$1" "$(base64 -w 0 "$2")"; fi; }
+
+survey_settings() {
+  file_answer kubelet-settings /etc/gpuplane/kubelet.conf.d/50-gpuplane.conf
+  file_answer containerd-settings "$STATE_DIR/containerd-config.toml"
+  file_answer containerd-in-use /etc/containerd/config.toml
 }
 
 survey_attachments() {

@@ -248,6 +248,8 @@ describe("workloads", () => {
 
   test("GPU pods do not matter when the mode stays, or when the site says so", () => {
     expect(after(gpuPod)).toEqual([]);
-    expect(edited(siteWith({ gpu: { mode: "whole", switchWithRunningPods: true } }), gpuPod)).toEqual([]);
+    expect(edited(siteWith({ gpu: { mode: "whole", switchWithRunningPods: true } }), gpuPod)).toEqual(
+      only(/^warn .*every node/),
+    );
   });
 });

@@ -5,7 +5,7 @@ import { after, BUILT, edited, LAB, only } from "./check";
 
 test("a pod that waits for HAMi's scheduler holds up only a run that removes HAMi", () => {
   const queued = withPod({ node: "", usesGpu: true, scheduler: "hami-scheduler" });
-  const whole = siteWith({ gpu: { mode: "whole", switchWithRunningPods: true } });
+  const whole = siteWith({ gpu: { mode: "whole" } });
   expect(edited(whole, queued)).toEqual(only(/^refuse cluster-gpu-pods .*team\/train/));
   expect(after(queued)).toEqual([]);
   expect(edited(whole, queued, inStack({ releases: [] }))).toEqual([]);
@@ -29,7 +29,7 @@ test("kubelet is not restarted with less memory than its pods request", () => {
   const machine = onHost("gpu-h200", ({ machine }) => ({ machine: { ...machine, memoryBytes: 1000 * GIB } }));
   const restart = noting("gpu-h200", "kubelet", { "restart.kubelet": "older" });
   expect(after(machine, restart, withPod({ memoryBytes: 990 * GIB }))).toEqual(
-    only(/^refuse cluster-drain .*986\.0 GiB.*990\.0 GiB/),
+    only(/^refuse cluster-drain .*986 GiB.*take 990/),
   );
   expect(after(machine, restart, withPod({ memoryBytes: 985 * GIB }))).toEqual([]);
   expect(after(machine, withPod({ memoryBytes: 990 * GIB }))).toEqual([]);

@@ -6,6 +6,7 @@ import {
   built,
   dead,
   etcdDown,
+  type Event,
   given,
   inCluster,
   noting,
@@ -17,7 +18,6 @@ import {
   unlisted,
   wiped,
   withPod,
-  type Event,
 } from "../../support/facts";
 import { labLosing, labWith, plainSite } from "../../support/shapes";
 import { labNodes, siteWith } from "../../support/sites";
@@ -233,7 +233,7 @@ describe("a GPU job", () => {
     ["kubelet only restarts", siteWith({ cluster: { kubelet: { maxPods: 200 } } })],
     ["nothing changes", LAB],
   ])("stops nothing when %s", (_, site) => {
-    expect(edited(site, job)).toEqual([]);
+    expect(refusals(edited(site, job))).toEqual([]);
   });
 
   test("is not saved by another node's hold, nor by a hold on a node that leaves", () => {
@@ -249,6 +249,8 @@ describe("a GPU job", () => {
 
   test("without a controller is not given up with drainGpuJobs", () => {
     const site = siteWith({ ...PATCH, cluster: { drainGpuJobs: true } });
-    expect(edited(site, withPod({ usesGpu: true, hasController: false }))).toEqual(only(/without a controller/));
+    expect(refusals(edited(site, withPod({ usesGpu: true, hasController: false })))).toEqual(
+      only(/without a controller/),
+    );
   });
 });

@@ -18,7 +18,7 @@ test.each([
   const events = [inStack({ descriptions: { [RELEASE]: ours } }), inCluster({ descriptions: { [RELEASE]: live } })];
   const { layers } = planOf(labSite(), given(built(labSite()), ...events));
   expect(layers.releaseRevisions).toMatchObject({ "cert-manager": revision, cilium: "0" });
-  expect(layers.notices.filter((notice) => notice.includes("put back"))).toHaveLength(revision === NOW ? 1 : 0);
+  expect(layers.drift).toHaveLength(revision === NOW ? 1 : 0);
 });
 
 test("the survey reads a release's own description, not its chart's, and no value", async () => {

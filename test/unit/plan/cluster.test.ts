@@ -82,11 +82,18 @@ describe("what lives in the cluster", () => {
     ["a reset Corefile", "coredns", /Corefile/, inCluster({ corefile: ".:53 { forward . /etc/resolv.conf }" })],
     ["a deleted CRD", "gateway-api", /no CRD for gatewayclasses$/, inCluster(({ crds }) => ({ crds: crds.slice(1) }))],
     ["a removed taint", "node-marks", /k8s-cp2.*lacks the taint/, onNode("k8s-cp2", { taints: [] })],
-    ["a deleted CA Secret", "gpuplane-intermediate-ca", /Secret.*missing/, inCluster({ caSecret: undefined })],
+    ["a withdrawn removal", "node-marks", /cordoned/, onNode("gpu-h200", { cordonedToLeave: true })],
     ["an interrupted chart upgrade", "helm-records", /cilium.*cleared/, helm("deployed", "pending-upgrade")],
   ])("repairs just %s", (_, name, notice, event) => {
     expect(due(layers(event))).toEqual([name]);
-    expect(layers(event).notices).toEqual([expect.stringMatching(notice)]);
+    expect(layers(event).drift).toEqual([expect.stringMatching(notice)]);
+  });
+
+  test.each([
+    ["gpuplane-intermediate-ca", inCluster({ caSecret: undefined })],
+    ["node-marks", onNode("gpu-h200", { ourLabels: ["of=a-newer-state"] })],
+  ])("also runs %s", (name, event) => {
+    expect(due(layers(event))).toEqual([name]);
   });
 
   test("repairs a node that lets in both device plugins", () => {

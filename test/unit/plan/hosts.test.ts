@@ -1,10 +1,12 @@
 import { disruptionChain } from "../../../hosts/plan/cost";
+import { effectsOf } from "../../../hosts/plan/effects";
 import type { Facts } from "../../../hosts/survey/facts";
 import {
   apiDown,
   bare,
   built,
   drifted,
+  type Event,
   given,
   inCluster,
   inStack,
@@ -12,6 +14,7 @@ import {
   OFFLINE,
   onHost,
   planOf,
+  saidOf,
   seenBy,
   stateLost,
   strangers,
@@ -20,7 +23,6 @@ import {
   unlisted,
   unreachable,
   wiped,
-  type Event,
 } from "../../support/facts";
 import { CP4, labLosing, plainSite } from "../../support/shapes";
 import { labNodes, labSite, siteWith } from "../../support/sites";
@@ -168,7 +170,7 @@ describe("notices name the host and the thing", () => {
     [{ kind: "running", key: "containerd", now: "inactive" }, "the service containerd is inactive"],
     [{ kind: "swap", key: "swap", left: "off", now: "on: /swap.img" }, "swap: on: /swap.img (was off)"],
   ])("drift of %j", (item, notice) => {
-    expect(planAfter(drifted("gpu-b300", "os", item)).notices).toEqual([`gpu-b300: ${notice}`]);
+    expect(planAfter(drifted("gpu-b300", "os", item)).drift).toEqual([`gpu-b300: ${notice}`]);
   });
 
   test.each<[string, Event]>([
@@ -185,7 +187,7 @@ describe("notices name the host and the thing", () => {
       inCluster(({ nodes }) => ({ nodes: nodes.map((node) => ({ ...node, ready: false })) })),
     ],
   ])("%s", (notice, event) => {
-    expect(planAfter(event).notices).toContain(notice);
+    expect(saidOf(LAB, given(BUILT, event))).toContain(notice);
   });
 
   test("a first install has none", () => {
@@ -205,61 +207,63 @@ describe("cost", () => {
     [
       "a containerd version",
       { versions: { containerd: "2.3.6" } },
-      ["containerd goes from 2.3.5 to 2.3.6", "will be drained", "will restart containerd"],
+      ["containerd goes from 2.3.5 to 2.3.6", "drains", "restarts containerd"],
       true,
     ],
-    ["a runc version", { versions: { runc: "v1.5.2" } }, ["runc goes from v1.5.1 to v1.5.2", "will be drained"], true],
+    ["a runc version", { versions: { runc: "v1.5.2" } }, ["runc goes from v1.5.1 to v1.5.2", "drains"], true],
     [
       "a Kubernetes version",
       { versions: { kubernetes: "v1.36.5" } },
       [
         "control plane goes from v1.36.4 to v1.36.5",
         "kubelet goes from v1.36.4 to v1.36.5",
-        "will be drained",
-        "will restart kubelet",
+        "drains",
+        "restarts kubelet",
       ],
       true,
     ],
-    [
-      "a containerd setting",
-      { containerd: { config: { debug: { level: "debug" } } } },
-      ["will restart containerd"],
-      true,
-    ],
-    ["a kubelet setting", { cluster: { kubelet: { maxPods: 200 } } }, ["will restart kubelet"], true],
+    ["a containerd setting", { containerd: { config: { debug: { level: "debug" } } } }, ["restarts containerd"], true],
+    ["a kubelet setting", { cluster: { kubelet: { maxPods: 200 } } }, ["restarts kubelet"], true],
     [
       "a kube-vip version",
       { versions: { kubeVip: "v1.2.4" } },
-      ["kube-vip goes from v1.2.3 to v1.2.4", "will restart kube-vip"],
+      ["kube-vip goes from v1.2.3 to v1.2.4", "restarts kube-vip"],
       false,
     ],
-    ["an API server argument", { cluster: { apiServerArgs: { v: 2 } } }, ["will restart kube-apiserver"], false],
-    ["a scheduler argument", { cluster: { schedulerArgs: { v: 2 } } }, ["will restart kube-scheduler"], false],
-    ["a certificate name", { cluster: { certificateNames: ["api.example"] } }, ["will restart kube-apiserver"], false],
+    ["an API server argument", { cluster: { apiServerArgs: { v: 2 } } }, ["restarts kube-apiserver"], false],
+    ["a scheduler argument", { cluster: { schedulerArgs: { v: 2 } } }, ["restarts kube-scheduler"], false],
+    ["a certificate name", { cluster: { certificateNames: ["api.example"] } }, ["restarts kube-apiserver"], false],
     ["the certificates' lifetime", { cluster: { certificateDays: 730 } }, [], false],
     ["a drain's time limit", { cluster: { drainTimeoutSeconds: 30 } }, [], false],
     ["the mirror", { mirror: { url: "https://nexus.example", address: "192.168.222.51" } }, [], false],
     ["the SSH user", { ssh: { user: "ops" } }, [], false],
-    ["a time server", { network: { ntpServers: ["192.168.222.1"] } }, ["will restart time-sync"], false],
+    ["a time server", { network: { ntpServers: ["192.168.222.1"] } }, ["restarts time-sync"], false],
     ["a mirror style", { mirror: { style: "path-routing" } }, [], false],
     ["a sysctl", { os: { sysctls: { "vm.max_map_count": 262144 } } }, [], false],
     ["a cluster name", { cluster: { name: "renamed" } }, [], false],
     ["a node label", { nodes: labNodes({ "k8s-cp1": { labels: { rack: "a" } } }) }, [], false],
   ])("of changing %s", (_, overrides, notices, inTurn) => {
     const plan = edited(overrides);
-    expect(plan.hosts[0]!.notices).toEqual(notices);
+    const site = siteWith(overrides);
+    const effects = effectsOf(site, given(BUILT, seenBy(site))).filter(
+      ({ node, verb }) => node === "k8s-cp1" && verb !== "may restart",
+    );
+    const said = effects.map(({ verb, what }) => (verb === "drains" ? verb : `${verb} ${what}`));
+    expect([...plan.hosts[0]!.notices, ...said].sort()).toEqual(notices.toSorted());
     expect(Object.keys(chainOf(plan))).toHaveLength(inTurn ? 4 : 0);
   });
 
   test("of a drifted unit file is a reload and a restart", () => {
     const unit = drifted("k8s-cp1", "runtime", { actions: ["reload-systemd", "restart-containerd"] });
-    expect(planAfter(unit).hosts[0]!.notices.slice(1)).toEqual(["will restart containerd", "will reload systemd"]);
+    expect(saidOf(LAB, given(BUILT, unit)).slice(1)).toEqual([
+      "k8s-cp1: will reload systemd",
+      "restarts containerd on k8s-cp1",
+    ]);
   });
 
   test("of a lost record is a possible restart, never a drain", () => {
     const lost = onHost("k8s-cp1", ({ records }) => ({ records: { ...records, runtime: undefined } }));
-    expect(planAfter(lost).hosts[0]!.notices).toContain("will restart containerd");
-    expect(planAfter(lost).hosts[0]!.notices).not.toContain("will be drained");
+    expect(effectsOf(LAB, given(BUILT, lost))).toMatchObject([{ verb: "restarts", what: "containerd" }]);
   });
 
   test("first installs wait for nobody", () => {

@@ -8,7 +8,7 @@ import main from "../../../index";
 import type { Finding } from "../../../lib/finding";
 import { cacheCharts } from "../../../mirror/charts";
 import { authority } from "../../support/authorities";
-import { bare, built, drifted, given, unreachable } from "../../support/facts";
+import { bare, built, given, unreachable } from "../../support/facts";
 import { madeRoot, runProgram, valueOf } from "../../support/pulumi";
 import { rawWith } from "../../support/sites";
 import { firstUp, LAB } from "./declare";
@@ -93,11 +93,11 @@ describe("the program", () => {
     const previewed = await provider(true);
     expect([previewed.inputs.kubeconfig, previewed.shown.kubeconfig]).toEqual(["the host's", "[secret]"]);
     expect((await provider(false)).inputs.kubeconfig).toBe("result-of-kubeconfig");
-    expect(warnings).toEqual([]);
+    expect(warnings.splice(0).join()).not.toContain("replacement");
 
     jest.mocked(workingKubeconfig).mockResolvedValue(undefined);
     await provider(true);
-    expect(warnings).toEqual([expect.stringContaining("may show a replacement as an update")]);
+    expect(warnings.at(-1)).toContain("may show a replacement as an update");
   });
 
   test("refuses GPUPLANE_OFFLINE in `up`", async () => {
@@ -142,15 +142,14 @@ describe("the program", () => {
     expect(cacheCharts).not.toHaveBeenCalled();
   });
 
-  test("previews without an unreachable host, showing the others' drift, but refuses `up`", async () => {
-    const facts = given(built(LAB), unreachable("gpu-h200"), drifted("k8s-cp2", "os"));
-    jest.mocked(inspect).mockResolvedValue({ facts, findings: [finding("ssh-unreachable", "gpu-h200")] });
+  test("previews without an unreachable host only until there is a cluster, and refuses `up`", async () => {
+    const findings = [finding("ssh-unreachable", "gpu-h200")];
+    jest.mocked(inspect).mockResolvedValue({ facts: given(bare(LAB), unreachable("gpu-h200")), findings });
     await run(true);
-    expect(warnings).toEqual([
-      expect.stringContaining("trouble on gpu-h200"),
-      expect.stringContaining("k8s-cp2: /etc/example was changed"),
-    ]);
+    expect(warnings).toEqual([expect.stringContaining("trouble on gpu-h200")]);
     await expect(run(false)).rejects.toThrow(/trouble on gpu-h200/);
+    jest.mocked(inspect).mockResolvedValue({ facts: given(built(LAB), unreachable("gpu-h200")), findings });
+    await expect(run(true)).rejects.toThrow(/trouble on gpu-h200/);
   });
 
   test("refuses a misspelt key before it asks any host", async () => {

@@ -31,11 +31,12 @@ function member(files: Record<string, string> = {}) {
     "/var/lib/gpuplane/records/test": recordOf(NOTES, "renew-0"),
     "/uploaded": "kubernetesVersion: v1\n",
     "/stopped": "",
+    "/grants": '{"etcd-snapshot":"snapshot-1"}',
     "/latest": "",
     ...files,
   }).stub({
     kubeadm: KUBEADM,
-    kubectl: '[[ $* != *kubeadm-config* ]] || cat "$ROOT/uploaded"',
+    kubectl: 'case $* in *kubeadm-config*) cat "$ROOT/uploaded" ;; *gpuplane-grants*) cat "$ROOT/grants" ;; esac',
     crictl: 'if [[ $1 == ps ]]; then cat "$ROOT/latest"; else echo . >>"$ROOT/stopped"; fi',
     curl: "",
     systemctl: "",
@@ -43,7 +44,7 @@ function member(files: Record<string, string> = {}) {
 }
 
 /** A container is new once its manifest has changed or something was stopped. */
-const PRELUDE = `${IMPATIENT}\n${noted("hand_over_the_address", "renew_certificates")}
+const PRELUDE = `${IMPATIENT}\n${noted("hand_over_the_address", "renew_certificates", "take_snapshot", "take_turn", "end_turn")}
   membership() { echo member; }
   all_members_healthy() { true; }
   own_api_address() { :; }
@@ -53,12 +54,15 @@ const MAIN = `${PRELUDE}step_main`;
 function run(host: FakeHost, { VERSION = "v1", changed = [] as string[], revision = "mend-1" } = {}): StepRun {
   return {
     sources: [
-      ..."api membership etcd static-pods encryption programs root-kubeconfig".split(" ").map((name) => `lib/${name}`),
+      ..."api grant membership etcd static-pods encryption programs root-kubeconfig"
+        .split(" ")
+        .map((name) => `lib/${name}`),
       "host/control-plane",
     ],
     revision,
     notes: { ...NOTES, ...Object.fromEntries(changed.map((key) => [key, "new"])) },
     parameters: {
+      NODE_NAME: "cp1",
       VERSION,
       NODE_ADDRESS: "192.0.2.1",
       IGNORED_PREFLIGHT: "",
@@ -159,6 +163,26 @@ describe("new settings", () => {
     expect(events(host)).not.toContain("upload-config");
     await host.write("/latest", "").run(MAIN, run(host, { changed: NAMES }));
     expect([served(host), host.owed()]).toEqual([[`${MANIFEST}# new\n`, "new\n", "new\n"], []]);
+  });
+
+  test("are recorded one by one, so that an undone edit reaches the component that took it", async () => {
+    const host = member();
+    const changed = ["restart.kube-apiserver", "restart.kube-scheduler"];
+    await host.failure(
+      `${PRELUDE}takes_new_settings() { [[ $1 != kube-scheduler ]]; }\nstep_main`,
+      run(host, { changed }),
+    );
+    await host.run(MAIN, run(host));
+    expect(host.calls(/phase control-plane/).map((call) => call.split(" ")[4])).toEqual(["apiserver", "scheduler"]);
+  });
+
+  test.each([
+    ["mend-1", 0],
+    ["mend-2", 1],
+  ])("in the run %s follow %i snapshots of the step's own", async (revision, count) => {
+    const host = member();
+    await host.run(MAIN, run(host, { changed: ["restart.kube-scheduler"], revision }));
+    expect(host.calls(/^take_snapshot/)).toHaveLength(count);
   });
 
   test("of a step that was killed are not taken for the last that worked", async () => {

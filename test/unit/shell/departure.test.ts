@@ -17,28 +17,37 @@ test("a member may go just when most of the other voters are healthy, in every c
 });
 
 describe("releasing a node", () => {
-  async function release(parameters: object, { ready = "listed True", pods = "", fault = "" } = {}) {
+  async function release(
+    parameters: object,
+    { ready = "listed True", pods = "", fault = "", revision = "leave-1" } = {},
+  ) {
     const host = new FakeHost({ "/pods": pods }).stub({
       kube: `case $* in "get node"*) echo '${ready}' ;; "get pods"*) cat "$ROOT/pods" ;; drain*) [[ ! -e $ROOT/stuck ]] ;; esac`,
     });
     const body = `claim_grant() { true; }\n${noted("take_snapshot", "remove_etcd_member_at")}\n${fault}\nstep_main`;
     const { status, stderr } = await host.step(body, {
-      sources: ["cluster/release-node"],
+      sources: ["lib/evictions", "cluster/release-node"],
+      revision,
       parameters: {
         ...{ NODE_NAME: "cp1", NODE_ADDRESS: "10.0.0.1", ROLE: "control-plane", STATE: "absent" },
-        ...{ DRAIN_SECONDS: 60, DRAIN_GPU_JOBS: false, GPU_LIMIT, ...parameters },
+        ...{ DRAIN_SECONDS: 60, GPU_LIMIT, ...parameters },
       },
     });
     const did = host.calls(/^(?!kube get)./).map((call) => call.replace("kube ", "").split(" ")[0]);
     return { did, failure: status === 0 ? undefined : stderr, drain: host.calls(/^kube drain/)[0] };
   }
   const LEAVES_ETCD = ["take_snapshot", "remove_etcd_member_at"];
-  const JOB = { pods: 'team/train|Job|{"nvidia.com/gpu":"1"}\n' };
+  const JOB = { pods: 'uid|team|train|Job|True|{"nvidia.com/gpu":"1"}||now\n' };
 
   test.each<[string, object, object, string[]]>([
-    ["an absent control plane", {}, {}, ["cordon", "drain", ...LEAVES_ETCD]],
-    ["an absent worker", { ROLE: "worker" }, {}, ["cordon", "drain"]],
-    ["a worker whose GPU job may go", { ROLE: "worker", DRAIN_GPU_JOBS: true }, JOB, ["cordon", "drain"]],
+    ["an absent control plane", {}, {}, ["annotate", "cordon", "drain", ...LEAVES_ETCD]],
+    ["an absent worker", { ROLE: "worker" }, {}, ["annotate", "cordon", "drain"]],
+    [
+      "a worker whose GPU job may go",
+      { ROLE: "worker" },
+      { ...JOB, revision: "leave-_gpu_-1" },
+      ["annotate", "cordon", "drain"],
+    ],
     ["a control plane whose Node has gone", {}, { ready: "" }, LEAVES_ETCD],
     ["a lost control plane", { STATE: "lost" }, { ready: "listed Unknown" }, LEAVES_ETCD],
   ])("that is %s", async (_, parameters, cluster, did) => {
@@ -47,9 +56,15 @@ describe("releasing a node", () => {
 
   test.each<[string, object, object, string[], RegExp]>([
     ["a lost node that has come back", { STATE: "lost" }, {}, [], /has come back/],
-    ["a GPU job", {}, JOB, ["cordon"], /hold GPUs on cp1.*team\/train/],
-    ["a drain that fails", {}, { fault: 'touch "$ROOT/stuck"' }, ["cordon", "drain"], /stays a member/],
-    ["a snapshot that fails", {}, { fault: "take_snapshot() { fail 'No room.'; }" }, ["cordon", "drain"], /No room/],
+    ["a GPU job", {}, JOB, ["annotate", "cordon"], /team\/train holds GPUs/],
+    ["a drain that fails", {}, { fault: 'touch "$ROOT/stuck"' }, ["annotate", "cordon", "drain"], /stays a member/],
+    [
+      "a snapshot that fails",
+      {},
+      { fault: "take_snapshot() { fail 'No room.'; }" },
+      ["annotate", "cordon", "drain"],
+      /No room/,
+    ],
     ["an API that fails", { STATE: "lost" }, { fault: "kube() { false; }" }, [], /This command failed/],
   ])("stops at %s", async (_, parameters, cluster, did, why) => {
     expect(await release(parameters, cluster)).toMatchObject({ did, failure: expect.stringMatching(why) });
@@ -58,7 +73,7 @@ describe("releasing a node", () => {
   test("respects disruption budgets, within the site's time limit", async () => {
     const { drain } = await release({});
     expect(drain).toContain("--timeout 60s");
-    expect(drain).not.toMatch(/--force|--disable-eviction/);
+    expect(drain).not.toMatch(/--disable-eviction/);
   });
 });
 

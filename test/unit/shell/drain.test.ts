@@ -17,8 +17,8 @@ case $* in
     sed -i "/|$name|/d" pods ;;
 esac`;
 
-const pod = (name: string, owner: string, limits = "", ready = "True") =>
-  `uid-${name}|team|${name}|${owner}|${ready}|${limits}\n`;
+const pod = (name: string, owner: string, limits = "", ready = "True", workspace = "") =>
+  `uid-${name}|team|${name}|${owner}|${ready}|${limits}|${workspace}|now\n`;
 const GPU = '{"nvidia.com/gpu":"1"}';
 const PODS = pod("web", "ReplicaSet") + pod("agent", "DaemonSet", GPU) + pod("etcd", "Node");
 
@@ -33,8 +33,11 @@ const node = (files: Record<string, string> = {}) =>
   }).stub({ kubectl: KUBECTL, systemctl: "" });
 
 const PRELUDE = `${IMPATIENT}\nhas_joined() { true; }\nkubelet_healthy() { true; }\n`;
-const PARAMETERS = { NODE_NAME: "w1", DRAIN_SECONDS: 60, DRAIN_GPU_JOBS: false, GPU_LIMIT, HOLD: false };
-const options = (parameters = {}) => ({ sources: ["lib/drain"], parameters: { ...PARAMETERS, ...parameters } });
+const PARAMETERS = { NODE_NAME: "w1", DRAIN_SECONDS: 60, GPU_LIMIT, HOLD: false };
+const options = (parameters = {}) => ({
+  sources: ["lib/evictions", "lib/drain"],
+  parameters: { ...PARAMETERS, ...parameters },
+});
 const DRAIN = `${PRELUDE}drain`;
 const isCordoned = (host: FakeHost) => host.read("/cordoned") === "true\n";
 
@@ -47,8 +50,9 @@ describe("a drain", () => {
   });
 
   test.each([
-    [pod("lone", ""), /No controller would bring these pods back.*team\/lone/],
-    [pod("train", "Job", GPU), /hold GPUs on w1: team\/train.*hold: true/],
+    [pod("lone", ""), /team\/lone has no controller/],
+    [pod("train", "Job", GPU), /team\/train holds GPUs/],
+    [pod("ws-a-0", "StatefulSet", GPU, "True", "a"), /:\n {2}team\/ws-a-0 is a running workspace .*\n---/],
   ])("refuses %j before it touches anything, and again once the node is cordoned", async (line, why) => {
     const [early, late] = [node({ "/pods": PODS + line }), node({ "/late": line })];
     for (const host of [early, late]) {
@@ -58,15 +62,17 @@ describe("a drain", () => {
     expect([isCordoned(early), early.owed()]).toEqual([false, []]);
   });
 
-  test("evicts a GPU job where the site says so", async () => {
-    const host = node({ "/pods": pod("train", "Job", GPU) });
-    await host.run(DRAIN, options({ DRAIN_GPU_JOBS: true }));
+  test("evicts what its revision permits", async () => {
+    const pods = pod("train", "Job", GPU) + pod("lone", "") + pod("ws-a-0", "StatefulSet", "", "True", "a");
+    const host = node({ "/pods": pods });
+    await host.failure(DRAIN, { ...options(), revision: "drain-_gpu_-_bare_-_ws-ab_-1" });
+    await host.run(DRAIN, { ...options(), revision: "drain-_gpu_-_bare_-_ws-a_-1" });
     expect(host.read("/pods")).toBe("");
   });
 
   test("takes the same limits for a GPU as the plan does", async () => {
     const host = node({ "/pods": GPU_LIMITS.map(([limits], index) => pod(`p${index}`, "Job", limits)).join("") });
-    const named = /GPUs on w1: (.*?)\. Let/.exec(await host.failure(DRAIN, options()))![1]!.split(" ");
+    const named = (await host.failure(DRAIN, options())).match(/\S+(?= holds GPUs)/g);
     expect(named).toEqual(GPU_LIMITS.flatMap(([, usesGpu], index) => (usesGpu ? `team/p${index}` : [])));
   });
 
@@ -126,12 +132,12 @@ describe("the steps that replace programs", () => {
 
   // Everything that would write to a fixed path is only noted.
   const STAGING = ["containerd", "runc", "crictl", "kubeadm", "kubectl", "kubelet"].map((name) => `stage_${name}`);
-  const MAIN = `${PRELUDE}${noted(...STAGING, "install_program", "keep_previous", "put_previous_back")}
+  const MAIN = `${PRELUDE}${noted(...STAGING, "install_program", "restart_kubelet")}
     for name in stage_cni check_containerd_config install_config use_mirror; do eval "$name() { :; }"; done
     as_recorded() { true; }\n`;
   const step = (name: string, notes: Record<string, string>, parameters = {}, role = "worker"): StepRun => ({
     name,
-    sources: ["lib/programs", "lib/drain", `host/kubelet-on-${role}`, `host/${name}`],
+    sources: ["lib/programs", "lib/evictions", "lib/drain", `host/kubelet-on-${role}`, `host/${name}`],
     notes,
     parameters: { ...PARAMETERS, ROLE: "worker", KUBELET_VERSION: "v1", IGNORED_PREFLIGHT: "", ...parameters },
   });
@@ -164,6 +170,22 @@ describe("the steps that replace programs", () => {
     const record = host.read(`/var/lib/gpuplane/records/${name}`);
     await host.failure(`${MAIN}step_main`, run);
     expect([host.calls(/^install_program/), host.read(`/var/lib/gpuplane/records/${name}`)]).toEqual([[], record]);
+  });
+
+  test("drain for a setting when the plan asks, and clear kubelet's checkpoints before it starts again", async () => {
+    const host = installed({
+      "/var/lib/kubelet/cpu_manager_state": "none",
+      "/etc/gpuplane/kubelet.conf.d/50-gpuplane.conf": "old",
+    });
+    const settings = "content_of() { echo new; }; owe restart-kubelet\n";
+    await host.run(`${MAIN}${settings}step_main`, {
+      ...step("kubelet", { "drain.kubelet": "v1", tools: "v1" }),
+      revision: "drain-1",
+    });
+    expect(
+      host.calls(/cordon|stop kubelet|^restart_kubelet/).map((call) => /\w*cordon|stop|restart/.exec(call)![0]),
+    ).toEqual(["cordon", "stop", "restart", "uncordon"]);
+    expect(host.read("/var/lib/kubelet/cpu_manager_state")).toBeUndefined();
   });
 
   test("on a held node take the new kubeadm and kubectl, and go on recording the old kubelet", async () => {

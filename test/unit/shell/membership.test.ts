@@ -127,7 +127,16 @@ describe("the survey of the cluster", () => {
       kube() { case $* in *${question}*) return 1 ;; */version) echo '{"gitVersion":"v1"}' ;; */nodes) echo '{"items":[]}' ;; esac; }
       survey_layers() { [[ layers != *${question}* ]]; }
       fact membership member; survey_cluster`;
-    const parameters = { DESCRIBE_CLUSTER: true, API_SECONDS: 0, CA_NAMESPACE: "a", CA_SECRET: "b", CA_ISSUER: "c" };
+    const parameters = {
+      DESCRIBE_CLUSTER: true,
+      API_SECONDS: 0,
+      CA_NAMESPACE: "a",
+      CA_SECRET: "b",
+      CA_ISSUER: "c",
+      POD_ROWS: "d",
+      SETTINGS_SECRET: "e",
+      OBJECT_RESOURCES: ["f"],
+    };
     return parseInstallation(await new FakeHost().run(body, { sources: withNeeds("survey/cluster"), parameters }))
       .cluster;
   }

@@ -62,9 +62,13 @@ describe("a record", () => {
   });
 });
 
+const podRow = (name, kind = "", limits = "") => `a|${name}|w1|${kind}|owner|${limits}${"|".repeat(10)}\n`;
+
 describe("a host's answer", () => {
   test("may be that of a blank host, among other output", () => {
     expect(parseInstallation(output("Welcome!", "membership\tblank", "cpus\t8"))).toEqual({
+      unfinished: [],
+      settings: {},
       busy: false,
       prepared: false,
       membership: "blank",
@@ -161,7 +165,12 @@ describe("a control plane's answer", () => {
       coredns: ".:53 {\n\terrors\n}\n",
       helm: "kube-system cilium 1 deployed\nkube-system cilium 2 pending-upgrade\n",
       vipHolder: "cp1",
-      pods: 'a/lone|w1||\na/train|w1|Job|{"nvidia.com/gpu":"2"}\na/agent|w1|DaemonSet|\na/static|cp1|Node|\n',
+      pods: [
+        podRow("lone"),
+        podRow("train", "Job", '{"nvidia.com/gpu":"2"}'),
+        podRow("agent", "DaemonSet"),
+        podRow("static", "Node"),
+      ].join(""),
       caSecret: `gpuplane-intermediate-ca|gpuplane|${base64("the root")}`,
       issuer: "internal-ca|gpuplane-intermediate-ca",
       ...changes,
@@ -193,7 +202,7 @@ describe("a control plane's answer", () => {
         { name: "a/lone", node: "w1", hasController: false, usesGpu: false, staysOnNode: false },
         { name: "a/train", node: "w1", hasController: true, usesGpu: true, staysOnNode: false },
         { name: "a/agent", node: "w1", hasController: true, usesGpu: false, staysOnNode: true },
-        { name: "a/static", node: "cp1", hasController: true, usesGpu: false, staysOnNode: true },
+        { name: "a/static", node: "w1", hasController: true, usesGpu: false, staysOnNode: true },
       ],
       vipHolder: "cp1",
       helm: ["deployed", "pending-upgrade"].map((status) => ({ namespace: "kube-system", name: "cilium", status })),
@@ -205,7 +214,7 @@ describe("a control plane's answer", () => {
   });
 
   test.each(GPU_LIMITS)("takes the limits %s for a GPU: %s", (limits, usesGpu) => {
-    expect(clusterOf({ pods: `a/b|w1|Job|${limits}\n` })!.pods).toMatchObject([{ usesGpu }]);
+    expect(clusterOf({ pods: podRow("b", "Job", limits) })!.pods).toMatchObject([{ usesGpu }]);
   });
 
   test("tells what is absent from what is somebody else's", () => {
