@@ -15,7 +15,7 @@ beforeAll(ensureCluster);
 
 step("a GPU job, a bare pod, a workspace and an add-on run", async () => {
   editStack((config) => {
-    config.storage = { nfs: { server: topology.mirror.address, share: `${paths.sharedFolder}/edits` } };
+    config.storage = { nfs: { server: "192.0.2.60", share: "/edits" } };
     config.addons = [{ name: "hello", version: "1.0.0" }];
     config.workspaces = [
       {

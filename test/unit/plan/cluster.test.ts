@@ -70,7 +70,12 @@ describe("what lives in the cluster", () => {
   const due = ({ runs }: ReturnType<typeof layers>) =>
     Object.entries(runs).flatMap(([name, { revision }]) => (revision.endsWith(NOW) ? name : []));
   const helm = (...statuses: string[]) =>
-    inCluster({ helm: statuses.map((status) => ({ name: "cilium", namespace: "kube-system", status })) });
+    inCluster(({ helm }) => ({
+      helm: [
+        ...helm.filter(({ name }) => name !== "cilium"),
+        ...statuses.map((status) => ({ name: "cilium", namespace: "kube-system", status })),
+      ],
+    }));
 
   test("keeps the stack's revisions while it is clean", () => {
     expect(due(layers())).toEqual([]);

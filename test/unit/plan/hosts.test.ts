@@ -218,7 +218,9 @@ describe("cost", () => {
         "control plane goes from v1.36.4 to v1.36.5",
         "kubelet goes from v1.36.4 to v1.36.5",
         "drains",
-        "restarts kubelet",
+        ...["kubelet", "etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-vip"].map(
+          (name) => `restarts ${name}`,
+        ),
       ],
       true,
     ],

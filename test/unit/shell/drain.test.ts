@@ -52,7 +52,7 @@ describe("a drain", () => {
   test.each([
     [pod("lone", ""), /team\/lone has no controller/],
     [pod("train", "Job", GPU), /team\/train holds GPUs/],
-    [pod("ws-a-0", "StatefulSet", GPU, "True", "a"), /:\n {2}team\/ws-a-0 is a running workspace .*\n---/],
+    [pod("ws-a-0", "StatefulSet", GPU, "True", "a"), /:\n {2}team\/ws-a-0 is a running workspace .*\n$/],
   ])("refuses %j before it touches anything, and again once the node is cordoned", async (line, why) => {
     const [early, late] = [node({ "/pods": PODS + line }), node({ "/late": line })];
     for (const host of [early, late]) {
@@ -255,15 +255,15 @@ describe("the steps that replace programs", () => {
 
   test("put the old containerd back when the new one does not serve, and leave the node cordoned", async () => {
     const host = installed().stub({ crictl: "exit 1" });
-    await host.failure(`${MAIN}step_main`, runtime());
-    expect(host.calls(/previous/)).toEqual(["keep_previous", "put_previous_back"]);
+    await host.failure(`${MAIN}${noted("put_previous_back")}\nstep_main`, runtime());
+    expect(host.calls(/^put_previous_back revive_containerd/)).toHaveLength(1);
     expect([isCordoned(host), host.read("/var/lib/gpuplane/records/runtime")]).toEqual([true, recordOf(OLD)]);
   });
 
   test("keep a new containerd that serves, whatever fails later", async () => {
     const host = installed({ "/node": "False v1" });
-    await host.failure(`${MAIN}step_main`, runtime());
-    expect(host.calls(/previous/)).toEqual(["keep_previous"]);
+    await host.failure(`${MAIN}${noted("put_previous_back")}\nstep_main`, runtime());
+    expect(host.calls(/previous/)).toEqual([]);
   });
 
   test.each([
