@@ -37,13 +37,28 @@ type Frozen<T> = T extends object ? { readonly [Key in keyof T]: Frozen<T[Key]> 
 type Addressed<Key extends LayerKey> = Frozen<Required<Omit<NonNullable<Stack[Key]>, "enabled">>>;
 
 export type LoadBalancerSettings = Addressed<"loadBalancer">;
-export type GatewaySettings = Addressed<"gateway">;
+/** A program may write these by hand, and those of 0.1.0 have no `owners`. */
+export type GatewaySettings = Omit<Addressed<"gateway">, "owners"> & Partial<Pick<Addressed<"gateway">, "owners">>;
 export type SecondaryNetwork = Frozen<Stack["networkOperator"]["secondaryNetworks"][number]>;
+
+interface ConnectXDriver {
+  readonly enabled: boolean;
+  /** Whether the stack file says `enabled` itself. */
+  readonly chosen: boolean;
+  readonly version: string;
+}
+
+/** Its build needs the distribution's repositories, which a site with a mirror is unlikely to reach. */
+function connectXDriverOf({ rdma, mirror }: Stack): ConnectXDriver {
+  const { enabled, version } = rdma.connectXDriver;
+  return { enabled: enabled ?? !(mirror.url ?? mirror.bundleUrl), chosen: enabled !== undefined, version };
+}
 
 /** The sections as the schema describes them, with `enabled` decided. The two with addresses are absent while they are off. */
 export type LayerSettings = Frozen<{
   [Key in Exclude<LayerKey, "loadBalancer" | "gateway">]: Stack[Key] & { enabled: boolean };
 }> & {
+  readonly rdma: { readonly connectXDriver: ConnectXDriver };
   readonly loadBalancer?: LoadBalancerSettings;
   readonly gateway?: GatewaySettings;
   readonly podSecurity: Frozen<Stack["podSecurity"]>;
@@ -52,6 +67,7 @@ export type LayerSettings = Frozen<{
 export function resolveLayers(stack: Stack): LayerSettings {
   const on = layersOn(stack);
   const sections = LAYER_KEYS.flatMap((key): [string, object][] => {
+    if (key === "rdma") return [[key, { ...stack.rdma, enabled: on.rdma, connectXDriver: connectXDriverOf(stack) }]];
     if (key !== "loadBalancer" && key !== "gateway") return [[key, { ...stack[key], enabled: on[key] }]];
     const settings = Object.entries(stack[key] ?? {}).filter(([name]) => name !== "enabled");
     // A rule has seen to their addresses.

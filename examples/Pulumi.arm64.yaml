@@ -36,9 +36,6 @@ config:
   gpuplane:mirror:
     url: https://mirror.example.internal
     address: 10.20.0.3
-  gpuplane:rdma:
-    # The Network Operator would build it from the distribution's repositories, which an offline site lacks.
-    connectXDriver: { enabled: false }
   gpuplane:loadBalancer:
     start: 10.20.3.1
     stop: 10.20.3.200

@@ -1,4 +1,5 @@
 import { HAMI_POLICY, HAMI_SCHEDULER } from "../config/placement";
+import { denyingPolicy } from "./admission";
 import type { KubernetesObject } from "./object";
 
 export interface HamiAdmissionSettings {
@@ -22,10 +23,8 @@ export function hamiAdmission({
   exemptNamespaces,
   schedulerName = HAMI_SCHEDULER,
 }: HamiAdmissionSettings): KubernetesObject[] {
-  const common = { apiVersion: "admissionregistration.k8s.io/v1", metadata: { name: HAMI_POLICY } };
   const notExempt = { key: "kubernetes.io/metadata.name", operator: "NotIn", values: exemptNamespaces };
-  const policy = {
-    failurePolicy: "Fail",
+  return denyingPolicy(HAMI_POLICY, {
     matchConstraints: {
       resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
       namespaceSelector: { matchExpressions: [NOT_IGNORED, notExempt] },
@@ -40,13 +39,5 @@ export function hamiAdmission({
           "Name no other scheduler, and check that hami-scheduler is running, then create the pod again.",
       },
     ],
-  };
-  return [
-    { ...common, kind: "ValidatingAdmissionPolicy", spec: policy },
-    {
-      ...common,
-      kind: "ValidatingAdmissionPolicyBinding",
-      spec: { policyName: HAMI_POLICY, validationActions: ["Deny"] },
-    },
-  ];
+  });
 }

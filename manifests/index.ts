@@ -3,6 +3,8 @@ import { appManifests } from "./apps";
 import { coreDnsConfigMap } from "./coredns";
 import { caIssuer, gateway } from "./gateway";
 import { hamiAdmission } from "./hami-admission";
+import { hostnameAdmission } from "./hostname-admission";
+import { issuerAdmission } from "./issuer-admission";
 import { l2Policy, lbPools } from "./load-balancer";
 import { nicClusterPolicy, secondaryNetworks } from "./network-operator";
 import type { KubernetesObject } from "./object";
@@ -28,7 +30,9 @@ export function layerManifests(site: Site): Record<string, KubernetesObject[]> {
     "secondary-networks": build(settings.secondaryNetworksSettings(site), secondaryNetworks),
     "rdma-plugin": build(settings.rdmaPluginSettings(site), rdmaPlugin),
     "hami-admission": build(settings.hamiAdmissionSettings(site), hamiAdmission),
+    "issuer-admission": build(settings.issuerAdmissionSettings(site), issuerAdmission),
     "ca-issuer": site.certManager.enabled ? [caIssuer()] : [],
+    "hostname-admission": build(settings.hostnameAdmissionSettings(site), hostnameAdmission),
     gateway: build(settings.gatewaySettings(site), gateway),
     ...appManifests(site),
   };

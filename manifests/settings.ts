@@ -1,5 +1,6 @@
 // Each layer's own settings, from the site. Each function gives undefined when its layer is off.
 import { namespaceOf, sshServiceName } from "../config/apps/names";
+import { type HostnameOwners, hostnameOwners, type SiteNames, siteNames } from "../config/apps/ownership";
 import { fixedAddresses } from "../config/apps/workspace-problems";
 import { INFRASTRUCTURE_NAMESPACES } from "../config/layers";
 import { pluginRdmaNodes, tolerationsFor } from "../config/placement";
@@ -98,6 +99,14 @@ export function hamiAdmissionSettings(site: Site): HamiAdmissionSettings | undef
     exemptNamespaces: Array.isArray(own) ? own.map(String) : INFRASTRUCTURE_NAMESPACES,
     ...(typeof schedulerName === "string" && { schedulerName }),
   };
+}
+
+export function issuerAdmissionSettings(site: Site): SiteNames | undefined {
+  return site.certManager.enabled ? siteNames(site) : undefined;
+}
+
+export function hostnameAdmissionSettings(site: Site): HostnameOwners | undefined {
+  return hostnameOwners(site);
 }
 
 export function gatewaySettings(site: Site): SharedGatewaySettings | undefined {

@@ -2,6 +2,7 @@ import * as k8s from "@pulumi/kubernetes";
 import { NFS_RELEASE, releaseOf } from "../../config/apps/names";
 import type { AddonSettings, NfsSettings } from "../../config/apps/schema/charts";
 import { podSecurityLabels } from "../../config/placement";
+import { retainVolumesStep } from "../../hosts/steps/apps";
 import { nfsStorageClass } from "../../manifests/apps/nfs";
 import { type Chart, Layer, type LayerArgs, type LayerOptions } from "../layers/base/layer";
 import { argumentsOf, ensureNamespace } from "./app";
@@ -41,12 +42,15 @@ export class NfsStorage extends Layer {
     // A preview tries a replacement out on the old class, which the API refuses, unless one of its values is unknown.
     // This one is whenever the class changes.
     const allowVolumeExpansion = ready.stdout.apply(() => storageClass.allowVolumeExpansion);
-    // Existing volumes keep the settings that they were made with.
-    new k8s.storage.v1.StorageClass(
+    // Existing volumes keep their server and their folder.
+    const made = new k8s.storage.v1.StorageClass(
       name,
       { ...argumentsOf<k8s.storage.v1.StorageClassArgs>(storageClass), allowVolumeExpansion },
       { ...this.following(ready), replaceOnChanges: ["parameters", "reclaimPolicy"], deleteBeforeReplace: true },
     );
+    // After the class, so that no volume is made with Delete behind the step's back.
+    if (settings.reclaimPolicy === "Retain")
+      shell.run(retainVolumesStep(`${name}-retain`, settings.className), {}, this.following(made));
     this.registerOutputs();
   }
 }

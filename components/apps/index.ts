@@ -100,7 +100,7 @@ export function declareApps(site: Site, plan: Plan, foundation: Foundation, opts
       ...(volume.enabled ? [storage] : []),
       ...(hasOwnClass || Object.keys(devices).length > 0 ? addons : []),
     ];
-    const options = { ...appOptions(...edges), runningPod: plan.layers.workspacePods[objectName(settings)] };
+    const options = { ...appOptions(...edges), shell, runningPod: plan.layers.workspacePods[objectName(settings)] };
     return [name, new Workspace(name, { ...settings, cluster }, options)];
   });
   const routes = site.apps.routes.map((settings): [string, Route] => [

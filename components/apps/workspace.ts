@@ -10,10 +10,12 @@ import type { ClusterProfile, clusterProfile } from "../../config/apps/profile";
 import { workspace, type WorkspaceSettings } from "../../config/apps/schema/workspace";
 import { workspaceProblems, workspaceWarnings } from "../../config/apps/workspace-problems";
 import { podSecurityLabels } from "../../config/placement";
-import { workspaceObjects } from "../../manifests/apps/workspace";
+import { workspaceReadyStep, workspaceWarningOf } from "../../hosts/steps/apps";
+import { WORKSPACE_LABEL, workspaceObjects } from "../../manifests/apps/workspace";
 import { keepsIpcLock, needsSecret } from "../../manifests/apps/workspace-pod";
 import type { KubernetesObject } from "../../manifests/object";
 import { APPLY_ANNOTATIONS } from "../layers/base/layer";
+import type { ClusterShell } from "../layers/base/shell";
 import { type Annotations, App, type AppOptions, argumentsOf, checkedArguments, ensureNamespace, NO_WAIT } from "./app";
 
 /** The keys of an item of `workspaces`, as plain values. */
@@ -27,6 +29,8 @@ export interface WorkspaceArgs extends Omit<z.input<typeof workspace>, "name"> {
 export interface WorkspaceOptions extends AppOptions {
   /** The pod's spec as the stack has it. */
   readonly runningPod?: unknown;
+  /** Waits for the pods in place of the provider, which cannot tell a broken pod from one that waits for a GPU. */
+  readonly shell?: ClusterShell;
 }
 
 const KIND = { key: "workspaces", schema: workspace, judge: workspaceProblems } as const;
@@ -62,7 +66,7 @@ export class Workspace extends App {
   /** A secret, where `ssh.password` is set. */
   readonly password?: pulumi.Output<string>;
 
-  constructor(name: string, args: WorkspaceArgs, { runningPod, ...opts }: WorkspaceOptions) {
+  constructor(name: string, args: WorkspaceArgs, { runningPod, shell, ...opts }: WorkspaceOptions) {
     const { settings, cluster } = checkedArguments(KIND, name, args);
     super("Workspace", name, opts);
     if (!opts.quiet) this.warn(settings, cluster);
@@ -91,7 +95,8 @@ export class Workspace extends App {
       return new k8s.core.v1.Service(`ssh-${name}-${ordinal}`, argumentsOf(object, wait), options);
     });
     const needed = this.following(account, config, peers, secret?.resource, claim);
-    this.statefulSet(id, objects.statefulSet, settings.readySeconds, secret?.digest, needed);
+    const pods = this.statefulSet(id, objects.statefulSet, shell ? 0 : settings.readySeconds, secret?.digest, needed);
+    if (shell) this.waitOn(shell, id, settings, objects.statefulSet, pods);
 
     this.sshCommands = pulumi.all(services.map((service) => sshCommand(settings, cluster, service)));
     this.ssh = this.sshCommands.apply(([first = ""]) => first);
@@ -130,7 +135,7 @@ export class Workspace extends App {
     readySeconds: number,
     secretDigest: pulumi.Output<string> | undefined,
     opts: pulumi.CustomResourceOptions,
-  ): void {
+  ): pulumi.Resource {
     const wait = readySeconds > 0 ? { "pulumi.com/timeoutSeconds": String(readySeconds) } : NO_WAIT;
     const args = argumentsOf<{ spec: { selector: object; template: { metadata: { annotations?: Annotations } } } }>(
       object,
@@ -141,7 +146,29 @@ export class Workspace extends App {
     const own = template.metadata.annotations;
     const annotations = secretDigest ? { ...own, "gpuplane.io/secret-digest": secretDigest } : own;
     const spec = { ...args.spec, template: { ...template, metadata: { ...template.metadata, annotations } } };
-    new k8s.apps.v1.StatefulSet(id, { ...args, spec }, { ...opts, deleteBeforeReplace: true });
+    return new k8s.apps.v1.StatefulSet(id, { ...args, spec }, { ...opts, deleteBeforeReplace: true });
+  }
+
+  private waitOn(
+    shell: ClusterShell,
+    id: string,
+    { name, replicas, readySeconds, ssh }: WorkspaceSettings,
+    { metadata, spec }: KubernetesObject,
+    statefulSet: pulumi.Resource,
+  ): void {
+    if (replicas === 0 || readySeconds === 0) return;
+    const step = workspaceReadyStep(`${id}-ready`, {
+      namespace: this.namespace,
+      statefulSet: metadata.name,
+      selector: `${WORKSPACE_LABEL}=${name}`,
+      seconds: readySeconds,
+      // The password stands for the Secret's digest in the template, which is not known yet.
+      applied: [spec, ssh.password && ssh.passwordGeneration],
+    });
+    shell.run(step, {}, { parent: this, dependsOn: statefulSet }).stdout.apply((stdout) => {
+      const warning = workspaceWarningOf(stdout, performance.timeOrigin);
+      if (warning) void pulumi.log.warn(warning, this);
+    });
   }
 }
 

@@ -1,6 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import * as tls from "@pulumi/tls";
+import type { SiteNames } from "../../config/apps/ownership";
 import { CA_SECRET, MANAGED_BY, ROOTS_ANNOTATION } from "../../config/issuer";
 import { LAYERS, RELEASES } from "../../config/layers";
 import type { PodSecurityLevel } from "../../config/placement";
@@ -9,6 +10,7 @@ import { condition } from "../../hosts/steps/readiness";
 import { resultOf, REVISION_ANNOTATION, type Run } from "../../hosts/steps/run";
 import { chainOf, fingerprintOf } from "../../lib/pem";
 import { caIssuer } from "../../manifests/gateway";
+import { issuerAdmission, issuerProbe } from "../../manifests/issuer-admission";
 import { CA_KEY, CA_USES, type KeyPair, YEAR_HOURS } from "../root-ca";
 import {
   APPLY_ANNOTATIONS,
@@ -65,6 +67,8 @@ export interface CaIssuerArgs extends LayerArgs {
   readonly trustBundle?: pulumi.Input<string>;
   /** The root's key, to sign an intermediate with; or a company's own intermediate. */
   readonly signer: { readonly rootKey: pulumi.Input<string> } | { readonly intermediate: KeyPair };
+  /** All that it signs, as `issuerAdmissionSettings` gives it. Default: any name. */
+  readonly admission?: SiteNames;
   /** A new revision writes the Secret again. */
   readonly run?: Run;
   /** Takes over the key that the cluster already has. */
@@ -79,7 +83,7 @@ function base64(text: pulumi.Input<string>): pulumi.Output<string> {
 export class CaIssuer extends Layer {
   constructor(name: string, args: CaIssuerArgs, opts: LayerOptions) {
     super("CaIssuer", name, opts, LAYERS.caIssuer.name);
-    const { shell, rootCertificate, trustBundle = rootCertificate, signer, run } = args;
+    const { shell, rootCertificate, trustBundle = rootCertificate, signer, admission, run } = args;
     const roots = pulumi.output(trustBundle).apply((pem) => chainOf(pem).map(fingerprintOf).join());
     const { certificate, key } =
       "intermediate" in signer ? signer.intermediate : this.intermediate(args, signer.rootKey);
@@ -98,8 +102,10 @@ export class CaIssuer extends Layer {
     );
     const issuer = caIssuer();
     const statuses = [condition(referenceTo(issuer), "Ready")];
-    const readiness = { what: "the ClusterIssuer", namespace: CA_SECRET.namespace, statuses };
-    shell.ready(name, readiness, this.following(...this.applyAll([issuer], secret)));
+    const policy = this.applyAll(admission ? issuerAdmission(admission) : []);
+    const loaded = admission && { admits: issuerProbe(admission), applied: admission };
+    const readiness = { what: "the ClusterIssuer", namespace: CA_SECRET.namespace, statuses, ...loaded };
+    shell.ready(name, readiness, this.following(...this.applyAll([issuer], secret, ...policy)));
     this.registerOutputs();
   }
 

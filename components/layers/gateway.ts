@@ -1,6 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import type { HostnameOwners } from "../../config/apps/ownership";
 import { LAYERS, NAMESPACES } from "../../config/layers";
 import type { PodSecurityLevel } from "../../config/placement";
 import type { GatewaySettings } from "../../config/site";
@@ -16,6 +17,7 @@ import {
   WILDCARD_CERTIFICATE,
   wildcardCertificate,
 } from "../../manifests/gateway";
+import { hostnameAdmission, hostnameProbe } from "../../manifests/hostname-admission";
 import { announcementLease } from "../../manifests/load-balancer";
 import { APPLY_ANNOTATIONS, Layer, type LayerArgs, type LayerOptions, referenceTo } from "./base/layer";
 
@@ -36,6 +38,8 @@ export class GatewayApi extends Layer {
 
 export interface SharedGatewayArgs extends LayerArgs {
   readonly settings: GatewaySettings;
+  /** Who may serve which name, as `hostnameAdmissionSettings` gives it. Default: anybody any name. */
+  readonly admission?: HostnameOwners;
   /** When it changes, the wildcard certificate is issued anew. */
   readonly rootCertificate: pulumi.Input<string>;
   /** When it changes, the layer waits for the certificate again. */
@@ -55,7 +59,7 @@ const ANNOUNCED: Status = {
 export class SharedGateway extends Layer {
   constructor(name: string, args: SharedGatewayArgs, opts: LayerOptions) {
     super("SharedGateway", name, opts, LAYERS.gateway.name);
-    const { shell, settings, rootCertificate, rootIdentity, podSecurity = "restricted" } = args;
+    const { shell, settings, admission, rootCertificate, rootIdentity, podSecurity = "restricted" } = args;
     const { namespace } = GATEWAY;
     const leftovers = {
       namespace,
@@ -77,7 +81,12 @@ export class SharedGateway extends Layer {
       this.following(sweeper),
     );
     const gateway = sharedGateway(settings);
-    const objects = this.applyAll([gateway, ...(settings.httpRedirect ? [httpRedirectRoute()] : [])], sweeper);
+    const policy = this.applyAll(admission ? hostnameAdmission(admission) : [], sweeper);
+    const objects = this.applyAll(
+      [gateway, ...(settings.httpRedirect ? [httpRedirectRoute()] : [])],
+      sweeper,
+      ...policy,
+    );
 
     const statuses = [
       currentCondition(referenceTo(wildcard), "Ready"),
@@ -95,7 +104,8 @@ export class SharedGateway extends Layer {
       ...(args.announced ? [ANNOUNCED] : []),
     ];
     const readiness = { what: "the shared Gateway", namespace, statuses, applied: [wildcard, gateway, rootIdentity] };
-    shell.ready(name, readiness, this.following(certificate, ...objects));
+    const admits = admission && hostnameProbe(admission);
+    shell.ready(name, { ...readiness, admits }, this.following(certificate, ...objects));
     this.registerOutputs();
   }
 }

@@ -81,12 +81,19 @@ export function layerMakers(
     rootCertificate,
     trustBundle: root.trustBundle,
     signer: root.signer,
+    admission: settingsOf.issuerAdmissionSettings(site),
     run: runs[CA_SECRET.name],
     adoptKey: runs["issuer-key"],
   };
   const plugin = { mode: site.gpu.mode, offlineOrLost: offlineOrLost(site), run: runs["gpu-plugin"] };
   const certManager = withChart("certManager");
-  const gateway = { shell, rootCertificate, rootIdentity: root.identity, podSecurity: site.podSecurity.gateway };
+  const gateway = {
+    shell,
+    admission: settingsOf.hostnameAdmissionSettings(site),
+    rootCertificate,
+    rootIdentity: root.identity,
+    podSecurity: site.podSecurity.gateway,
+  };
   const interfacesUnknown = !plan.interfaces && site.l2.interfaces.length === 0;
 
   return {

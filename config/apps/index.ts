@@ -17,8 +17,11 @@ export interface Apps {
 }
 
 export function resolveApps(stack: Stack): Apps {
+  const { nfs } = stack.storage;
+  // Many clusters keep the default name. No namespace has an underscore, so this is no folder of an older volume.
+  const folder = nfs?.folder ?? `${stack.cluster.name}_${stack.cluster.apiAddress}`;
   return {
-    ...(stack.storage.nfs && { nfs: stack.storage.nfs }),
+    ...(nfs && { nfs: { ...nfs, folder } }),
     workspaces: stack.workspaces.toSorted(byName),
     routes: stack.routes.toSorted(byName),
     addons: stack.addons.toSorted(byName),
@@ -35,4 +38,5 @@ export function appReleases({ apps }: Site): { name: string; namespace: string }
   return [...(apps.nfs ? [NFS_RELEASE] : []), ...apps.addons.map(releaseOf)];
 }
 
+export { isSiteName, ownsHostname } from "./ownership";
 export { APP_RULES } from "./rules";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import * as is from "./formats";
 
 /** Has no default here, because one that is left out follows the other layers. */
@@ -117,7 +117,7 @@ export const rdma = is
     maxPods: is.integer(1, 10000).default(63).describe("How many pods on one node may share its RDMA devices."),
     connectXDriver: is
       .section({
-        enabled: is.flag.default(true).describe("Turn it off where the hosts bring their own driver."),
+        enabled: enabled("off where the site has a mirror, since the build needs the distribution's repositories"),
         version: is
           .text("\\w[-\\w.]{0,99}", "write the tag of the doca-driver image, without its OS suffix.")
           .default("doca3.5.0-26.07-0.7.7.0-0")
@@ -135,6 +135,10 @@ export const certManager = is
   .section({
     enabled: alwaysOn,
     ...chart,
+    domains: is
+      .list(is.hostname)
+      .default([])
+      .describe("More domains in and under which `internal-ca` signs, beside the Gateway's names and the cluster's."),
     root: is
       .section({
         current: generation.default(1).describe("The root that signs, unless the secret `rootCaCertificate` is set."),
@@ -155,6 +159,11 @@ export const certManager = is
   .prefault({})
   .describe("cert-manager and the `internal-ca` ClusterIssuer.");
 
+const OWNED_NAME = "write a host name in lower case, such as wiki.k8s.internal, or a wildcard such as *.team.example.";
+const ownedName = is
+  .text("(?:\\*\\.)?[-a-z0-9.]+", OWNED_NAME)
+  .refine((name) => is.hostname.safeParse(name.replace("*.", "")).success, { error: OWNED_NAME });
+
 export const gateway = is
   .section({
     enabled: enabled("on when this section is given and Cilium, the Gateway API and cert-manager are on"),
@@ -162,7 +171,7 @@ export const gateway = is
       .optional()
       .describe("A free address in `network.subnet`, outside the pool. Needed while the layer is on."),
     domain: is.hostname.default("k8s.internal").describe("The certificate covers this name and `*.<domain>`."),
-    httpRedirect: is.flag.default(false).describe("Answers every request on port 80 with a redirect to HTTPS."),
+    httpRedirect: is.flag.default(true).describe("Answers every request on port 80 with a redirect to HTTPS."),
     listenerSets: is.flag
       .default(true)
       .describe("Lets teams attach ListenerSets, for domains and certificates of their own."),
@@ -170,6 +179,10 @@ export const gateway = is
       .list(is.hostname)
       .default([])
       .describe("Whole names that pods and the clients' hosts-file lines resolve to the Gateway."),
+    owners: z
+      .record(ownedName, is.shortName, is.MAPPING)
+      .default({})
+      .describe('Who may serve a host name, as `name: namespace` or `"*.suffix": namespace`. The most specific wins.'),
   })
   .optional()
   .describe("The shared HTTP and HTTPS entry point.");

@@ -1,8 +1,9 @@
+import { posix } from "node:path";
 import { NFS_DRIVER } from "../../config/apps/names";
 import type { NfsSettings } from "../../config/apps/schema/charts";
 import { ON_CONTROL_PLANES, type Toleration } from "../../config/placement";
 import type { Overrides } from "../../config/site";
-import { mergeChartValues } from "../../lib/merge";
+import { mergeChartValues, mergeOverrides, valueAt } from "../../lib/merge";
 import type { KubernetesObject } from "../object";
 
 export interface StorageClassObject extends KubernetesObject {
@@ -32,18 +33,22 @@ export function nfsValues({ values }: NfsSettings, controlPlaneTolerations: read
       tolerations: controlPlaneTolerations,
     },
   };
-  return mergeChartValues(ours, values);
+  const merged = mergeChartValues(ours, values);
+  // A list replaces ours, which would leave the controller no node.
+  const own = valueAt(values, ["controller", "tolerations"]);
+  if (!Array.isArray(own)) return merged;
+  return mergeOverrides(merged, { controller: { tolerations: [...controlPlaneTolerations, ...(own as unknown[])] } });
 }
 
 /** Not the chart's own class: most of its fields are immutable, and Helm cannot replace an object. */
 export function nfsStorageClass(nfs: NfsSettings): StorageClassObject {
-  const { className, defaultClass, server, share, reclaimPolicy, mountOptions } = nfs;
+  const { className, defaultClass, server, share, folder = ".", reclaimPolicy, mountOptions } = nfs;
   return {
     apiVersion: "storage.k8s.io/v1",
     kind: "StorageClass",
     metadata: { name: className, annotations: { "storageclass.kubernetes.io/is-default-class": String(defaultClass) } },
     provisioner: NFS_DRIVER,
-    parameters: { server, share, subDir: FOLDERS[reclaimPolicy] },
+    parameters: { server, share, subDir: posix.join(folder, FOLDERS[reclaimPolicy]) },
     reclaimPolicy,
     allowVolumeExpansion: true,
     mountOptions,

@@ -54,6 +54,17 @@ set_up_user() {
   fi
 }
 
+# The first copy may take longer than the startup probe allows, so sshd waits only a little for it.
+set_up_home() {
+  [ -n "$volume" ] || return 0
+  { sh "$GIVEN/move-home.sh" "$user" "$volume" /etc/passwd || true; : >"$RUN/home-settled"; } &
+  for _ in 1 2 3 4 5; do
+    [ ! -e "$RUN/home-settled" ] || return 0
+    sleep 1
+  done
+  echo "The home of $user is being copied to the volume. Until that ends, logins start in the image's." >&2
+}
+
 # Replicas share the volume and may start together: the first link wins.
 keep_host_key_in() {
   [ ! -s "$1/host-key" ] || return 0
@@ -114,5 +125,6 @@ PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:$PATH
 sshd=$(command -v sshd) || fail "The image has no sshd. Use one with OpenSSH's server, such as the package openssh-server."
 set_up_user
 set_up_host_key
+set_up_home
 write_config
 exec "$sshd" -D -e -f "$RUN/sshd_config"

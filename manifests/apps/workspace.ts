@@ -7,8 +7,8 @@ import { fixedAddresses, fixedNodePorts } from "../../config/apps/workspace-prob
 import type { KubernetesObject } from "../object";
 import { canonical, workspacePod } from "./workspace-pod";
 
-const WORKSPACE_LABEL = "gpuplane.io/workspace";
-const SCRIPTS = ["start-sshd.sh", "login.sh"];
+export const WORKSPACE_LABEL = "gpuplane.io/workspace";
+const SCRIPTS = ["start-sshd.sh", "move-home.sh", "login.sh"];
 
 export interface WorkspaceObjects {
   readonly account: KubernetesObject;

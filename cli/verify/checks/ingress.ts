@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { ownsHostname } from "../../../config/apps/ownership";
 import type { GatewaySettings, Site } from "../../../config/site";
 import { few } from "../../../lib/lists";
 import type { WebReply, WebRequest } from "../../diagnosis/access/web";
@@ -91,6 +92,8 @@ async function gatewayRoute(
   const root = await testbed.once("root", context.root);
   if (!root) return skipped("neither the stack nor the cluster has a root certificate to trust");
   const hostname = by === "host" ? `${testbed.run}.${domain}` : undefined;
+  if (hostname && !ownsHostname(context.snapshot.site, testbed.run, hostname))
+    return skipped(`gateway.owners gives every name under ${domain} away, the test's too`);
   await testbed.create(webRoute(testbed.run, by, WEB_SERVICE, hostname));
   const trouble = await testbed.until(
     async () => routeTrouble(seen<Route>(await testbed.look(), "HTTPRoute", by)),

@@ -11,10 +11,19 @@ export const nfs = is.section({
   server: is.host.describe("The NFS server's address, or a name that the site resolves."),
   share: is
     .text("/|(?:/[\\w.][-\\w.]*)+", "write the export's absolute path, such as /srv/k8s, with no slash at its end.")
-    .describe("The export, for this cluster alone. Each volume is a folder under `<namespace>/` in it."),
+    .describe("The export. Each volume is a folder under `<folder>/<namespace>/` in it."),
+  folder: is
+    .text("\\.|\\w[-\\w.]*(?:/\\w[-\\w.]*)*", "write a path inside the share, such as clusters/lab, or a dot for none.")
+    .optional()
+    .describe(
+      "For this cluster's new volumes; `.` is the share itself. Default: `<cluster.name>_<cluster.apiAddress>`.",
+    ),
   className: is.shortName.default("nfs").describe("The StorageClass's name."),
   defaultClass: is.flag.default(true).describe("Serves the claims that name no class."),
-  reclaimPolicy: is.oneOf("Delete", "Retain").default("Delete").describe("What becomes of a deleted claim's folder."),
+  reclaimPolicy: is
+    .oneOf("Delete", "Retain")
+    .default("Retain")
+    .describe("What becomes of a deleted claim's folder. `Retain` is also given to existing volumes."),
   mountOptions: is
     .list(is.text("[a-z_][-\\w.=:]*", "write one option, such as nfsvers=4.1."))
     .default(["nfsvers=4.1", "hard"])
@@ -22,7 +31,7 @@ export const nfs = is.section({
   version: chartVersion
     .overwrite((version) => version.replace(/^v/, ""))
     .refine((version) => within(version, "4.11 - 4.13"), {
-      error: `gpuplane supports 4.11 to 4.13; before 4.11 a volume's deletion takes its whole namespace's files. Choose one such as ${NFS_VERSION}.`,
+      error: `gpuplane supports 4.11 to 4.13; before 4.11 a volume's deletion takes other volumes' files. Choose one such as ${NFS_VERSION}.`,
     })
     .default(NFS_VERSION)
     .describe("The csi-driver-nfs chart, from 4.11 to 4.13."),

@@ -28,7 +28,11 @@ const volume = is.section({
     .default("ReadWriteMany")
     .describe("Fixed once the volume exists. Local and block storage need `ReadWriteOnce`."),
   mountPath: absolutePath.default("/workspace").describe("Where every replica has it."),
-  deleteOnRemoval: is.flag.default(false).describe("Deletes the data when a later `up` removes the workspace."),
+  deleteOnRemoval: is.flag
+    .default(false)
+    .describe(
+      "Deletes the claim when a later `up` removes the workspace. The files go only if its class has `Delete`.",
+    ),
 });
 
 const ssh = is.section({
@@ -80,10 +84,15 @@ export const workspace = is.section({
   tolerate: is.list(is.qualifiedName).default([]).describe("The keys of the taints that it tolerates."),
   env: z.record(envName, envValue, is.MAPPING).default({}).describe("Variables for the container and for SSH logins."),
   envFromSecrets: is.list(is.hostname).default([]).describe("Secrets in its namespace whose keys become variables."),
-  volume: volume.prefault({}).describe("One persistent volume, which the replicas share. It holds the host key too."),
+  volume: volume
+    .prefault({})
+    .describe("One persistent volume, which the replicas share. It holds the home folder and the host key."),
   ssh: ssh.prefault({}).describe("Who may log in, and where. It needs a key or a password."),
   probes: probes.prefault({}).describe("The startup, readiness and liveness probes."),
-  readySeconds: is.integer(0, 86400).default(900).describe("How long `up` waits for its pods. 0 does not wait."),
+  readySeconds: is
+    .integer(0, 86400)
+    .default(900)
+    .describe("How long `up` waits for its pods, unless no node has room. 0 does not wait."),
 });
 
 export type WorkspaceSettings = z.output<typeof workspace>;

@@ -44,4 +44,6 @@ layer_works() {
 main() {
   explain_with explain_pods "$NAMESPACE"
   wait_for_pods "$READY_SECONDS" "$WHAT" layer_works
+  # Each API server loads admission policies once a second, and only one was asked.
+  [[ -z $ADMITS ]] || sleep 1
 }

@@ -3,16 +3,17 @@ import { nfsStorageClass } from "../../../manifests/apps/nfs";
 import { isToBeDeleted, volumeFor } from "../../../sandbox/stand-ins/cluster/nfs/volumes";
 import { STORAGE } from "../../unit/apps/sites";
 
-const storageClass = nfsStorageClass(siteWith({ storage: STORAGE }).apps.nfs!);
+const nfs = siteWith({ storage: STORAGE }).apps.nfs!;
+const storageClass = nfsStorageClass(nfs);
 const claim = {
   metadata: { name: "data", namespace: "lab", uid: "1" },
   spec: { accessModes: ["ReadWriteMany"], resources: { requests: { storage: "1Gi" } } },
 };
 
 test("a claim gets a folder of its own, or one by its name where nothing is ever deleted", () => {
-  expect(volumeFor(claim, storageClass).folder).toBe("/srv/shared/srv/k8s/lab/data_pvc-1");
-  const retaining = nfsStorageClass({ ...siteWith({ storage: STORAGE }).apps.nfs!, reclaimPolicy: "Retain" });
-  expect(volumeFor(claim, retaining).folder).toBe("/srv/shared/srv/k8s/lab/data");
+  const deleting = nfsStorageClass({ ...nfs, reclaimPolicy: "Delete" });
+  expect(volumeFor(claim, deleting).folder).toBe(`/srv/shared/srv/k8s/${nfs.folder}/lab/data_pvc-1`);
+  expect(volumeFor(claim, storageClass).folder).toBe(`/srv/shared/srv/k8s/${nfs.folder}/lab/data`);
   expect(() => volumeFor(claim, { ...storageClass, parameters: { share: "/" } })).toThrow(/server/);
 });
 

@@ -177,6 +177,12 @@ describe("in a team's stack", () => {
     expect(() => new Route("mlflow", { ...MLFLOW, cluster }, {} as never)).toThrow(/needs the option `provider`/);
   });
 
+  test("the provider waits for a workspace's pods", async () => {
+    const { graph } = await declared();
+    const annotations = graph.get("StatefulSet/workspace-alice").input("metadata", "annotations");
+    expect([annotations["pulumi.com/timeoutSeconds"], graph.has("workspace-alice-ready")]).toEqual(["900", false]);
+  });
+
   test("a gRPC route is on the HTTPS listener", async () => {
     const { graph, result } = await runProgram(
       () => new Route("r", { ...MLFLOW, protocol: "grpc", cluster }, options()),
@@ -225,4 +231,9 @@ test("in the cluster's stack, each waits for what it names or needs, and no more
   expect(awaited("StatefulSet/workspace-bob")).toEqual(["cilium"]);
   expect(awaited("HTTPRoute/mlflow")).toEqual(["cilium", "gateway"]);
   expect(graph.has("PrivateKey/workspace-bob")).toBe(true);
+  expect(graph.before("storage-retain")).toContain("StorageClass/storage");
+  expect(graph.before("workspace-alice-ready")).toContain("StatefulSet/workspace-alice");
+  expect(graph.get("StatefulSet/workspace-alice").input("metadata", "annotations", "pulumi.com/skipAwait")).toBe(
+    "true",
+  );
 });

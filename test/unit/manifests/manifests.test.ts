@@ -21,10 +21,13 @@ test.each<[Record<string, unknown>, string[]]>([
   [{ coreDns: { enabled: false } }, ["coredns"]],
   [{ l2: { enabled: false } }, ["l2-policy"]],
   [{ loadBalancer: null }, []],
-  [{ loadBalancer: null, gateway: null }, ["lb-pools", "l2-policy", "gateway"]],
+  [{ loadBalancer: null, gateway: null }, ["lb-pools", "l2-policy", "hostname-admission", "gateway"]],
   [{ networkOperator: { enabled: false } }, ["nic-cluster-policy"]],
   [{ rdma: { enabled: false } }, ["rdma-plugin"]],
-  [{ gpu: { mode: "whole" }, certManager: { enabled: false } }, ["hami-admission", "ca-issuer", "gateway"]],
+  [
+    { gpu: { mode: "whole" }, certManager: { enabled: false } },
+    ["hami-admission", "issuer-admission", "ca-issuer", "hostname-admission", "gateway"],
+  ],
 ])("%j takes away %j", (change, gone) => {
   const left = layers(change);
   expect(Object.keys(layers()).filter((layer) => !(layer in left))).toEqual(gone);
@@ -37,9 +40,14 @@ test.each<[string, Record<string, unknown>, string, string[]]>([
     "192.168.222.200",
     ["coredns", "lb-pools", "gateway"],
   ],
-  ["the Gateway's domain", { gateway: { domain: "apps.example" } }, "k8s.internal", ["coredns", "gateway"]],
+  [
+    "the Gateway's domain",
+    { gateway: { domain: "apps.example" } },
+    "k8s.internal",
+    ["coredns", "issuer-admission", "hostname-admission", "gateway"],
+  ],
   ["the VIP", { cluster: { apiAddress: "192.168.222.99" } }, "192.168.222.100", ["coredns"]],
-  ["the cluster's domain", { cluster: { dnsDomain: "c.example" } }, "cluster.local", ["coredns"]],
+  ["the cluster's domain", { cluster: { dnsDomain: "c.example" } }, "cluster.local", ["coredns", "issuer-admission"]],
   [
     "the operator's version",
     { versions: { networkOperator: "26.4.1" } },
@@ -96,7 +104,7 @@ describe("announcements", () => {
 describe("RDMA", () => {
   const mixed = {
     nodes: labNodes({ "gpu-h200": { rdma: { vendor: "15b3", interfaces: ["ib0"] } } }),
-    rdma: { resourceName: "fast", maxPods: 8 },
+    rdma: { resourceName: "fast", maxPods: 8, connectXDriver: { enabled: true } },
   };
 
   test("on ConnectX comes from the operator, and on other makes from our own DaemonSet", () => {
@@ -116,6 +124,17 @@ describe("RDMA", () => {
   test("leaves the driver to hosts that bring their own", () => {
     const policy = spec({ ...mixed, rdma: { connectXDriver: { enabled: false } } }, "nic-cluster-policy");
     expect(["ofedDriver" in policy, "rdmaSharedDevicePlugin" in policy]).toEqual([false, true]);
+  });
+
+  test.each([
+    [{}, {}, { enabled: false, chosen: false }],
+    [{ url: "file:///srv/bundle", address: null }, {}, { enabled: false, chosen: false }],
+    [null, {}, { enabled: true, chosen: false }],
+    [{}, { enabled: true }, { enabled: true, chosen: true }],
+    [null, { enabled: false }, { enabled: false, chosen: true }],
+  ])("with the mirror %j and the driver's keys %j, the driver is %j", (mirror, connectXDriver, expected) => {
+    const site = siteWith({ mirror, network: { dnsServers: ["10.1.1.1"] }, rdma: { connectXDriver } });
+    expect(site.rdma.connectXDriver).toMatchObject(expected);
   });
 
   test("restarts the plugin when its config changes", () => {
@@ -169,8 +188,8 @@ test("the GPU admission policy skips the namespaces that HAMi's webhook skips", 
 });
 
 describe("the Gateway", () => {
-  test("with a redirect takes no team's route on port 80", () => {
-    const [, gateway, route] = layers({ gateway: { httpRedirect: true } }).gateway!;
+  test("redirects, and so takes no team's route on port 80", () => {
+    const [, gateway, route] = layers().gateway!;
     expect(gateway!.spec!.listeners).toMatchObject([
       { name: "http", allowedRoutes: { namespaces: { from: "Same" } } },
       { name: "https", allowedRoutes: { namespaces: { from: "All" } } },
@@ -179,6 +198,11 @@ describe("the Gateway", () => {
       metadata: { namespace: "gateway-system" },
       spec: { parentRefs: [{ sectionName: "http" }] },
     });
+  });
+
+  test("serves routes on port 80 when the site says so", () => {
+    const [, gateway, ...rest] = layers({ gateway: { httpRedirect: false } }).gateway!;
+    expect([gateway.spec.listeners[0].allowedRoutes, rest]).toEqual([{ namespaces: { from: "All" } }, []]);
   });
 
   test("takes no ListenerSets when the site says so", () => {

@@ -40,7 +40,7 @@ spec:
   listeners:
     - allowedRoutes:
         namespaces:
-          from: All
+          from: Same
       name: http
       port: 80
       protocol: HTTP
@@ -55,3 +55,19 @@ spec:
           - kind: Secret
             name: apps-wildcard-tls
         mode: Terminate
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: http-redirect
+  namespace: gateway-system
+spec:
+  parentRefs:
+    - name: shared-gateway
+      sectionName: http
+  rules:
+    - filters:
+        - requestRedirect:
+            scheme: https
+            statusCode: 301
+          type: RequestRedirect
