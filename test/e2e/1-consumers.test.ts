@@ -89,6 +89,8 @@ test("the lab's whole plan is shown with no network, and `up` refuses to work bl
     "Release cilium",
     "Release hami",
     "Gateway shared-gateway",
+    "ValidatingAdmissionPolicy gpuplane-site-names",
+    "ValidatingAdmissionPolicy gpuplane-hostname-owners",
   ]) {
     expect(stdout).toContain(`${name} create`);
   }

@@ -4,6 +4,7 @@ import { appendFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { eventually, exec, mirrorRequests, paths, poweroff, reboot, sshOk, topology } from "../../sandbox/api";
 import { kubectl, stackOutput, verifyEtcd, verifyNodes } from "../../sandbox/verify";
+import { curl } from "../../sandbox/verify/gateway";
 import { deletePod, disturbances, expectResolved, get, names, NODES, onEach, vipHolder } from "./support/cluster";
 import {
   check,
@@ -59,6 +60,39 @@ step("pods resolve the site's names and the cluster's, and hear at once of a nam
   const { stdout } = await exec(["kubectl", "exec", "resolver", "--", "nslookup", "-type=a", "nowhere.test."]);
   expect(stdout).toContain("NXDOMAIN");
   await deletePod("resolver");
+});
+
+const dryRun = (apiVersion, kind, spec) =>
+  kubectl(
+    ["create", "--dry-run=server", "--namespace=demo", "--filename=-"],
+    JSON.stringify({ apiVersion, kind, metadata: { name: "trial" }, spec }),
+  );
+
+step("the site's CA signs the site's names and addresses, and no others", async () => {
+  const issuerRef = { kind: "ClusterIssuer", name: "internal-ca" };
+  const ask = (spec) =>
+    dryRun("cert-manager.io/v1", "Certificate", { secretName: "trial", dnsNames: ["a.apps.test"], issuerRef, ...spec });
+  await ask({ dnsNames: ["*.apps.test", "web.demo.svc"], ipAddresses: ["192.0.2.7"], commonName: "alice" });
+  await ask({ dnsNames: ["bank.example"], issuerRef: { name: "internal-ca" } });
+  await expect(ask({ dnsNames: ["bank.example"] })).rejects.toThrow(/bank\.example: .*certManager\.domains/);
+  await expect(ask({ commonName: "bank.example" })).rejects.toThrow(/bank\.example: /);
+  await expect(ask({ ipAddresses: ["203.0.113.1"] })).rejects.toThrow(/signs only addresses in/);
+  await expect(ask({ isCA: true })).rejects.toThrow(/isCA: /);
+});
+
+step("a namespace routes only its own names, and port 80 redirects", async () => {
+  const parent = { name: "shared-gateway", namespace: "gateway-system" };
+  const ask = (kind, spec) => dryRun("gateway.networking.k8s.io/v1", kind, spec);
+  await ask("HTTPRoute", { parentRefs: [parent], hostnames: ["a.demo.apps.test"] });
+  await ask("HTTPRoute", { parentRefs: [parent] });
+  const hostname = "other.apps.test";
+  for (const [kind, spec] of [
+    ["HTTPRoute", { parentRefs: [parent], hostnames: [hostname] }],
+    ["GRPCRoute", { parentRefs: [parent], hostnames: [hostname] }],
+    ["ListenerSet", { parentRef: parent, listeners: [{ name: "http", hostname, port: 80, protocol: "HTTP" }] }],
+  ])
+    await expect(ask(kind, spec)).rejects.toThrow(/other\.apps\.test: .*gateway\.owners/);
+  expect(await curl("--include", `http://${topology.gateway.address}/`)).toMatch(/^HTTP\S+ 301/);
 });
 
 step("NVIDIA's runtime obeys no image, and Hubble's CA outlives the cluster", async () => {

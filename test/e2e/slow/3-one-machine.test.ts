@@ -45,10 +45,11 @@ step(
   },
 );
 
-step("the redirect, a team's own domain and a secondary network can be added", async () => {
+step("port 80 redirects, and a team's own domain and a secondary network can be added", async () => {
   const [device] = Object.values(await onEach("ip -o route show default | cut -d ' ' -f 5", ["gpu2"]));
   editStack((config) => {
-    Object.assign(config.gateway, { httpRedirect: true, listenerSets: true });
+    Object.assign(config.gateway, { listenerSets: true, owners: { "*.team.test": "demo" } });
+    config.certManager = { ...config.certManager, domains: ["team.test"] };
     config.networkOperator = {
       secondaryNetworks: [{ name: "storage", interface: device, subnet: "203.0.113.0/24", nodes: ["gpu2"] }],
     };

@@ -114,7 +114,7 @@ step("the next root is announced before it may sign", async () => {
 step("the switch serves the new root's certificate, and keeps the old key", async () => {
   const spec = {
     secretName: "team-tls",
-    dnsNames: ["team.example"],
+    dnsNames: ["team.default.svc"],
     issuerRef: { kind: "ClusterIssuer", name: "internal-ca" },
   };
   await apply({ apiVersion: "cert-manager.io/v1", kind: "Certificate", metadata: { name: "team" }, spec });

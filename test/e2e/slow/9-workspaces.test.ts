@@ -1,11 +1,19 @@
-import { existsSync, readdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { eventually, exec, execOk, paths, topology } from "../../../sandbox/api";
 import { kubectl } from "../../../sandbox/verify";
 import { gatewayAccess, httpsGet } from "../../../sandbox/verify/gateway";
 import { deletePod, expectResolved, get, names } from "../support/cluster";
-import { editStack, ensureCluster, expectEmptyPreview, failingPreview, TRANSCRIPT, up } from "../support/pulumi";
+import {
+  editStack,
+  ensureCluster,
+  expectEmptyPreview,
+  failingPreview,
+  failingUp,
+  TRANSCRIPT,
+  up,
+} from "../support/pulumi";
 import { story } from "../support/story";
 
 const SHARE = join(paths.sharedFolder, "e2e");
@@ -71,7 +79,7 @@ afterAll(() => {
 
 step("a slice in whole mode, and more cards than any node has, are refused at preview", async () => {
   restoreStack = editStack((config) => {
-    config.storage = { nfs: { server: "192.0.2.60", share: "/e2e" } };
+    config.storage = { nfs: { server: "192.0.2.60", share: "/e2e", reclaimPolicy: "Delete" } };
   });
   for (const [mode, gpu, message] of [
     ["whole", { memoryMiB: 8192 }, /workspaces\[0\]\.gpu: this asks for a slice/],
@@ -109,8 +117,18 @@ step("one up brings storage, an add-on, routes and two workspaces", async () => 
   await expectEmptyPreview();
 });
 
+const policies = async () =>
+  (await get("persistentvolumes")).items.map(({ spec }) => spec.persistentVolumeReclaimPolicy);
+
+step("the default policy, Retain, reaches the volumes that exist", async () => {
+  expect(await policies()).toEqual(["Delete", "Delete"]);
+  editStack((config) => delete config.storage.nfs.reclaimPolicy);
+  await up();
+  expect(await policies()).toEqual(["Retain", "Retain"]);
+});
+
 step("a key logs in, to the pod's environment", async () => {
-  const command = `echo kept >/workspace/file; printf '%s\n' "$NVIDIA_VISIBLE_DEVICES" "$ODD" "$PATH"`;
+  const command = `echo kept | tee ~/note >/workspace/file; printf '%s\n' "$NVIDIA_VISIBLE_DEVICES" "$ODD" "$PATH"`;
   const seen = await asAlice(command, "accept-new");
   expect(seen.trim().split("\n")).toEqual([expect.stringMatching(/^GPU-/), ODD, "/opt/conda/bin:/usr/bin"]);
   expect(await asAlice("bash -lc 'echo $PATH'")).toMatch(/^\/opt\/conda\/bin:/);
@@ -119,7 +137,10 @@ step("a key logs in, to the pod's environment", async () => {
 step("the password logs in, and is in no manifest, log or plain state", async () => {
   const { bob: password } = outputs.workspacePasswords;
   await eventually("bob's login", 60, async () => {
-    expect(await asBob(password, "touch /workspace/file && id -un")).toMatchObject({ status: 0, stdout: "bob\n" });
+    expect(await asBob(password, "touch /workspace/file ~/note && pwd")).toMatchObject({
+      status: 0,
+      stdout: "/workspace/home/bob\n",
+    });
   });
   expect((await asBob("wrong", "true")).stderr).toContain("Permission denied");
   const places = [
@@ -159,26 +180,36 @@ step("status shows storage, the add-on and the workspaces, and names what is mis
   ).finally(() => image(own));
 });
 
-step("the file and the host key survive a pod restart", async () => {
+step("the file, the home folder and the host key survive a pod restart", async () => {
   const uid = async () => (await get("pod/ws-alice-0", "--namespace=ws-alice")).metadata.uid;
   const before = await uid();
   await kubectl(["delete", "pod/ws-alice-0", "--namespace=ws-alice"]);
-  expect(await asAlice("cat /workspace/file")).toBe("kept\n");
+  expect(await asAlice("cat /workspace/file note")).toBe("kept\nkept\n");
   expect(await uid()).not.toBe(before);
 });
 
-step("removal keeps the data unless asked otherwise, and leaves a shared namespace alone", async () => {
-  const bobs = join(
-    SHARE,
-    "hello",
-    readdirSync(join(SHARE, "hello")).find((name) => name.startsWith("ws-bob_pvc-")),
-  );
-  expect(existsSync(join(bobs, "file"))).toBe(true);
+step("a workspace that has to wait for room is a warning, and one with a bad image an error", async () => {
+  const carol = { ...BOB, name: "carol", volume: { enabled: false }, ssh: { password: true, service: "NodePort" } };
+  const withCarol = (more) => editStack((config) => (config.workspaces = [alice(), BOB, { ...carol, ...more }]));
+  withCarol({ image: "docker.io/sandbox/absent:1" });
+  expect((await failingUp()).output).toMatch(/ws-carol-0 does not start[^]*events of ws-carol-0/);
+  editStack((config) => (config.cluster.endSessions = ["carol"]));
+  withCarol({ devices: { "example.com/card": 1 } });
+  expect((await up()).messages).toMatch(/No node has room for this workspace.*Insufficient example\.com\/card/);
+});
+
+step("removal needs consent, keeps the files, and leaves a shared namespace alone", async () => {
+  const { spec } = (await get("persistentvolumes")).items.find((each) => each.spec.claimRef.name === "ws-bob");
+  const [, bobs] = /\/e2e\/([^/]+_192\.0\.2\.100\/hello\/ws-bob_pvc-.*)/.exec(spec.hostPath.path);
   editStack((config) => delete config.workspaces);
+  expect((await failingPreview()).messages).toContain("cluster.endSessions");
+  editStack((config) => (config.cluster.endSessions = ["alice", "bob", "carol"]));
   await up();
   expect(await names("statefulsets,services,persistentvolumeclaims", "--namespace=ws-alice")).toEqual(["ws-alice"]);
-  await eventually("bob's data to go", 60, async () => expect(existsSync(bobs)).toBe(false));
-  expect(await names("deployments,persistentvolumeclaims", "--namespace=hello")).toEqual(["hello"]);
+  await eventually("bob's claim to go", 60, async () =>
+    expect(await names("deployments,persistentvolumeclaims", "--namespace=hello")).toEqual(["hello"]),
+  );
+  expect(existsSync(join(SHARE, bobs, "file"))).toBe(true);
 });
 
 step("a workspace that returns has its file and its host key", async () => {
@@ -189,8 +220,10 @@ step("a workspace that returns has its file and its host key", async () => {
 });
 
 step("everything goes again", async () => {
+  editStack((config) => delete config.workspaces);
+  await up();
   await kubectl(["delete", "namespace", "ws-alice"]);
-  await eventually("the volumes to go", 60, async () => expect(await names("persistentvolumes")).toEqual([]));
+  await kubectl(["delete", "persistentvolumes", "--all"]);
   restoreStack();
   await up();
   expect([...(await names("storageclasses")), ...(await names("deployments", "--namespace=hello"))]).toEqual([]);
