@@ -23,6 +23,8 @@ export const CLUSTER_CHECKS = {
   "cluster-gpu-pods": "No GPU pod runs while the device plugin changes, and none waits for a HAMi that goes.",
   "chart-values": "Each chart renders with its values.",
   "stray-objects": "The cluster holds nothing of gpuplane's that both the stack file and the state lack.",
+  "site-names": "Warns of a route or a Certificate with a name that it would not be given today.",
+  "changed-defaults": "Warns once of the defaults that differ from 0.1.0's.",
   "cluster-ca": "The cluster's issuer chains to this stack's root, and a supplied CA is usable.",
   "operator-proxy": "No proxy in this machine's environment stands between Pulumi and the API.",
   "cluster-state": "The stack's own state can be read.",

@@ -5,6 +5,7 @@ import { effectsOf } from "../../plan/effects";
 import type { Facts } from "../../survey/facts";
 import { checkApps } from "./apps";
 import { checkCertificates, checkControlPlane } from "./control-plane";
+import { checkDefaults } from "./defaults";
 import { checkDisruption, checkPermissions } from "./disruption";
 import { checkEdits } from "./edits";
 import { checkInstallations } from "./hosts";
@@ -30,6 +31,7 @@ export function checkCluster(site: Site, facts: Facts, secrets: Secrets, now: nu
     ...checkWorkloads(site, facts),
     ...checkPermissions(site),
     ...checkStrays(site, facts),
+    ...checkDefaults(site, facts),
     ...checkApps(site, facts),
     ...checkSuppliedCa(secrets, now),
     ...checkIssuer(site, facts, secrets, now),

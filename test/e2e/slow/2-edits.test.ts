@@ -16,7 +16,7 @@ beforeAll(ensureCluster);
 step("a GPU job, a bare pod, a workspace and an add-on run", async () => {
   editStack((config) => {
     config.storage = { nfs: { server: "192.0.2.60", share: "/edits" } };
-    config.addons = [{ name: "hello", version: "1.0.0" }];
+    config.addons = [{ name: "hello", version: "0.1.0", images: ["busybox:1.37.0"] }];
     config.workspaces = [
       {
         ...{ name: "alice", image: "docker.io/sandbox/debian-sshd:13", cpu: 1, cpuRequest: 0.01, memory: "256Mi" },

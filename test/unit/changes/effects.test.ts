@@ -251,3 +251,20 @@ test.each<[string, Event]>([
 ])("a step runs, whatever the state has, on a host that %s", (_, event) => {
   expect(planOf(LAB, given(BUILT, event)).hosts[0]!.runs.os.revision).toMatch(NOW);
 });
+
+test("a cluster of 0.1.0 hears what the new defaults change for it", () => {
+  const old = inStack({ objects: { "Gateway gateway-system/shared-gateway": { kind: "Gateway" } } });
+  const named = (name) => [{ namespace: "ml", name: "board", names: [name, "ml.k8s.internal"] }];
+  const teams = inCluster({ routes: named("board.k8s.internal"), certificates: named("board.example") });
+  expect(edited(LAB, old, teams)).toEqual(
+    only(
+      /^warn.*routes.*: ml\/board \(board.k8s.internal\) Add/,
+      /^warn.*Certificates.*\(board.example\) Add/,
+      /^warn.*port 80.*backupKey/,
+    ),
+  );
+  const driver = inStack({
+    objects: { "NicClusterPolicy /nic-cluster-policy": { kind: "", applied: "a.0", spec: { ofedDriver: {} } } },
+  });
+  expect(edited(LAB, driver)).toEqual(only(/^refuse .*ConnectX driver/));
+});
