@@ -23,6 +23,7 @@ async function main(): Promise<Record<string, unknown>> {
     rootCaKey: cluster.root.key,
     trustBundle: cluster.root.trustBundle,
     spareRootCaKeys: cluster.root.spareKeys,
+    backupKey: cluster.backupKey,
     gatewayAddress: site.gateway?.address,
     hostsFileLines: [{ address, names: [apiName] }, ...gatewayHosts(site)].map(hostsFileLine),
     ...cluster.appOutputs,

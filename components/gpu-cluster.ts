@@ -12,6 +12,7 @@ import { DNS_READINESS } from "../hosts/steps/readiness";
 import { CLUSTER_TYPE } from "../hosts/survey/state";
 import type { UploadScripts } from "../hosts/upload-scripts";
 import { declareApps, type DeclaredApps } from "./apps";
+import { backupKeyOf } from "./backup-key";
 import { Guard } from "./guard";
 import { layerMakers } from "./layers";
 import { isFirstOf } from "./layers/base/names";
@@ -46,6 +47,8 @@ function targetOf(node: SiteNode, { secrets, accessTo, uploadScripts }: GpuClust
 export class GpuCluster extends pulumi.ComponentResource {
   readonly kubeconfig: pulumi.Output<string>;
   readonly root: RootCa;
+  /** Opens the backups that the hosts take. */
+  readonly backupKey: pulumi.Output<string>;
   readonly appOutputs: DeclaredApps["outputs"];
 
   constructor(name: string, args: GpuClusterArgs, opts?: pulumi.ComponentResourceOptions) {
@@ -61,6 +64,7 @@ export class GpuCluster extends pulumi.ComponentResource {
     });
     const authority = { clusterName: site.cluster.name, supplied: secrets, generations: site.certManager.root };
     const root = new RootCa("root-ca", authority, { parent: this });
+    const backupKey = backupKeyOf(secrets.backupKey, this);
 
     const machines = new Machines(site, plan, (node) => targetOf(node, args), this);
     // A dead etcd member would block both an upgrade and its own successor.
@@ -98,7 +102,7 @@ export class GpuCluster extends pulumi.ComponentResource {
       ...{ coreDns, gatewayApi, cilium, lbPools, l2Policy, certManager, caIssuer, gateway },
       ...{ gpuOperator, hami, networkOperator, nicClusterPolicy, secondaryNetworks, rdmaPlugin },
     };
-    const backups = machines.scheduleBackups([api]);
+    const backups = machines.scheduleBackups(backupKey.publicKey, [api]);
     const apps = declareApps(site, plan, { shell, helm, nodes: [...nodes, labels], dns, layers }, options);
     const built = [...backups, root, helm, labels, dns, podNetwork, ...Object.values(layers), ...apps.resources];
     // Last, because the VIP may have to move off a leaving control plane.
@@ -111,6 +115,7 @@ export class GpuCluster extends pulumi.ComponentResource {
 
     this.kubeconfig = kubeconfig;
     this.root = root;
+    this.backupKey = backupKey.privateKey;
     this.appOutputs = apps.outputs;
     this.registerOutputs();
   }

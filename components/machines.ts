@@ -134,8 +134,8 @@ export class Machines {
     return joined;
   }
 
-  scheduleBackups(after: Resources): Resources {
-    return this.hosts.flatMap((host) => host.scheduleBackups(after) ?? []);
+  scheduleBackups(publicKey: pulumi.Output<string>, after: Resources): Resources {
+    return this.hosts.flatMap((host) => host.scheduleBackups(publicKey, after) ?? []);
   }
 
   private join(host: Host, after: Resources): pulumi.Resource {

@@ -11,6 +11,7 @@ export const SECRET_KEYS = {
   previousRootCaCertificate: "GPUPLANE_PREVIOUS_ROOT_CA_CERTIFICATE",
   mirrorPassword: "GPUPLANE_MIRROR_PASSWORD",
   backupPassphrase: "GPUPLANE_BACKUP_PASSPHRASE",
+  backupKey: "GPUPLANE_BACKUP_KEY",
 } as const;
 
 export type SecretKey = keyof typeof SECRET_KEYS;

@@ -71,8 +71,10 @@ export class Host extends pulumi.ComponentResource {
   }
 
   /** Nothing on a worker. */
-  scheduleBackups(after: After): pulumi.Resource | undefined {
-    return this.steps.backup && this.run(this.steps.backup, this.plan.runs.backup, after);
+  scheduleBackups(publicKey: pulumi.Output<string>, after: After): pulumi.Resource | undefined {
+    const step = this.steps.backup;
+    const options = { run: this.plan.runs.backup, secretParameters: { BACKUP_PUBLIC_KEY: publicKey } };
+    return step && runStep(`${this.name}-${step.name}`, this.args.target, step, options, this.following(after));
   }
 
   private run(step: Step, run: Run | undefined, after: After): pulumi.Resource {

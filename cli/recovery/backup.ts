@@ -10,7 +10,7 @@ import { surveyHosts } from "../../hosts/recovery/survey";
 import { columns } from "../../lib/columns";
 import type { StackOptions } from "../project";
 import { namesOf, openContext, passphraseFrom, say, timeText } from "./context";
-import { gatewayCaOf } from "./restore";
+import { keysToCarry } from "./stack-keys";
 
 export interface BackupFlags extends StackOptions, BackupOptions {
   readonly out?: string;
@@ -35,8 +35,8 @@ export async function runBackup(flags: BackupFlags): Promise<void> {
     throw new Error(`Cannot write beside ${out} (${cause.code}). Choose an --out in a folder that you can write to.`);
   });
   try {
-    const [{ ca, lack }, onHost] = await Promise.all([gatewayCaOf(context), takeBackup(remote, flags)]);
-    await writeFile(file, sealBackup(onHost, ca, passphrase));
+    const { keys, lack } = await keysToCarry(context, remote.secrets);
+    await takeBackup(remote, flags, (onHost) => writeFile(file, sealBackup(onHost, keys, passphrase)));
     await file.sync();
     const source = { name: out, open: () => createReadStream(draft), passphrase: () => Promise.resolve(passphrase) };
     const backup = await openBackup(source).catch((error: unknown) => {
@@ -47,8 +47,7 @@ export async function runBackup(flags: BackupFlags): Promise<void> {
     requireFree(out);
     await rename(draft, out);
     console.log(`Wrote and verified ${out}: ${site.cluster.name} at revision ${backup.revision}, from ${backup.node}.`);
-    if (lack)
-      say(`warning: the backup does NOT hold the Gateway's root CA, because ${lack}\nKeep a copy of it elsewhere.`);
+    if (lack) say(`warning: the backup does NOT hold ${lack}\nKeep a copy of it elsewhere.`);
   } finally {
     await file.close();
     await rm(draft, { force: true });
@@ -57,7 +56,8 @@ export async function runBackup(flags: BackupFlags): Promise<void> {
 
 export async function listBackups(flags: StackOptions & { json?: boolean }): Promise<number> {
   const { site, remote } = await openContext(flags);
-  const { reached, unreached } = await surveyHosts(remote, controlPlanes(site));
+  // Workers too: they hold the copies of an only control plane.
+  const { reached, unreached } = await surveyHosts(remote, site.nodes);
   const backups = reached
     .flatMap(({ node, backups }) =>
       backups.map(({ path, size, time }) => ({ name: `${node.name}:${path}`, size, time })),
@@ -66,9 +66,7 @@ export async function listBackups(flags: StackOptions & { json?: boolean }): Pro
   if (unreached.length > 0) say(formatFindings(unreached.map(({ finding }) => ({ ...finding, severity: "warn" }))));
   const rows = backups.map(({ name, size, time }) => [timeText(time), `${Math.ceil(size / 2 ** 20)} MiB`, name]);
   const text =
-    rows.length > 0
-      ? columns([["TAKEN", "SIZE", "BACKUP"], ...rows])
-      : "No control plane that answered holds a backup.";
+    rows.length > 0 ? columns([["TAKEN", "SIZE", "BACKUP"], ...rows]) : "No host that answered holds a backup.";
   console.log(flags.json ? JSON.stringify(backups, null, 2) : text);
   return reached.length > 0 ? 0 : 1;
 }

@@ -15,7 +15,7 @@ export function register(program: Command): void {
     .option("--without-quorum", "accept a member that has lost its quorum, and may lack the latest writes")
     .action(async (flags: BackupFlags) => (await import("./backup")).runBackup(flags));
 
-  stackCommand(program, "backups", "List the backups that the control planes hold.")
+  stackCommand(program, "backups", "List the backups that the hosts hold.")
     .option("--json", "print them as JSON")
     .action(async (flags: StackOptions & { json?: boolean }) =>
       exitWith(await (await import("./backup")).listBackups(flags)),
@@ -27,7 +27,11 @@ export function register(program: Command): void {
     .option(...CONFIRM)
     .action(async (backup: string, flags: RestoreFlags) => (await import("./restore")).runRestore(backup, flags));
 
-  stackCommand(program, "root-ca", "Take the Gateway's root CA out of a backup, for a stack that has lost it.")
+  stackCommand(
+    program,
+    "root-ca",
+    "Take the Gateway's root CA and backupKey out of a backup, for a stack that has lost them.",
+  )
     .argument("<backup>", "a file that `gpuplane backup` wrote")
     .requiredOption("-o, --out <dir>", "a new folder to write it to")
     .action(async (backup: string, flags: StackOptions & { out: string }) =>

@@ -9,6 +9,7 @@ import { refusal, Refused } from "../../hosts/recovery/refusal";
 import { Remote } from "../../hosts/recovery/remote";
 import { type LoadedStack, loadStack, type StackOptions } from "../project";
 import { availableSecrets } from "../stack-secrets";
+import { backupKeysOf } from "./stack-keys";
 
 export interface Confirmation {
   readonly confirm?: string;
@@ -81,15 +82,19 @@ export async function openContext(options: StackOptions): Promise<Context> {
 }
 
 /** `name` is a file here, or NODE:PATH. */
-export function sourceNamed(name: string, { site, remote }: Context): Source {
+export function sourceNamed(name: string, context: Context): Source {
+  const { site, remote } = context;
+  let found: Promise<string[]> | undefined;
+  const keys = (): Promise<string[]> => (found ??= backupKeysOf(context, remote.secrets));
   let asked: Promise<string> | undefined;
   const passphrase = (): Promise<string> => (asked ??= passphraseFrom(remote.secrets, false));
-  if (existsSync(name) && statSync(name).isFile()) return { name, passphrase, open: () => createReadStream(name) };
+  if (existsSync(name) && statSync(name).isFile())
+    return { name, passphrase, keys, open: () => createReadStream(name) };
   const [, nodeName, path] = /^([^:/]+):(\/.+)$/.exec(name) ?? [];
   const node = listedNodes(site).find(
     (each) => each.name === nodeName && each.state !== "lost" && each.state !== "offline",
   );
-  if (node && path) return { name, passphrase, open: () => remote.download(node, path) };
+  if (node && path) return { name, passphrase, keys, open: () => remote.download(node, path) };
   throw new Error(`There is no file ${name}. Name a backup's file, or one that \`gpuplane backups\` lists.`);
 }
 

@@ -1,13 +1,12 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Backup, openBackup } from "../../hosts/recovery/archive";
-import { GATEWAY_CA_KEYS, type GatewayCa } from "../../hosts/recovery/archive/contents";
 import { prepareRestore, restore } from "../../hosts/recovery/restore";
 import type { RestorePlan } from "../../hosts/recovery/restore-plan";
 import { quote } from "../../hosts/ssh/shell";
 import { readMemory, type StackMemory } from "../../hosts/survey/state";
 import { PROJECT_ROOT, type StackOptions } from "../project";
-import { stackNameOf, stackOutputs } from "../stack-secrets";
+import { stackNameOf } from "../stack-secrets";
 import { confirm, type Confirmation, type Context, namesOf, openContext, say, sourceNamed, timeText } from "./context";
 
 export interface RestoreFlags extends StackOptions, Confirmation {
@@ -43,11 +42,15 @@ async function recall({ file, stackName }: Context): Promise<StackMemory | undef
   return name === undefined ? undefined : readMemory(name, PROJECT_ROOT).catch(() => undefined);
 }
 
-function nextSteps(name: string, backup: Backup, memory: StackMemory | undefined): string {
+function stackFlag({ file, stackName }: Context): string {
+  return stackName === undefined ? `--file ${quote(file)}` : `--stack ${quote(stackName)}`;
+}
+
+function nextSteps(context: Context, name: string, backup: Backup, memory: StackMemory | undefined): string {
   if (memory?.hadCluster)
     return "Run `pulumi up --refresh`, which brings back what the stack has changed since the backup.";
   const root = backup.gatewayCa.rootCaCertificate
-    ? `give it the root CA, which \`gpuplane root-ca ${name} --out DIR\` takes from the backup`
+    ? `give it the root CA, which \`gpuplane root-ca ${quote(name)} ${stackFlag(context)} --out DIR\` takes from the backup`
     : "supply rootCaCertificate and rootCaKey, which this backup does not hold";
   return `If the stack's state is lost, make a new stack, ${root}, and run \`pulumi up\`. Otherwise run \`pulumi up --refresh\`.`;
 }
@@ -69,27 +72,15 @@ export async function runRestore(name: string, flags: RestoreFlags): Promise<voi
       cause,
     });
   });
-  console.log(`Restored ${site.cluster.name} to ${timeText(backup.time)}.\n${nextSteps(name, backup, memory)}`);
-}
-
-/** The one that the site supplied, or else the one that the stack made. `lack` says why there is none. */
-export async function gatewayCaOf({ remote, file, stackName }: Context): Promise<{ ca: GatewayCa; lack?: string }> {
-  const supplied = Object.fromEntries(GATEWAY_CA_KEYS.map((key) => [key, remote.secrets[key]]));
-  if (supplied.rootCaCertificate && (supplied.rootCaKey || supplied.intermediateCaKey)) return { ca: supplied };
-  try {
-    const { rootCaCertificate, rootCaKey } = await stackOutputs(file, stackName);
-    if (typeof rootCaCertificate !== "string" || typeof rootCaKey !== "string") {
-      return { ca: {}, lack: "the stack has neither the secrets nor the outputs rootCaCertificate and rootCaKey." };
-    }
-    return { ca: { ...supplied, rootCaCertificate, rootCaKey } };
-  } catch (error) {
-    return { ca: {}, lack: `\`pulumi stack output\` failed: ${(error as Error).message}` };
-  }
+  console.log(
+    `Restored ${site.cluster.name} to ${timeText(backup.time)}.\n${nextSteps(context, name, backup, memory)}`,
+  );
 }
 
 export async function runRootCa(name: string, flags: StackOptions & { out: string }): Promise<void> {
-  const { gatewayCa } = await openBackup(sourceNamed(name, await openContext(flags)));
-  if (!gatewayCa.rootCaCertificate) {
+  const context = await openContext(flags);
+  const { gatewayCa, backupKey } = await openBackup(sourceNamed(name, context));
+  if (!gatewayCa.rootCaCertificate && !backupKey) {
     throw new Error(
       `${name} holds no root CA. Only \`gpuplane backup\` adds it, and only while it can read the stack.`,
     );
@@ -101,9 +92,12 @@ export async function runRootCa(name: string, flags: StackOptions & { out: strin
     throw new Error(`Cannot make the folder ${flags.out} (${code}). Name one that does not exist yet.`, { cause });
   }
   console.log("# Give these to the stack, then delete the folder: its keys are not encrypted.");
-  for (const [key, pem] of Object.entries(gatewayCa)) {
+  if (!gatewayCa.rootCaCertificate) say(`warning: ${name} holds no root CA.`);
+  const stack = stackNameOf(context.file, context.stackName);
+  const command = `pulumi config set${stack === undefined ? "" : ` --stack ${quote(stack)}`} --secret`;
+  for (const [key, pem] of Object.entries({ ...gatewayCa, ...(backupKey && { backupKey }) })) {
     const file = join(flags.out, `${key}.pem`);
     writeFileSync(file, pem, { mode: 0o600, flag: "wx" });
-    console.log(`pulumi config set --secret ${key} < ${quote(file)}`);
+    console.log(`${command} ${key} < ${quote(file)}`);
   }
 }

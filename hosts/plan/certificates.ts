@@ -3,7 +3,7 @@ import type { CertificateFacts, Facts, HostFacts } from "../survey/facts";
 import { clusterOf, unhealthyMembers } from "./members";
 import { upgradesControlPlane } from "./versions";
 
-/** How long before `up` would renew a certificate the warnings begin. */
+/** How long before a certificate is due for renewal the warnings begin. */
 const NOTICE_DAYS = 30;
 const AUTHORITY_DAYS = 365;
 
@@ -54,7 +54,8 @@ export function certificateConcerns(
     ...concern(
       "renewable",
       (each) => isRenewable(each) && each.daysLeft < noticeDays,
-      `\`pulumi up\` renews it in its last ${renewBeforeDays} days, and \`gpuplane certs renew\` at any time.`,
+      `The host's timer renews it in its last ${renewBeforeDays} days; if not, see \`journalctl --unit gpuplane-renew\` there. ` +
+        "`gpuplane certs renew` does so at any time.",
     ),
     ...concern(
       "authority",

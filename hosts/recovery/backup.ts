@@ -1,6 +1,6 @@
 import type { Site, SiteNode } from "../../config/site";
 import { controlPlanes } from "../../config/topology";
-import { snapshotStep } from "../steps/backup";
+import { manualBackupStep } from "../steps/backup";
 import { belongsTo, clusterIdOf, refusal, Refused } from "./refusal";
 import type { Remote } from "./remote";
 import { type Hosts, surveyHosts } from "./survey";
@@ -29,10 +29,19 @@ export function chooseSource(site: Site, { reached, unreached }: Hosts, options:
   throw new Refused([...unreached.map((host) => host.finding), finding]);
 }
 
-/** Takes a backup on a control plane, and gives its bytes. */
-export async function takeBackup(remote: Remote, options: BackupOptions): Promise<AsyncIterable<Buffer>> {
+/** Takes a backup on a control plane, and hands its bytes to `save`. The host's copy is plain, and so does not stay. */
+export async function takeBackup(
+  remote: Remote,
+  options: BackupOptions,
+  save: (bytes: AsyncIterable<Buffer>) => Promise<void>,
+): Promise<void> {
   const node = chooseSource(remote.site, await surveyHosts(remote, controlPlanes(remote.site)), options);
-  const step = snapshotStep("take-backup", "manual", 2);
-  const parameters = { ...step.parameters, ALLOW_STALE: options.withoutQuorum ?? false };
-  return remote.download(node, await remote.run(node, { ...step, parameters }));
+  const path = await remote.run(node, manualBackupStep(options.withoutQuorum ?? false));
+  try {
+    await save(remote.download(node, path));
+  } finally {
+    await remote
+      .remove(node, path)
+      .catch(() => remote.say(`warning: ${node.name}:${path} is not encrypted, and could not be deleted. Delete it.`));
+  }
 }

@@ -7,6 +7,7 @@ import type { Hosts, RecoveryFacts } from "./survey";
 /** docs/recovery.md lists them. None can be waived. */
 export const RECOVERY_CHECKS = [
   "backup-passphrase",
+  "backup-key",
   "backup-unreadable",
   "backup-no-source",
   "restore-other-cluster",

@@ -76,6 +76,10 @@ export class Remote {
     await this.script(node, script.join("\n"), { input });
   }
 
+  async remove(node: SiteNode, path: string): Promise<void> {
+    await this.script(node, `rm -f -- ${quote(path)}`);
+  }
+
   private async script(node: SiteNode, script: string, streams?: Streams): Promise<string> {
     const result = await runAsRoot(this.site, node, this.secrets, script, TRANSFER_SECONDS, streams);
     if (result.ok) return result.stdout;

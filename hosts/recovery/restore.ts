@@ -49,6 +49,8 @@ export async function restore(
 ): Promise<void> {
   const { site, say } = remote;
   const planes = plan.controlPlanes.map(({ node }) => node);
+  const [adminNode] = planes;
+  if (!adminNode) throw new Error("The site has no control plane.");
   const nonce = randomBytes(6).toString("hex");
   const bump = revisionBump(backup.revision, new Date());
   const addresses = planes.map(({ address }) => address);
@@ -79,14 +81,13 @@ export async function restore(
 
   say("Starting them on the restored data");
   await onEach(planes, (node) => act(node, "restore_start"));
+  await act(adminNode, "restore_disarm");
   await onEach(plan.rebuilt, (node) => install(node, ["membership"]));
   await onEach(planes, (node) =>
     act(node, "restore_check", { ADDRESSES: addresses, MIN_REVISION: backup.revision + bump }),
   );
 
   say("Bringing the nodes and the cluster's records into line");
-  const [adminNode] = planes;
-  if (!adminNode) throw new Error("The site has no control plane.");
   const toRenew = new Set(plan.workersToRenew);
   await onEach(plan.workers, (node) =>
     toRenew.has(node) ? renewKubelet(remote, node, adminNode) : act(node, "restore_worker"),

@@ -16,7 +16,11 @@ export const GATEWAY_CA_KEYS = [
   "nextRootCaCertificate",
   "previousRootCaCertificate",
 ] as const satisfies readonly SecretKey[];
-export type GatewayCa = Pick<Secrets, (typeof GATEWAY_CA_KEYS)[number]>;
+type GatewayCa = Pick<Secrets, (typeof GATEWAY_CA_KEYS)[number]>;
+
+/** All that `gpuplane backup` adds to a host's backup. */
+const CARRIED_KEYS = [...GATEWAY_CA_KEYS, "backupKey"] as const;
+export type CarriedKeys = Pick<Secrets, (typeof CARRIED_KEYS)[number]>;
 
 const SHARED_PKI = ["ca", "front-proxy-ca", "etcd/ca"].flatMap((ca) => [`${ca}.crt`, `${ca}.key`]);
 const REQUIRED = ["info", "kubeadm-init.yaml", SNAPSHOT, ...[...SHARED_PKI, "sa.key", "sa.pub"].map((f) => `pki/${f}`)];
@@ -36,6 +40,7 @@ export interface Contents {
   /** By path under /etc/kubernetes/pki. */
   readonly pki: ReadonlyMap<string, Buffer>;
   readonly gatewayCa: GatewayCa;
+  readonly backupKey?: string;
 }
 
 export interface ArchivedFile {
@@ -60,8 +65,8 @@ const clusterConfiguration = z.object({
   networking: z.object({ podSubnet: z.string(), serviceSubnet: z.string(), dnsDomain: z.string() }),
 });
 
-export function gatewayCaFiles(ca: GatewayCa): Map<string, string> {
-  const files = GATEWAY_CA_KEYS.flatMap((key) => (ca[key] ? [[`gateway-ca/${key}.pem`, ca[key]] as const] : []));
+export function carriedFiles(keys: CarriedKeys): Map<string, string> {
+  const files = CARRIED_KEYS.flatMap((key) => (keys[key] ? [[`gateway-ca/${key}.pem`, keys[key]] as const] : []));
   const sums = files.map(([path, text]) => `${sha256(text)}  ${path}\n`);
   return new Map([["gateway-ca/SHA256SUMS", sums.join("")], ...files]);
 }
@@ -107,5 +112,6 @@ export function contentsOf(files: ReadonlyMap<string, ArchivedFile>): Contents {
     gatewayCa: Object.fromEntries(
       GATEWAY_CA_KEYS.map((key) => [key, text(`gateway-ca/${key}.pem`)] as const).filter(([, pem]) => pem),
     ),
+    backupKey: text("gateway-ca/backupKey.pem") || undefined,
   };
 }

@@ -2,7 +2,8 @@ import { createHash, type Hash } from "node:crypto";
 import { Readable } from "node:stream";
 import { Decrypter, Encrypter } from "age-encryption";
 import { HostFailure, refusal, Refused } from "../refusal";
-import { contentsOf, gatewayCaFiles, NewerFormat, SNAPSHOT, type Contents, type GatewayCa } from "./contents";
+import { carriedFiles, type CarriedKeys, contentsOf, NewerFormat, SNAPSHOT, type Contents } from "./contents";
+import { decryptHostBackup, KeyMissing } from "./host-cipher";
 import { openEndedArchive, piecesOf } from "./tar";
 
 /** Everything but the snapshot is held in memory. */
@@ -12,8 +13,10 @@ const SMALL_FILES_LIMIT = 16 * 2 ** 20;
 export interface Source {
   readonly name: string;
   readonly open: () => AsyncIterable<Buffer>;
-  /** Asked only if the backup is encrypted. */
+  /** Asked only for a file of `gpuplane backup`. */
   readonly passphrase: () => Promise<string>;
+  /** Asked only for a backup that a host has encrypted. */
+  readonly keys?: () => Promise<readonly string[]>;
 }
 
 export interface Backup extends Contents {
@@ -24,15 +27,15 @@ function webStream(chunks: AsyncIterable<Buffer>): ReadableStream<Uint8Array> {
   return Readable.toWeb(Readable.from(chunks)) as ReadableStream<Uint8Array>;
 }
 
-/** A host's own backup with the Gateway's CA added, encrypted so that `age --decrypt` opens it too. */
+/** A host's own backup with the stack's keys added, encrypted so that `age --decrypt` opens it too. */
 export async function* sealBackup(
   onHost: AsyncIterable<Buffer>,
-  ca: GatewayCa,
+  keys: CarriedKeys,
   passphrase: string,
 ): AsyncIterable<Uint8Array> {
   const encrypter = new Encrypter();
   encrypter.setPassphrase(passphrase);
-  yield* await encrypter.encrypt(webStream(prefixed(openEndedArchive(gatewayCaFiles(ca)), onHost)));
+  yield* await encrypter.encrypt(webStream(prefixed(openEndedArchive(carriedFiles(keys)), onHost)));
 }
 
 async function* prefixed(first: Buffer, rest: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
@@ -40,14 +43,17 @@ async function* prefixed(first: Buffer, rest: AsyncIterable<Buffer>): AsyncGener
   yield* rest;
 }
 
-/** A host's own backup is not encrypted. An age file begins with its format's name, and a gzip file never with a letter. */
+/** An age file and a host's encrypted one begin with their formats' names, and a gzip file never with a letter. */
 async function* inTheClear(source: Source): AsyncGenerator<Uint8Array> {
   const chunks = Readable.from(source.open())[Symbol.asyncIterator]() as AsyncIterableIterator<Buffer>;
   try {
     const first = await chunks.next();
     if (first.done) return;
     const whole = prefixed(first.value, chunks);
-    if (first.value.toString("latin1", 0, 1) === "a") {
+    const initial = first.value.toString("latin1", 0, 1);
+    if (initial === "g") {
+      yield* decryptHostBackup(whole, (await source.keys?.()) ?? []);
+    } else if (initial === "a") {
       const decrypter = new Decrypter();
       decrypter.addPassphrase(await source.passphrase());
       yield* await decrypter.decrypt(webStream(whole));
@@ -85,6 +91,18 @@ async function readContents(source: Source): Promise<Contents> {
 function explain(name: string, error: unknown): unknown {
   if (error instanceof Refused || error instanceof HostFailure) return error;
   const why = "Only a whole backup can take the place of the cluster's data.";
+  if (error instanceof KeyMissing) {
+    const lack = error.keysTried > 0 ? "backupKey is another" : "no backupKey was found";
+    return new Refused([
+      refusal("backup-key", [], {
+        found: `${name} is encrypted to the key ${error.wanted.slice(0, 16)}, and ${lack}`,
+        why: "No host has the key that opens its backups.",
+        remedy:
+          "Set GPUPLANE_BACKUP_KEY to the output backupKey of the stack that it was taken under. " +
+          "`gpuplane root-ca` takes that key from a file of `gpuplane backup`.",
+      }),
+    ]);
+  }
   // age-encryption has no classes of errors.
   const cause = (error as Error).message.replace(/^invalid tag$/, "it was cut short or altered");
   if (cause.startsWith("no identity matched")) {

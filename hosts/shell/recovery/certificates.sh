@@ -1,10 +1,12 @@
 # shellcheck shell=bash
-# When this node's certificates expire, and their renewal. None of it needs the API.
-# needs: lib/api lib/etcd lib/root-kubeconfig
+# When this node's certificates expire, and their renewal. Expired ones are renewed without the API.
+# needs: lib/api lib/etcd lib/root-kubeconfig lib/turn lib/vip
 
 PKI=/etc/kubernetes/pki
 KUBELET_CERTIFICATE=/var/lib/kubelet/pki/kubelet-client-current.pem
 LEAF_CERTIFICATES=(apiserver apiserver-etcd-client apiserver-kubelet-client front-proxy-client etcd/server etcd/peer etcd/healthcheck-client)
+# New files that the pods have yet to read. etcd and the API server serve theirs at once, which would hide that.
+RESTART_OWED=/run/gpuplane/restart-owed
 # In the order of stopping: the VIP moves away first, and etcd outlives its API server.
 STATIC_PODS=(kube-vip kube-controller-manager kube-scheduler kube-apiserver etcd)
 
@@ -83,6 +85,7 @@ renew_certificate_files() {
   install -d -m 0700 "$aside"
   cp -a "$PKI" /etc/kubernetes/*.conf "$aside/"
   say "renewing certificates; the old ones are in $aside"
+  touch "$RESTART_OWED"
   kubeadm certs renew all --config /etc/gpuplane/kubeadm-init.yaml --kubeconfig "$WORK/none"
   copy_kubeconfig_for_root
   # kubelet renews its own long before this, unless it was off. With an expired one it does not even start.
@@ -108,11 +111,18 @@ stop_static_pods() {
   done
 }
 
-restart_static_pods() {
-  say "restarting the control plane's pods"
-  stop_static_pods
+start_kubelet_again() {
   systemctl reset-failed kubelet 2>/dev/null || true
   systemctl start kubelet
+}
+
+restart_static_pods() {
+  say "restarting the control plane's pods"
+  undo_with start_kubelet_again
+  stop_static_pods
+  start_kubelet_again
+  undo_with
+  rm -f "$RESTART_OWED"
 }
 
 static_pods_run() {
@@ -134,9 +144,23 @@ await_renewed_certificates() {
   wait_for 120 "the API to answer at the VIP" vip_ready
 }
 
+# Waits for nothing: etcd may have no quorum until the next control plane has been renewed too.
+renew_expired() {
+  renew_certificate_files
+  restart_static_pods
+}
+
+# renew_certificates [regardless]: with that word, also while an etcd member is unhealthy.
 renew_certificates() {
-  wait_for 90 "every etcd member to be healthy, since this one is about to restart" all_members_healthy
+  take_turn
+  if [[ ${1:-} != regardless ]] && ! (wait_for 90 "every etcd member to be healthy, since this one is about to restart" all_members_healthy); then
+    release_turn || true
+    exit 1
+  fi
+  # Within the turn, or the address might come back while this node waits for it.
+  hand_over_the_address
   renew_certificate_files
   restart_static_pods
   await_renewed_certificates
+  end_turn
 }

@@ -1,16 +1,9 @@
 # shellcheck shell=bash
 # The parts of `gpuplane certs renew` that `pulumi up` has no use for.
-# needs: lib/services lib/static-pods lib/vip recovery/certificates
-
-# Waits for nothing: etcd may have no quorum until the next control plane has been renewed too.
-renew_expired() {
-  renew_certificate_files
-  restart_static_pods
-}
+# needs: lib/services lib/static-pods recovery/certificates
 
 renew_valid() {
   explain_with explain_static_pods etcd kube-apiserver
-  hand_over_the_address
   renew_certificates
 }
 

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # A host's part in a restore, phase by phase. A restore that starts again finds nothing that it cannot go on from.
 # needs: lib/observe lib/api lib/encryption lib/etcd lib/files lib/services lib/membership lib/static-pods
-# needs: recovery/certificates recovery/layout recovery/snapshot lib/root-kubeconfig
+# needs: recovery/certificates recovery/layout recovery/quota recovery/snapshot lib/root-kubeconfig
 
 ETCD_DATA=/var/lib/etcd
 INIT_CONFIG=/etc/gpuplane/kubeadm-init.yaml
@@ -46,6 +46,7 @@ restore_stage() {
     --initial-advertise-peer-urls "https://$NODE_ADDRESS:2380" --initial-cluster "$INITIAL_CLUSTER" --initial-cluster-token "$ETCD_TOKEN" \
     --bump-revision "$BUMP" --mark-compacted
   rm "$snapshot"
+  fits_quota "$RESTORE_DIR/etcd/member/snap/db" || etcd_utility "$image" "$RESTORE_DIR" defrag --data-dir "$RESTORE_DIR/etcd"
   stage_pki
 }
 
@@ -54,6 +55,7 @@ nothing_listens() { ! ss --no-header --listening --tcp --numeric '( sport = :237
 restore_stop() {
   local name pod
   echo "$CLUSTER_ID" >"$UNDER_WAY"
+  rm -f "$RESTART_OWED"
   systemctl stop kubelet
   mkdir -p "$PARKED"
   for name in "${STATIC_PODS[@]}"; do
@@ -115,9 +117,16 @@ restore_start() {
   make_credentials
   sync --file-system "$ETCD_DATA" "$PKI"
   make_manifests
+  raise_quota_for "$ETCD_DATA/member/snap/db"
   rm -f "$ATTEMPT" "$STATE_DIR/cleaning"
   [[ -f /var/lib/kubelet/config.yaml ]] || init_phase kubelet-start
   start_unit kubelet
+}
+
+# A snapshot holds the alarms of its time, and no member is healthy while one is up.
+restore_disarm() {
+  explain_with explain_static_pods etcd
+  wait_for 240 "the restored etcd to have a quorum" etcdctl alarm disarm
 }
 
 members_are_restored() {

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Backups on a control plane. One appears under its final name only when it has been verified. docs/recovery.md has the format.
-# needs: lib/etcd
+# needs: lib/etcd recovery/backup-key
 
 BACKUP_DIR=/var/lib/gpuplane/backups
 BACKUP_FORMAT=1
@@ -81,20 +81,52 @@ prune_backups() {
   done < <(find "$BACKUP_DIR" -maxdepth 1 -name "$1-????????T??????Z.tar.gz" | sort -r)
 }
 
-# take_snapshot LABEL [KEEP]: leaves the file's path in SNAPSHOT.
-take_snapshot() {
-  local draft=$BACKUP_DIR/.draft lock
+# Sets the caller's `lock`.
+lock_backups() {
   install -d -m 0700 "${BACKUP_DIR%/*}" "$BACKUP_DIR"
   exec {lock}<"$BACKUP_DIR"
   flock --wait 600 "$lock" || fail "Another backup has been running on this host for 10 minutes."
+}
+
+# encrypt_plain_backups [FIND-TEST...]: each keeps its name and its time. Those that a reset has set aside are listed too.
+encrypt_plain_backups() {
+  local file draft lock
+  [[ -f $BACKUP_KEY ]] || return 0
+  lock_backups
+  rm -rf "$BACKUP_DIR/.draft"
+  while read -r file; do
+    ! is_encrypted "$file" || continue
+    say "encrypting $file"
+    draft=${file%/*}/.encrypted
+    require_room "${file%/*}" "$(stat -c %s "$file")"
+    encrypt_backup "$file" "$draft"
+    touch --reference "$file" "$draft"
+    sync --data "$draft"
+    mv -fT "$draft" "$file"
+  done < <(find "$BACKUP_DIR/" "${BACKUP_DIR%/*}"/set-aside/*-backups/ -maxdepth 1 -type f -name '*-????????T??????Z.tar.gz' "$@")
+  exec {lock}<&-
+}
+
+# take_snapshot LABEL [KEEP]: leaves the file's path in SNAPSHOT. It is plain if PLAIN is true, or until the host has a key.
+take_snapshot() {
+  local draft=$BACKUP_DIR/.draft lock
+  lock_backups
   ${ALLOW_STALE:-false} || wait_for 60 "this node's etcd to have a quorum, without which its data may be stale" etcd_has_quorum
   rm -rf "$draft"
   require_room "$BACKUP_DIR" $((3 * $(stat -c %s /var/lib/etcd/member/snap/db)))
   install -d -m 0700 "$draft"
   say "taking a snapshot of etcd"
   fill_backup "$1" "$draft"
+  if [[ $(etcdctl alarm list 2>/dev/null) == *NOSPACE* ]]; then
+    say "warning: etcd's NOSPACE alarm is up, and the cluster takes no writes. This backup can be restored all the same"
+  fi
   tar --create --directory "$draft" --use-compress-program 'gzip -1' --file "$draft/archive" SHA256SUMS info kubeadm-init.yaml pki snapshot.db
   tar --compare --gzip --directory "$draft" --file "$draft/archive" || fail "The backup does not read back as it was written."
+  if [[ -f $BACKUP_KEY ]] && ! ${PLAIN:-false}; then
+    rm "$draft/snapshot.db"
+    encrypt_backup "$draft/archive" "$draft/encrypted"
+    mv -fT "$draft/encrypted" "$draft/archive"
+  fi
   chmod 0600 "$draft/archive"
   sync --data "$draft/archive"
   SNAPSHOT=$BACKUP_DIR/$1-$(date --utc +%Y%m%dT%H%M%SZ).tar.gz

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
-# Takes one backup, for the timer or for `gpuplane backup`.
+# Takes a backup for `gpuplane backup`, which may have no key to decrypt one with, and deletes it once it is fetched.
 # needs: recovery/snapshot
 
 main() {
-  take_snapshot "$LABEL" "$KEEP"
+  PLAIN=true take_snapshot manual
   result <<<"$SNAPSHOT"
 }

@@ -15,7 +15,7 @@ import {
   sshOk,
 } from "../../../sandbox/api";
 import { kubectl, stackOutput, verifyEtcd, verifyGateway, verifyNodes } from "../../../sandbox/verify";
-import { apply, disturbances, get, names, NODES, onEach } from "../support/cluster";
+import { apply, disturbances, get, names, NODES, onEach, sampling } from "../support/cluster";
 import { editStack, ensureCluster, expectEmptyPreview, failingPreview, setSecret, start, up } from "../support/pulumi";
 import { story } from "../support/story";
 import { startWriter } from "../support/writer";
@@ -100,6 +100,7 @@ step("a backup is taken from a cluster that is being written to", async () => {
     expect(stdout + stderr).toContain("Wrote and verified");
     expect(stderr).not.toContain("warning");
   });
+  expect(Object.values(await onEach(`ls ${BACKUPS}`, PLANES)).join()).not.toContain("manual");
   expect(statSync(FILE).mode & 0o777).toBe(0o600);
   const written = readFileSync(FILE);
   const again = await exec(command("backup", "--out", FILE), withPassphrase());
@@ -114,10 +115,14 @@ step("restore and reset refuse what they should, and change nothing", async () =
   writeFileSync(join(folder, "cut.age"), readFileSync(FILE).subarray(0, -100));
   await expectRefusal(["restore", join(folder, "cut.age"), ...CONFIRM], /backup-unreadable.*cut short/);
 
+  // As docs/recovery.md opens one, with openssl alone.
   await sshOk(
     "cp1",
-    `set -e; cd "$(mktemp -d)"; tar -xzf "$(ls ${BACKUPS}/manual-* | tail -n 1)"
+    `set -e; cd "$(mktemp -d)"; cat >key.pem; f=$(ls ${BACKUPS}/timer-* | tail -n 1)
+     sed -n 2p $f | base64 -d | openssl pkeyutl -decrypt -inkey key.pem -pkeyopt rsa_padding_mode:oaep -pkeyopt rsa_oaep_md:sha256 >secret
+     tail -n +3 $f | openssl enc -d -aes-256-ctr -pbkdf2 -pass file:secret | tar -xz; rm key.pem secret
      cp pki/front-proxy-ca.crt pki/ca.crt; sha256sum $(cut -c 67- SHA256SUMS) >sums; mv sums SHA256SUMS; tar -czf /root/other.tar.gz *`,
+    { stdin: await execOk(["pulumi", "stack", "output", "backupKey", "--show-secrets"]) },
   );
   await expectRefusal(["restore", "cp1:/root/other.tar.gz", ...CONFIRM], /restore-other-cluster/);
 });
@@ -142,7 +147,10 @@ step("all three control planes are reinstalled, and restored without the state, 
     PULUMI_BACKEND_URL: `file://${folder}`,
     GPUPLANE_SSH_PRIVATE_KEY: readFileSync(paths.sshPrivateKey, "utf8"),
   };
-  expect(await execOk(command("restore", FILE, ...CONFIRM), { env })).toContain("gpuplane root-ca");
+  expect(await execOk(command("restore", FILE, ...CONFIRM), { env })).toMatch(
+    /gpuplane root-ca .* --stack 'sandbox' --out/,
+  );
+  expect(await sshOk("cp2", `head -qn 1 ${BACKUPS}/timer-*`)).toMatch(/^gpuplane-backup 1 /);
   await expectRestored();
 });
 
@@ -154,7 +162,26 @@ async function served() {
     .split("\n");
 }
 
+step("three timers that fire at once renew one control plane at a time", async () => {
+  const before = await served();
+  await onEach(readFileSync(join(__dirname, "../support/shorten-certificate.sh"), "utf8"), PLANES);
+  const listens = "ss --no-header --listening --tcp 'sport = :6443' | wc -l";
+  const down: string[][] = [];
+  await sampling(onEach("systemctl start gpuplane-renew.service", PLANES), async () => {
+    const listening = await onEach(listens, PLANES);
+    down.push(PLANES.filter((node) => listening[node] === "0"));
+  });
+  expect(down.filter((nodes) => nodes.length > 1)).toEqual([]);
+  expect(new Set(down.flat())).toEqual(new Set(PLANES));
+  expect(new Set([...before, ...(await served())]).size).toBe(12);
+  const renewed = await disturbances(PLANES);
+  await onEach("systemctl start gpuplane-renew.service", PLANES);
+  expect(await disturbances(PLANES)).toEqual(renewed);
+});
+
 step("certificates are renewed: expired ones on two control planes and a worker, and valid ones", async () => {
+  // Or a timer might get there first. The next `up` puts them back.
+  await onEach("systemctl disable --now --no-reload gpuplane-renew.timer", PLANES);
   const before = await served();
   writer = await startWriter("cp3");
   const script = readFileSync(join(__dirname, "../support/expire-certificates.sh"), "utf8");
@@ -247,12 +274,14 @@ step("a new stack takes the restored cluster over, with the root CA from the bac
   const root = await stackOutput("rootCaCertificate");
   await createEmptyStack();
   await gpuplane("root-ca", FILE, "--out", join(folder, "root"));
-  for (const key of ["rootCaCertificate", "rootCaKey"]) {
+  for (const key of ["rootCaCertificate", "rootCaKey", "backupKey"]) {
     await setSecret(key, readFileSync(join(folder, "root", `${key}.pem`), "utf8"));
   }
   await up();
   await expectEmptyPreview();
   expect(await stackOutput("rootCaCertificate")).toBe(root);
+  const [{ name }] = JSON.parse(await gpuplane("backups", "--json"));
+  expect(await gpuplane("restore", name, "--dry-run")).toContain("Nothing stands in the way");
 });
 
 step("reset leaves clean hosts, without the state, and with their GPU drivers", async () => {

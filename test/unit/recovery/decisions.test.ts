@@ -113,12 +113,16 @@ describe("a backup", () => {
     expect(chooseSource(LAB, hosts, { withoutQuorum: true }).name).toBe(CP2);
   });
 
-  test("is timed by default; a new retention reloads no unit, and off leaves no file", () => {
+  test("is timed by default; a new retention reloads no unit, and off leaves only the renewal", () => {
     const [usual, fewer, off] = [{}, { keep: 2 }, { enabled: false }].map((backup) => backupStep(siteWith({ backup })));
     const files = [...usual.bulk!.files!, ...usual.files!];
     expect(files.map(({ content }) => content).join()).toMatch(/KEEP='12'[^]*OnUnitActiveSec=360min/);
     expect(fewer.notes).toEqual(usual.notes);
-    expect([off.files, off.bulk]).toEqual([[], undefined]);
+    expect([...off.files!, ...off.bulk!.files!].map(({ path }) => path.split("/").at(-1))).toEqual([
+      "gpuplane-renew.service",
+      "gpuplane-renew.timer",
+      "renew.sh",
+    ]);
   });
 });
 

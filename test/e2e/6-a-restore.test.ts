@@ -1,0 +1,61 @@
+import { exec, execOk, sshOk } from "../../sandbox/api";
+import { verifyEtcd, verifyNodes } from "../../sandbox/verify";
+import { names } from "./support/cluster";
+import { setSpaceAlarm } from "./support/etcd";
+import { editStack, ensureCluster, expectEmptyPreview, start, up } from "./support/pulumi";
+import { story } from "./support/story";
+
+const step = story();
+const EDIT = "after-backup";
+let backup, undoEdit;
+
+const restore = (...flags) => ["gpuplane", "restore", backup, "--stack", "sandbox", ...flags];
+
+async function edits() {
+  const values = await execOk(["helm", "get", "values", "cert-manager", "--namespace=cert-manager"]);
+  return { value: values.includes(EDIT), route: (await names("httproutes", "--all-namespaces")).includes(EDIT) };
+}
+
+beforeAll(ensureCluster);
+// The next file starts from a new stack, which should be the one that it knows.
+afterAll(() => undoEdit?.());
+
+step("the timer takes an encrypted backup of a full etcd, and says that it is full", async () => {
+  await setSpaceAlarm("ACTIVATE");
+  const log = await sshOk(
+    "cp1",
+    "systemctl start gpuplane-backup.service && cat /var/log/gpuplane/scheduled-backup.log",
+  ).finally(() => setSpaceAlarm("DEACTIVATE"));
+  expect(log).toContain("NOSPACE alarm is up");
+  const path = /^saved (.*)/m.exec(log)![1];
+  expect(await sshOk("cp1", `head -n 1 ${path}`)).toMatch(/^gpuplane-backup 1 \w{64}\n$/);
+  backup = `cp1:${path}`;
+});
+
+step("without the stack's key, a restore is refused", async () => {
+  const { stderr, status } = await exec(restore("--dry-run"), { env: { PULUMI_CONFIG_PASSPHRASE: "wrong" } });
+  expect(stderr).toMatch(/Nothing was changed[^]*backup-key.*no backupKey was found/);
+  expect(status).toBe(1);
+});
+
+step("the stack gets a chart value and a route", async () => {
+  undoEdit = editStack((config) => {
+    config.certManager = { ...config.certManager, values: { podAnnotations: { changed: EDIT } } };
+    config.routes = [...(config.routes ?? []), { name: EDIT, namespace: "default", service: EDIT, port: 80 }];
+  });
+  await up();
+  expect(await edits()).toEqual({ value: true, route: true });
+});
+
+step("a restore in place takes both back, and leaves no alarm", async () => {
+  expect(await execOk(restore("--confirm", "sandbox"))).toContain("pulumi up --refresh");
+  await Promise.all([verifyNodes(), verifyEtcd()]);
+  expect(await edits()).toEqual({ value: false, route: false });
+});
+
+step("a refresh brings both back, and the next preview is empty", async () => {
+  const { ok, output } = await start("up", "--yes", "--skip-preview", "--refresh").finished;
+  expect(ok ? "" : output.slice(-4000)).toBe("");
+  expect(await edits()).toEqual({ value: true, route: true });
+  await expectEmptyPreview();
+});
