@@ -1,4 +1,5 @@
-import { exec, execOk, sshOk } from "../../sandbox/api";
+import { readFileSync } from "node:fs";
+import { exec, execOk, paths, sshOk } from "../../sandbox/api";
 import { verifyEtcd, verifyNodes } from "../../sandbox/verify";
 import { names } from "./support/cluster";
 import { setSpaceAlarm } from "./support/etcd";
@@ -33,7 +34,11 @@ step("the timer takes an encrypted backup of a full etcd, and says that it is fu
 });
 
 step("without the stack's key, a restore is refused", async () => {
-  const { stderr, status } = await exec(restore("--dry-run"), { env: { PULUMI_CONFIG_PASSPHRASE: "wrong" } });
+  const env = {
+    PULUMI_CONFIG_PASSPHRASE: "wrong",
+    GPUPLANE_SSH_PRIVATE_KEY: readFileSync(paths.sshPrivateKey, "utf8"),
+  };
+  const { stderr, status } = await exec(restore("--dry-run"), { env });
   expect(stderr).toMatch(/Nothing was changed[^]*backup-key.*no backupKey was found/);
   expect(status).toBe(1);
 });

@@ -1,4 +1,4 @@
-import { createDecipheriv, createPrivateKey, createPublicKey, type Decipheriv } from "node:crypto";
+import { createDecipheriv, createPrivateKey, createPublicKey, type Decipher } from "node:crypto";
 import { type KeyObject, pbkdf2Sync, privateDecrypt } from "node:crypto";
 import { sha256 } from "../../../lib/digest";
 import { NewerFormat } from "./contents";
@@ -29,7 +29,7 @@ function keysWith(fingerprint: string, pem: string): KeyObject[] {
 function decipherFor(
   [, fingerprint = "", wrapped = "", salt = ""]: RegExpExecArray,
   pems: readonly string[],
-): Decipheriv {
+): Decipher {
   const [key] = pems.flatMap((pem) => keysWith(fingerprint, pem));
   if (!key) throw new KeyMissing(fingerprint, pems.length);
   const secret = privateDecrypt({ key, oaepHash: "sha256" }, Buffer.from(wrapped, "base64")).toString().trim();
@@ -43,7 +43,7 @@ export async function* decryptHostBackup(
   keys: readonly string[],
 ): AsyncGenerator<Buffer> {
   let start = "";
-  let decipher: Decipheriv | undefined;
+  let decipher: Decipher | undefined;
   for await (const chunk of chunks) {
     if (decipher) {
       yield decipher.update(chunk);
