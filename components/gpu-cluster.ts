@@ -11,6 +11,7 @@ import { deleteHooksStep, helmRecordsStep } from "../hosts/steps/layers";
 import { DNS_READINESS } from "../hosts/steps/readiness";
 import { CLUSTER_TYPE } from "../hosts/survey/state";
 import type { UploadScripts } from "../hosts/upload-scripts";
+import { settingsRecord, withAppliedLabels } from "./applied";
 import { declareApps, type DeclaredApps } from "./apps";
 import { backupKeyOf } from "./backup-key";
 import { Guard } from "./guard";
@@ -54,7 +55,8 @@ export class GpuCluster extends pulumi.ComponentResource {
   constructor(name: string, args: GpuClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     if (!isFirstOf(CLUSTER_TYPE))
       rethrowForUser(new Error("A stack holds one GpuCluster. Give each cluster a stack of its own."));
-    super(CLUSTER_TYPE, name, {}, pulumi.mergeOptions(opts, withErrorHook(args.onError)));
+    const ours = pulumi.mergeOptions(withErrorHook(args.onError), withAppliedLabels(args.plan.objects));
+    super(CLUSTER_TYPE, name, {}, pulumi.mergeOptions(opts, ours));
     const { site, plan, secrets } = args;
     const after = (
       ...resources: (pulumi.Resource | undefined)[]
@@ -111,7 +113,8 @@ export class GpuCluster extends pulumi.ComponentResource {
     const hooks =
       run && shell.run(deleteHooksStep(releases, site.cluster.layerTimeoutSeconds), { run }, after(...built));
     const all = after(...built, ...departures, ...machines.away, hooks);
-    new Guard("guard", { open: site.cluster.allowDestroy }, all);
+    const record = settingsRecord(site.settings, { ...all, provider, deletedWith });
+    new Guard("guard", { open: site.cluster.allowDestroy }, after(record));
 
     this.kubeconfig = kubeconfig;
     this.root = root;

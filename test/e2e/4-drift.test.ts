@@ -38,6 +38,7 @@ step("the drift alarm names each host and thing, and what repairing it will cost
     ]),
     kubectl(["delete", "secrets", "--namespace=kube-system", "--field-selector=type=bootstrap.kubernetes.io/token"]),
     execOk(["helm", "rollback", "cert-manager", "1", "--namespace=cert-manager", "--no-hooks"]),
+    kubectl(["delete", "httproute/http-redirect", "--namespace=gateway-system"]),
     reinstall("gpu2"),
   ]);
   const { messages, changes } = await failingPreview("--expect-no-changes");
@@ -47,7 +48,8 @@ step("the drift alarm names each host and thing, and what repairing it will cost
     "cp2: /etc/containerd/config.toml was changed",
     "cp2: /etc/containerd/certs.d/quay.io/hosts.toml is missing",
     "cp2: the service containerd is disabled",
-    "cp2: will restart containerd",
+    "restarts containerd on cp2",
+    "HTTPRoute gateway-system/http-redirect is missing",
     "cp3: the service kubelet is inactive",
     "cp3: /usr/local/bin/kubeadm was changed",
     "gpu1: sysctl net.ipv4.ip_forward is 0, not 1",
@@ -58,7 +60,7 @@ step("the drift alarm names each host and thing, and what repairing it will cost
   ]) {
     expect(messages).toContain(notice);
   }
-  expect(messages).not.toMatch(/gpu1: (\/etc\/containerd|will)|will be drained/);
+  expect(messages).not.toMatch(/gpu1: (\/etc\/containerd|will)|drains |Edits to/);
   const hostSteps = [
     "cp1-names",
     "cp1-os",
@@ -82,7 +84,8 @@ step("the drift alarm names each host and thing, and what repairing it will cost
     "pod-network",
   ];
   const waits = ["gpu-operator-ready", "hami-ready", "nic-cluster-policy-ready", "rdma-plugin-ready"];
-  expect(changes).toEqual([...hostSteps, ...clusterSteps, ...waits].map((name) => `update ${name}`).sort());
+  const updates = [...hostSteps, ...clusterSteps, ...waits].map((name) => `update ${name}`);
+  expect(changes).toEqual([...updates, "replace http-redirect"].sort());
 });
 
 step("`up` repairs just that, and the next preview is empty", async () => {

@@ -3,13 +3,14 @@ import { exec, execOk, paths, sshOk } from "../../sandbox/api";
 import { verifyEtcd, verifyNodes } from "../../sandbox/verify";
 import { names } from "./support/cluster";
 import { setSpaceAlarm } from "./support/etcd";
-import { editStack, ensureCluster, expectEmptyPreview, start, up } from "./support/pulumi";
+import { editStack, ensureCluster, expectEmptyPreview, failingPreview, start, up } from "./support/pulumi";
 import { story } from "./support/story";
 
 const step = story();
 const EDIT = "after-backup";
 let backup, undoEdit;
 
+const route = (name) => ({ name, namespace: "default", service: name, port: 80 });
 const restore = (...flags) => ["gpuplane", "restore", backup, "--stack", "sandbox", ...flags];
 
 async function edits() {
@@ -22,6 +23,8 @@ beforeAll(ensureCluster);
 afterAll(() => undoEdit?.());
 
 step("the timer takes an encrypted backup of a full etcd, and says that it is full", async () => {
+  undoEdit = editStack((config) => (config.routes = [route("before-backup")]));
+  await up();
   await setSpaceAlarm("ACTIVATE");
   const log = await sshOk(
     "cp1",
@@ -43,10 +46,10 @@ step("without the stack's key, a restore is refused", async () => {
   expect(status).toBe(1);
 });
 
-step("the stack gets a chart value and a route", async () => {
-  undoEdit = editStack((config) => {
+step("the stack gets a chart value, and one route in the place of another", async () => {
+  editStack((config) => {
     config.certManager = { ...config.certManager, values: { podAnnotations: { changed: EDIT } } };
-    config.routes = [...(config.routes ?? []), { name: EDIT, namespace: "default", service: EDIT, port: 80 }];
+    config.routes = [route(EDIT)];
   });
   await up();
   expect(await edits()).toEqual({ value: true, route: true });
@@ -56,6 +59,12 @@ step("a restore in place takes both back, and leaves no alarm", async () => {
   expect(await execOk(restore("--confirm", "sandbox"))).toContain("pulumi up --refresh");
   await Promise.all([verifyNodes(), verifyEtcd()]);
   expect(await edits()).toEqual({ value: false, route: false });
+});
+
+step("the route that came back is named, with the way to remove it", async () => {
+  const { messages } = await failingPreview();
+  const [, removal] = /\[stray-objects\].*HTTPRoute default\/before-backup[^]*?run `(.*?)`/.exec(messages)!;
+  await execOk(removal!.split(" "));
 });
 
 step("a refresh brings both back, and the next preview is empty", async () => {

@@ -2,7 +2,7 @@
 # Keeps a member's control plane as the stack file has it: its version, its arguments and its certificates.
 # On a host that has yet to join, it only writes the files.
 # needs: lib/observe lib/api lib/encryption lib/etcd lib/files lib/programs lib/record lib/services lib/membership
-# needs: lib/grant recovery/snapshot lib/static-pods lib/vip recovery/certificates lib/root-kubeconfig
+# needs: lib/grant lib/turn recovery/snapshot lib/static-pods lib/vip recovery/certificates lib/root-kubeconfig
 
 KUBEADM_CONFIG=/etc/gpuplane/kubeadm-init.yaml
 SERVING=/etc/kubernetes/pki/apiserver
@@ -40,6 +40,7 @@ restart_kube_vip() {
 # Without its add-on phase, kubeadm leaves the Corefile alone.
 upgrade() {
   local images flags=(--skip-phases addon --ignore-preflight-errors "CreateJob,CoreDNSUnsupportedPlugins,CoreDNSMigration${IGNORED_PREFLIGHT:+,$IGNORED_PREFLIGHT}")
+  take_turn
   wait_for 90 "every etcd member to be healthy" all_members_healthy
   # A run that is cut off may have recorded the new version without having finished.
   cluster_is_at_version || owe apply
@@ -51,6 +52,7 @@ upgrade() {
   fi
   await_control_plane
   restart_kube_vip
+  end_turn
   images=$(kubeadm config images list --kubernetes-version "$VERSION")
   wait_for 60 "CoreDNS to take its new image" \
     kube --namespace kube-system set image deployment/coredns "coredns=$(grep /coredns: <<<"$images")"

@@ -139,7 +139,7 @@ step("with an etcd member down, an upgrade and a removal are refused; so is drai
     /\[cluster-etcd\] on cp[23]: of the 2 etcd members that would remain[^]*would cost the quorum/,
   );
   expect(messages).toMatch(/\[cluster-upgrade\] on cp[23]: this run would both upgrade/);
-  expect(messages).toMatch(/\[cluster-drain\] on gpu1: .*pods hold GPUs: default\/training-/);
+  expect(messages).toMatch(/\[cluster-drain\] on gpu1: .*hold GPUs: default\/training-/);
   await verifyEtcd();
   await eventually("its API server to be ready again", 180, () =>
     sshOk(down, "curl --fail --silent --insecure https://127.0.0.1:6443/readyz"),
@@ -197,7 +197,7 @@ step("a minor upgrade stops at a disruption budget, resumes, and leaves the held
 step("the held node follows once the site lets its job be drained", async () => {
   const job = await podsOf("training");
   editStack((config) => {
-    config.cluster.drainGpuJobs = true;
+    config.cluster.drainGpuJobs = ["gpu1"];
     delete nodeIn(config, "gpu1").hold;
   });
   await up();
@@ -209,12 +209,12 @@ step("the held node follows once the site lets its job be drained", async () => 
 
 step("an argument that the API server rejects is taken back, and reaches no second node", async () => {
   const before = await apiServers();
-  const undo = editStack((config) => (config.cluster.apiServerArgs = { "no-such-flag": "1" }));
+  const undo = editStack(
+    (config) => (config.cluster.apiServerArgs = { "enable-admission-plugins": "NodeRestriction,NoSuchPlugin" }),
+  );
   await whileWriting(async () => {
     const { messages } = await failingUp().finally(undo);
-    expect(messages).toMatch(
-      /does not start with its new settings[^]*unknown flag: --no-such-flag[^]*manifest that worked is back/,
-    );
+    expect(messages).toMatch(/does not start with its new settings[^]*NoSuchPlugin[^]*manifest that worked is back/);
   });
   const after = await apiServers();
   expect(PLANES.filter((node) => after[node] === before[node])).toHaveLength(2);
