@@ -108,7 +108,7 @@ describe("the program", () => {
   test("exports the cluster's addresses and root openly, and its credentials as secrets", async () => {
     jest.mocked(inspect).mockResolvedValue({ facts: bare(LAB), findings: [] });
     const { graph, result } = await run(false, { sshPrivateKey: "123" });
-    const { kubeconfig, rootCaKey, rootCaCertificate, trustBundle, ...plain } = result as Record<
+    const { kubeconfig, rootCaKey, rootCaCertificate, trustBundle, backupKey, ...plain } = result as Record<
       string,
       pulumi.Output<string>
     >;
@@ -119,6 +119,7 @@ describe("the program", () => {
       gatewayAddress: "192.168.222.200",
       hostsFileLines: ["192.168.222.100 k8s-api", "192.168.222.200 k8s.internal"],
     });
+    expect([await pulumi.isSecret(backupKey!), await valueOf(backupKey!)]).toEqual([true, "result-of-backup-key"]);
     const outputs = [kubeconfig!, rootCaKey!, rootCaCertificate!, trustBundle!];
     expect(await Promise.all(outputs.map(pulumi.isSecret))).toEqual([true, true, false, false]);
     expect(await Promise.all(outputs.map(valueOf))).toEqual([

@@ -35,6 +35,7 @@ describe("secrets", () => {
     "result-of-w1-ticket",
     "result-of-kubeconfig",
     "result-of-root-ca-key",
+    "result-of-backup-key",
     "result-of-intermediate-ca-key",
   ])("%s appears only inside secret values", async (text) => {
     expectOnlySecret(await throughSudo(), text);
@@ -61,11 +62,18 @@ describe("secrets", () => {
     ]);
   });
 
-  test("as root, every script but a join's is readable in a diff", async () => {
+  test("as root, every script but a join's and the timers' is readable in a diff", async () => {
     const graph = await firstUp();
     const hidden = graph.steps.filter(({ shown }) => shown.stdin === "[secret]");
-    expect(hidden.map(({ id }) => id.split("-").at(-1))).toEqual(Array(5).fill("membership"));
+    expect(hidden.map(({ id }) => id.split("-").at(-1)).sort()).toEqual([
+      ...Array(3).fill("backup"),
+      ...Array(5).fill("membership"),
+    ]);
     expect(graph.get("gpu-h200-runtime").shown.stdin).toContain("\nSystemdCgroup = true\n");
+  });
+
+  test("no host is sent the key that opens its backups", async () => {
+    expect(JSON.stringify((await firstUp()).steps.map(({ inputs }) => inputs))).not.toContain("result-of-backup-key");
   });
 
   test("sudo without a password keeps scripts readable", async () => {
@@ -144,7 +152,7 @@ describe("the certificate authority", () => {
       intermediateCaKey: key,
     };
     const graph = await declare(site, { secrets });
-    expect(graph.custom.filter(({ type }) => type.startsWith("tls:"))).toEqual([]);
+    expect(graph.custom.filter(({ type }) => type.startsWith("tls:")).map(({ name }) => name)).toEqual(["backup-key"]);
     expect(caData(graph)).toEqual({
       "tls.crt": base64(certificate),
       "tls.key": base64(key),
