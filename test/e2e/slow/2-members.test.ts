@@ -62,7 +62,7 @@ step("a kubelet setting, a label and a name reach the nodes, and kubelets restar
     });
   });
   const { messages, output } = await preview();
-  for (const node of ["cp1", "cp2", "cp3", "gpu1", "gpu2"]) expect(messages).toContain(`${node}: will restart kubelet`);
+  expect(messages).toContain("restarts kubelet on cp1, cp2, cp3, gpu1, gpu2");
   // cp1 is reached as root, so no sudo password hides its script.
   expect(output).toMatch(/^ +\+ +maxPods: 99/m);
   await up();
@@ -92,9 +92,9 @@ step("a failed step shows the journal, and stops before the next node", async ()
   const first = PLANES.find((node) => node !== holder);
   const later = NODES.filter((node) => node !== first);
   const others = await disturbances(later);
-  editStack((config) => (config.cluster.kubelet.imageGCHighThresholdPercent = 170));
+  editStack((config) => (config.cluster.kubelet.tlsCipherSuites = ["TLS_NO_SUCH_SUITE"]));
   const { messages } = await failingUp();
-  expect(messages).toMatch(/kubelet to be healthy[^]*journal of kubelet[^]*imageGCHighThresholdPercent/);
+  expect(messages).toMatch(/kubelet does not start[^]*journal of kubelet[^]*TLS_NO_SUCH_SUITE/);
   expect(await disturbances(later)).toEqual(others);
 });
 

@@ -71,7 +71,8 @@ step("today's code takes it over in one `up`, and both run on", async () => {
   expect(before).toHaveLength(2);
   const previewed = await preview();
   expect(previewed.messages).toContain("only pods that start afterwards");
-  expect(previewed.messages).not.toContain("will be drained");
+  expect(previewed.messages).not.toContain("drains ");
+  expect(previewed.messages).toContain("[changed-defaults]");
   expect(losses(previewed)).toEqual(["replace storage"]);
   expect(losses(await up())).toEqual(["replace storage"]);
   expect(await usersContainers()).toEqual(before);
@@ -84,7 +85,10 @@ step("the workspace loses its privileges with its next restart, and keeps its fi
   const level = async () => (await get("namespace/ws-alice")).metadata.labels["pod-security.kubernetes.io/enforce"];
   const security = async () => (await get("pod/ws-alice-0", "--namespace=ws-alice")).spec.containers[0].securityContext;
   expect([await level(), (await security()).capabilities]).toEqual(["privileged", { add: ["IPC_LOCK"] }]);
-  editStack((config) => (config.workspaces[0].memory = "300Mi"));
+  editStack((config) => {
+    config.workspaces[0].memory = "300Mi";
+    config.cluster.endSessions = ["alice"];
+  });
   await up();
   expect([await level(), (await security()).capabilities]).toEqual(["baseline", undefined]);
   expect(await inWorkspace("cat /workspace/file")).toBe("kept\n");
