@@ -1,13 +1,16 @@
+import { switchAt } from "../config/chart-settings";
 import { controlPlaneTolerations, ON_CONTROL_PLANES } from "../config/placement";
 import type { Site } from "../config/site";
 import { configDigestAnnotation } from "../lib/digest";
-import { mergeChartValues, mergeOverrides } from "../lib/merge";
+import { mergeOverrides } from "../lib/merge";
 import type { Values } from ".";
+import { withOverrides } from "./overrides";
 
 export function certManagerValues(site: Site): Values {
   // Its webhook must outlast a drain of the workers. The chart takes this four times.
   const placement = { nodeSelector: ON_CONTROL_PLANES, tolerations: controlPlaneTolerations(site) };
-  const listenerSets = site.gateway?.listenerSets ?? false;
+  const listenerSets =
+    switchAt(site.certManager.values, "config.gatewayAPI.enableListenerSet") ?? site.gateway?.listenerSets ?? false;
   const ours = {
     // Deleting the CRDs would delete every team's Certificates.
     crds: { enabled: true, keep: true },
@@ -22,7 +25,7 @@ export function certManagerValues(site: Site): Values {
     cainjector: placement,
     startupapicheck: placement,
   };
-  const values = mergeChartValues(ours, site.certManager.values);
+  const values = withOverrides(site, ours, site.certManager.values);
   // The controller reads `config` only when it starts.
   return mergeOverrides(values, { podAnnotations: configDigestAnnotation(values.config) });
 }

@@ -1,8 +1,9 @@
 import { CANARY_ANNOTATION, controlPlaneTolerations, TOLERATE_ALL } from "../config/placement";
 import type { Site } from "../config/site";
 import { configDigestAnnotation } from "../lib/digest";
-import { mergeChartValues, mergeOverrides, valueAt } from "../lib/merge";
+import { mergeOverrides, valueAt } from "../lib/merge";
 import type { Values } from ".";
+import { withOverrides } from "./overrides";
 
 const OBEY_IMAGES = "ACCEPT_NVIDIA_VISIBLE_DEVICES_ENVVAR_WHEN_UNPRIVILEGED";
 
@@ -40,7 +41,7 @@ export function gpuOperatorValues(site: Site): Values {
       worker: { tolerations: TOLERATE_ALL },
     },
   };
-  const values = withCardsConfined(mergeChartValues(ours, site.gpu.operator.values));
+  const values = withCardsConfined(withOverrides(site, ours, site.gpu.operator.values));
   if (!site.gpu.canary) return values;
   // No pod is replaced until the ready step deletes the canary's.
   const [digest] = Object.values(configDigestAnnotation([site.versions.gpuOperator, values]));

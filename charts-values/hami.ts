@@ -1,3 +1,4 @@
+import { nvidiaSettings, ownHamiNodes, switchAt } from "../config/chart-settings";
 import { INFRASTRUCTURE_NAMESPACES } from "../config/layers";
 import {
   controlPlaneMembers,
@@ -9,17 +10,23 @@ import {
 import type { Site } from "../config/site";
 import { memberNodes } from "../config/topology";
 import { configDigestAnnotation } from "../lib/digest";
-import { mergeChartValues, mergeOverrides, valueAt } from "../lib/merge";
+import { mergeOverrides, valueAt } from "../lib/merge";
 import type { Values } from ".";
+import { withOverrides } from "./overrides";
 
-function splitCounts(site: Site): string {
+/** The site's own entries lie over ours, node by node. */
+function nodeList(site: Site): string {
+  const own = new Map(ownHamiNodes(site.gpu.hami.values)?.map((entry) => [entry.name, entry]));
   const nodeconfig = memberNodes(site).flatMap(({ name, gpu }) =>
-    gpu ? [{ name, operatingmode: "hami-core", devicesplitcount: gpu.splitCount }] : [],
+    gpu ? [{ name, operatingmode: "hami-core", devicesplitcount: gpu.splitCount, ...own.get(name) }] : [],
   );
   return JSON.stringify({ nodeconfig }, undefined, 2);
 }
 
 export function hamiValues(site: Site): Values {
+  const own = site.gpu.hami.values;
+  const { runtimeClassName, nvidiaDriverRoot, nvidiaHookPath } = nvidiaSettings(site.gpu.operator.values);
+  const hookJobs = switchAt(own, "scheduler.certManager.enabled") === false;
   const ours = {
     scheduler: {
       // The chart's default is on a registry that is not mirrored, and its tag follows whoever renders it.
@@ -27,7 +34,7 @@ export function hamiValues(site: Site): Values {
         image: { registry: "registry.k8s.io", repository: "kube-scheduler", tag: site.versions.kubernetes },
       },
       // No GPU pod is admitted while none runs. They elect a leader, which the Service selects.
-      replicas: Math.min(2, controlPlaneMembers(site).length),
+      replicas: switchAt(own, "scheduler.leaderElect") === false ? 1 : Math.min(2, controlPlaneMembers(site).length),
       // Spread out, eight small slices would leave a node no whole card.
       defaultSchedulerPolicy: { gpuSchedulerPolicy: "binpack" },
       // Keeps the scheduler off the GPU machines, and running while they are drained.
@@ -37,7 +44,7 @@ export function hamiValues(site: Site): Values {
       service: { type: "ClusterIP" },
       // cert-manager renews the webhook's certificate. The chart's hook jobs would not.
       certManager: { enabled: true },
-      patch: { enabled: false },
+      patch: { enabled: hookJobs, ...(hookJobs && { tolerations: controlPlaneTolerations(site) }) },
       admissionWebhook: {
         // The chart cannot narrow the webhook to GPU pods, so Fail would stop every pod while HAMi is down.
         // The policy in manifests/hami-admission.ts refuses the GPU pods that the webhook missed.
@@ -50,17 +57,17 @@ export function hamiValues(site: Site): Values {
       tolerations: TOLERATE_ALL,
       service: { type: "ClusterIP" },
       // With CDI, nvidia is not the default runtime.
-      runtimeClassName: "nvidia",
+      runtimeClassName,
       gpuOperatorToolkitReady: { enabled: true },
       // The GPU Operator runs that runtime in CDI mode, which cannot resolve the UUIDs that `envvar` passes.
       deviceListStrategy: "cdi-annotations",
-      nvidiaDriverRoot: "/",
-      nvidiaHookPath: "/usr/local/nvidia/toolkit/nvidia-ctk",
-      nodeConfiguration: { config: splitCounts(site) },
+      nvidiaDriverRoot,
+      nvidiaHookPath,
       ...(site.gpu.canary && { updateStrategy: { type: "OnDelete" } }),
     },
   };
-  const values = mergeChartValues(ours, site.gpu.hami.values);
+  const nodeConfiguration = { config: nodeList(site) };
+  const values = mergeOverrides(withOverrides(site, ours, own), { devicePlugin: { nodeConfiguration } });
   // The plugin reads its node's settings only when it starts.
   const podAnnotations = configDigestAnnotation(valueAt(values, ["devicePlugin", "nodeConfiguration"]));
   return mergeOverrides(values, { devicePlugin: { podAnnotations } });

@@ -3,6 +3,7 @@
 import { distance } from "fastest-levenshtein";
 import { isNode } from "yaml";
 import { isMapping, valueAt } from "../lib/merge";
+import { tooManyNodes } from "./nodes/limit";
 import { misplacedSecrets, parseSite } from "./parse";
 import { ConfigError, problem, type Problem } from "./problems";
 import { stackSchema } from "./schema";
@@ -131,18 +132,21 @@ function isAboutKnownKey({ path, found }: Problem): boolean {
   return found === undefined || isAtLeaf(stackSchema, path);
 }
 
-function parse({ config, problems, lines }: StackFile, fileName: string): Site {
+function located({ lines }: StackFile, problems: readonly Problem[], fileName: string): ConfigError {
+  const nearestLine = ({ path }: Problem): number | undefined =>
+    path.map((_, depth) => lines.get(JSON.stringify(path.slice(0, depth + 1)))).findLast(Boolean);
+  const withLines = problems.map((each) => ({ ...each, line: each.line ?? nearestLine(each) }));
+  return new ConfigError(
+    withLines.sort((a, b) => (a.line ?? Infinity) - (b.line ?? Infinity) || 0),
+    fileName,
+  );
+}
+
+function parse(file: StackFile, fileName: string): Site {
   try {
-    return parseSite(config, problems);
+    return parseSite(file.config, file.problems);
   } catch (error) {
-    if (!(error instanceof ConfigError)) throw error;
-    const nearestLine = ({ path }: Problem): number | undefined =>
-      path.map((_, depth) => lines.get(JSON.stringify(path.slice(0, depth + 1)))).findLast(Boolean);
-    const located = error.problems.map((each) => ({ ...each, line: each.line ?? nearestLine(each) }));
-    throw new ConfigError(
-      located.sort((a, b) => (a.line ?? Infinity) - (b.line ?? Infinity) || 0),
-      fileName,
-    );
+    throw error instanceof ConfigError ? located(file, error.problems, fileName) : error;
   }
 }
 
@@ -160,5 +164,8 @@ export function readStackConfig(bytes: Buffer, fileName: string): Record<string,
 export function parseStackFile(bytes: Buffer, fileName: string): Site {
   const file = read(bytes, fileName);
   const oversize = tooLargeToHandOver(file.written, (key) => ownKey(key) ?? key);
+  // Beyond this, judging every key would take long for a file that cannot run anyway.
+  if (oversize.length > 0 && JSON.stringify(file.written).length > 2 * LIMIT && !tooManyNodes(file.config))
+    throw located(file, oversize, fileName);
   return parse({ ...file, problems: [...file.problems, ...oversize] }, fileName);
 }

@@ -1,4 +1,4 @@
-// Writes JavaScript, declarations and the scripts that they read to dist/, or to the folder given. All of it or nothing.
+// Writes JavaScript, declarations and the scripts and data that they read to dist/, or to the folder given. All of it or nothing.
 const { chmodSync, cpSync, existsSync, mkdtempSync, renameSync, rmSync, statSync } = require("node:fs");
 const { dirname, join, resolve } = require("node:path");
 const ts = require("typescript");
@@ -23,7 +23,7 @@ function emit(outDir) {
 
 /** @type {(outDir: string) => void} */
 function copyScripts(outDir) {
-  const filter = (/** @type {string} */ path) => statSync(path).isDirectory() || /\.(sh|py)$/.test(path);
+  const filter = (/** @type {string} */ path) => statSync(path).isDirectory() || /\.(sh|py|json)$/.test(path);
   for (const folder of SOURCE_FOLDERS) cpSync(join(ROOT, folder), join(outDir, folder), { recursive: true, filter });
 }
 

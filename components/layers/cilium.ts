@@ -24,6 +24,11 @@ function certgenMakesTheCa({ values }: Chart): boolean {
   return at("hubble.tls.auto.method") === "cronJob" && !at("tls.ca.key") && at("certgen.generateCA") !== false;
 }
 
+function makesGatewayClass({ values }: Chart): boolean {
+  const at = (...path: string[]): unknown => valueAt(values, ["gatewayAPI", ...path]);
+  return at("enabled") === true && String(at("gatewayClass", "create")) !== "false";
+}
+
 export class Cilium extends Layer {
   constructor(name: string, { shell, chart, gatewayApi }: CiliumArgs, opts: LayerOptions) {
     super("Cilium", name, opts, LAYERS.cilium.name);
@@ -34,7 +39,7 @@ export class Cilium extends Layer {
       // The operator makes these, some time after it starts.
       established("ciliumloadbalancerippools.cilium.io"),
       established("ciliuml2announcementpolicies.cilium.io"),
-      ...(gatewayApi ? [condition("gatewayclass/cilium", "Accepted")] : []),
+      ...(gatewayApi && makesGatewayClass(chart) ? [condition("gatewayclass/cilium", "Accepted")] : []),
     ];
     const readiness = { what: "Cilium", namespace, workloads: RELEASES.cilium.name, statuses };
     shell.ready(name, { ...readiness, applied: [chart.path, chart.values] }, this.following(release));

@@ -6,7 +6,7 @@ import type { Site } from "../../config/site";
 import { PROJECT, readStackConfig } from "../../config/stack-file";
 import { staleLock } from "../../mirror/checks/lock";
 import { withLock } from "../../mirror/lock";
-import { requireOnlySource } from "./only-source";
+import { requireNoSecretSettings, requireOnlySource } from "./only-source";
 
 /** Pulumi hands every top-level value over as text; a section is JSON. */
 function decode(text: string): unknown {
@@ -22,6 +22,8 @@ export function loadStack(): { site: Site; secrets: Secrets } {
   // Pulumi's own parser hides a key that is written twice, and what a number looked like.
   const file = `Pulumi.${pulumi.getStack()}.yaml`;
   const written = existsSync(file) ? readStackConfig(readFileSync(file), file) : undefined;
+  // Before any setting is judged, since a problem shows its value. The SDK has no public way to ask for these.
+  requireNoSecretSettings(JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS || "[]") as string[]);
 
   const prefix = `${PROJECT}:`;
   const entries = Object.entries(pulumi.runtime.allConfig())

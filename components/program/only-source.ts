@@ -22,6 +22,18 @@ export function requireOnlySource(file: string, written: Settings | undefined, h
   );
 }
 
+/** Whichever file it came from, a secret in a setting would be in the clear in the state. `secret` has full keys. */
+export function requireNoSecretSettings(secret: readonly string[]): void {
+  const misplaced = secret.filter(
+    (key) => key.startsWith(`${PROJECT}:`) && !Object.hasOwn(SECRET_KEYS, key.slice(PROJECT.length + 1)),
+  );
+  if (misplaced.length === 0) return;
+  throw new Error(
+    `Nothing was changed. Pulumi has a secret in ${misplaced.join(", ")}, and the state would hold it in the clear. ` +
+      `Write it in the clear, or remove it. Only these keys take secrets: ${Object.keys(SECRET_KEYS).join(", ")}.`,
+  );
+}
+
 function plain(value: unknown): unknown {
   return JSON.parse(JSON.stringify(value ?? null));
 }

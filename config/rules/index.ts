@@ -1,13 +1,12 @@
 import { APP_RULES } from "../apps";
 import { addressesAreInSubnet, addressesAreUnique, poolIsFree, serversStayReachable } from "./addresses";
-import { argumentsAreSafe, rollSettingsAgree } from "./cluster";
+import { rollSettingsAgree } from "./cluster";
 import { freeFormIsText, imagesAreMirrored } from "./free-form";
 import { canaryCanWork, hamiCanRun, layersHaveTheirAddresses, layersHaveWhatTheyNeed } from "./layers";
 import { mirrorKeysGoTogether } from "./mirror";
 import { namesAreUnambiguous, namesResolve } from "./names";
 import { controlPlanesKeepQuorum, labelsAndTaintsAreTheSites, namedNodesExist, nodeNamesAreUnique } from "./nodes";
-import { chartOverridesAreSafe } from "./overrides/charts";
-import { hostOverridesAreSafe } from "./overrides/hosts";
+import { OVERRIDE_RULES } from "./overrides";
 import { rangesAreApart, rangesHaveRoom, secondaryNetworksFit } from "./ranges";
 import type { Rule } from "./rule";
 import { versionsGoTogether } from "./versions";
@@ -31,9 +30,7 @@ export const RULES: readonly Rule[] = [
   layersHaveTheirAddresses,
   hamiCanRun,
   canaryCanWork,
-  chartOverridesAreSafe,
-  hostOverridesAreSafe,
-  argumentsAreSafe,
+  ...OVERRIDE_RULES,
   rollSettingsAgree,
   freeFormIsText,
   imagesAreMirrored,

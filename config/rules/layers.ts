@@ -1,5 +1,5 @@
 import { nameList } from "../../lib/lists";
-import { valueAt } from "../../lib/merge";
+import { switchAt } from "../chart-settings";
 import { layersOn, NEEDS } from "../layer-settings";
 import { problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
@@ -38,7 +38,7 @@ export function* canaryCanWork(stack: Draft): Iterable<Problem> {
     const remedy = names.length > 0 ? `Write one of ${nameList(names)}.` : "Remove it.";
     yield problem(["gpu", "canary"], canary, `no GPU node of the cluster has this name. ${remedy}`);
   }
-  if (valueAt(stack.gpu?.operator?.values, ["driver", "enabled"]) === true) {
+  if (switchAt(stack.gpu?.operator?.values, "driver.enabled")) {
     const why = "the GPU Operator manages the driver here, and would drain every GPU node to restart it.";
     yield problem(["gpu", "canary"], canary, `${why} Remove this key.`);
   }

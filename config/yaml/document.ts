@@ -1,4 +1,16 @@
-import { type Alias, type Document, isAlias, LineCounter, type Node, parseDocument, visit, type YAMLError } from "yaml";
+import {
+  type Alias,
+  type Document,
+  isAlias,
+  isCollection,
+  isPair,
+  isScalar,
+  LineCounter,
+  type Node,
+  parseDocument,
+  visit,
+  type YAMLError,
+} from "yaml";
 import { MOST_NODES } from "../nodes/limit";
 import { ConfigError, type Problem } from "../problems";
 
@@ -15,6 +27,9 @@ const LARGEST_FILE = 2 ** 20;
 /** Every node may use several anchors. A bound there must be, or aliases of aliases could fill the memory. */
 const MOST_ALIASES = 20 * MOST_NODES;
 
+/** Far more than fit in what Pulumi can pass on. Long text counts as several. */
+const MOST_VALUES = 200_000;
+
 /** In one pass: the library's own lookup walks the document again for each alias. */
 function aliasTargets(document: Document): Map<Alias, Node | undefined> {
   const anchors = new Map<string, Node>();
@@ -26,6 +41,21 @@ function aliasTargets(document: Document): Map<Alias, Node | undefined> {
     },
   });
   return targets;
+}
+
+/** Keys and values, with each alias counted as what it stands for. One inside its own anchor is refused later. */
+function expandedSize(root: unknown, targets: Map<Alias, Node | undefined>): number {
+  const sizes = new Map<unknown, number>();
+  const sizeOf = (node: unknown): number => {
+    if (isAlias(node)) return sizes.get(targets.get(node)) ?? 1;
+    if (isPair(node)) return sizeOf(node.key) + sizeOf(node.value);
+    const items: unknown[] = isCollection(node) ? node.items : [];
+    const own = isScalar(node) && typeof node.value === "string" ? Math.ceil((node.value.length + 1) / 16) : 1;
+    const size = items.reduce<number>((sum, item) => sum + sizeOf(item), own);
+    sizes.set(node, size);
+    return size;
+  };
+  return sizeOf(root);
 }
 
 /** Pulumi reads UTF-8, and UTF-16 that has a byte order mark. */
@@ -41,17 +71,52 @@ const ADVICE: Readonly<Record<string, string>> = {
   TAB_AS_INDENT: "YAML does not allow tabs for indentation. Use spaces.",
 };
 
+const FENCE = /^\s*(```)/;
 // What comes along when a file is pasted from a web page or typed with an input method.
 const PASTED: readonly [RegExp, string][] = [
-  [/^[^#]*(?! )\p{Zs}/u, "it has a no-break or full-width space, which YAML takes for a letter. Retype its spaces."],
-  [/^[^#]*[：，“”]/, "it has a full-width or curly punctuation mark. Retype it in ASCII."],
-  [/^\s*```/, "this is a Markdown fence. Remove it, and the one at the end."],
+  [
+    /^[^#]*?(?! )(\p{Zs})/u,
+    "it has a no-break or full-width space (%), which YAML takes for a letter. Retype its spaces.",
+  ],
+  [/^[^#]*?([：，“”‘’–—＃－［］｛｝])/, "it has a full-width or curly punctuation mark (%). Retype it in ASCII."],
+  [/^[^#]*?(\p{Cf})/u, "it has an invisible character (%), which YAML takes for a letter. Retype the line."],
+  [FENCE, "this is a Markdown fence. Remove it, and the one at the end."],
 ];
+/** Each costs a parse of the file. */
+const MOST_SUSPECTS = 8;
+const OPTIONS = { merge: true, uniqueKeys: false, prettyErrors: false, logLevel: "error" } as const;
 
-function syntaxAdvice(error: YAMLError, line: string): string {
+function pastedAdvice(line: string): string | undefined {
+  const [advice] = PASTED.flatMap(([pattern, text]) => {
+    const char = pattern.exec(line)?.[1];
+    const code = char?.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
+    return char === undefined ? [] : [text.replace("%", `U+${code}`)];
+  });
+  return advice;
+}
+
+/** The parser may give up far below a pasted character. One is to blame if retyping it takes that error away. */
+function syntaxProblem(error: YAMLError, text: string, line: number): Problem {
+  const lines = text.split("\n");
+  const suspects = [...lines.slice(0, line).entries()].filter(([, each]) => pastedAdvice(each)).slice(-MOST_SUSPECTS);
+  const culprit =
+    suspects.findLast(([index, each]) => {
+      const retyped = each
+        .replaceAll("：", ": ")
+        .normalize("NFKC")
+        .replace(/[“”]/g, '"')
+        .replace(/[‘’]/g, "'")
+        .replace(/[–—]/g, "-")
+        .replace(/\p{Cf}/gu, "")
+        .replace(FENCE, "#");
+      const lineCounter = new LineCounter();
+      const [next] = parseDocument(lines.with(index, retyped).join("\n"), { ...OPTIONS, lineCounter }).errors;
+      return !next || lineCounter.linePos(next.pos[0]).line > line;
+    }) ?? suspects.find(([index]) => index === line - 1);
+  if (culprit) return { path: [], line: culprit[0] + 1, message: pastedAdvice(culprit[1]) ?? "" };
   const reason = error.message.replace(/: ["'].*/s, "");
-  const known = PASTED.find(([pattern]) => pattern.test(line))?.[1] ?? ADVICE[error.code];
-  return known ?? `not valid YAML (${reason}). Check the indentation, quotes and brackets here.`;
+  const message = ADVICE[error.code] ?? `not valid YAML (${reason}). Check the indentation, quotes and brackets here.`;
+  return { path: [], line, message };
 }
 
 /** Throws a `ConfigError` for anything that is not one YAML document. It quotes no line, which may hold a secret. */
@@ -70,19 +135,19 @@ export function readYaml(bytes: Buffer, fileName: string): Source {
   }
 
   const lineCounter = new LineCounter();
-  const options = { lineCounter, merge: true, uniqueKeys: false, prettyErrors: false, logLevel: "error" } as const;
-  const document = parseDocument(text, options);
+  const document = parseDocument(text, { ...OPTIONS, lineCounter });
   // What follows a syntax error is mostly its echo.
   const [error] = document.errors;
-  if (error) {
-    const { line } = lineCounter.linePos(error.pos[0]);
-    const problem: Problem = { path: [], line, message: syntaxAdvice(error, text.split("\n")[line - 1] ?? "") };
-    throw new ConfigError([problem], fileName);
+  if (error) throw new ConfigError([syntaxProblem(error, text, lineCounter.linePos(error.pos[0]).line)], fileName);
+  const targets = aliasTargets(document);
+  if (expandedSize(document.contents, targets) > MOST_VALUES) {
+    throw refuse(
+      `its aliases expand to more than ${MOST_VALUES} values, and Pulumi passes on at most 128 KiB of settings. Shorten it: anchors do not help, since Pulumi expands them.`,
+    );
   }
   try {
     // Through JSON, as Pulumi passes it on. That also refuses an alias inside its own anchor.
     const data: unknown = JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: MOST_ALIASES }) ?? null));
-    const targets = aliasTargets(document);
     return {
       document,
       data,

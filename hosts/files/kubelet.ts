@@ -1,3 +1,4 @@
+import { reservations } from "../../config/reservations";
 import type { Site, SiteNode } from "../../config/site";
 import { mergeOverrides, valueAt } from "../../lib/merge";
 import { quantity } from "../../lib/quantity";
@@ -17,22 +18,13 @@ export const KUBELET_BASE = {
   resolvConf: POD_RESOLV_CONF,
 };
 
-/** For each of the system and Kubernetes' own daemons. A GPU node's driver and its large images need more. */
-function reservation(node: SiteNode): object {
-  const [cpu, memory] = node.gpu ? ["250m", "2Gi"] : ["100m", "256Mi"];
-  return { cpu, memory, "ephemeral-storage": "1Gi" };
-}
-
 export function kubeletConfiguration(site: Site, node: SiteNode): Record<string, unknown> {
   const ours = {
     ...KUBELET_BASE,
     failCgroupV1: true,
     readOnlyPort: 0,
     tlsCipherSuites: CIPHER_SUITES,
-    systemReserved: reservation(node),
-    kubeReserved: reservation(node),
-    // kubelet's own 100 MiB is less than the kernel keeps back on a large machine, whose OOM killer would then act first.
-    ...(node.gpu && { evictionHard: { "memory.available": "1%" }, mergeDefaultEvictionSettings: true }),
+    ...reservations(node.gpu !== undefined),
     // Otherwise cgroup v2 ends the whole container, and with it every session of a workspace.
     singleProcessOOMKill: true,
     // One large image must not hold up every other pod. kubelet refuses a number above 1 beside serial pulls.

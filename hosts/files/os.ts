@@ -1,6 +1,7 @@
 import type { Site, SiteNode } from "../../config/site";
+import { KUBELET_SYSCTLS, plainSysctl } from "../../config/sysctls";
 import { hostsFileLine, MELLANOX, staticHosts } from "../../config/topology";
-import { KUBERNETES_MODULES, RDMA_DRIVERS, RDMA_MODULES } from "../survey/machine/wanted";
+import { KUBERNETES_MODULES, moduleOfSysctl, RDMA_DRIVERS, RDMA_MODULES } from "../survey/machine/wanted";
 import { type HostFile, managedFile } from "./host-file";
 import { selinuxFiles } from "./selinux";
 
@@ -13,16 +14,26 @@ const LIMITS: Readonly<Record<string, number>> = {
   "fs.inotify.max_user_watches": 524288,
 };
 
-export function kernelModules(node: SiteNode): string[] {
-  // On ConnectX the Network Operator's driver replaces these modules, and cannot while they are in use.
-  if (!node.rdma || node.rdma.vendor === MELLANOX) return [...KUBERNETES_MODULES];
-  const driver = RDMA_DRIVERS[node.rdma.vendor];
-  return [...KUBERNETES_MODULES, ...RDMA_MODULES, ...(driver ? [driver] : [])];
+/** The Network Operator's driver then replaces the host's RDMA modules, and cannot while they are in use. */
+export function operatorBringsDriver(site: Site, { rdma }: SiteNode): boolean {
+  return rdma?.vendor === MELLANOX && site.networkOperator.enabled && site.rdma.connectXDriver.enabled;
+}
+
+/** The modules that the site's sysctls come with, but for those that a host may lack. */
+export function sysctlModules(site: Site): string[] {
+  const names = Object.keys(site.os.sysctls).filter((name) => !name.startsWith("-"));
+  return [...new Set(names.flatMap((name) => moduleOfSysctl(plainSysctl(name)) ?? []))];
+}
+
+export function kernelModules(node: SiteNode, site: Site): string[] {
+  const driver = node.rdma && RDMA_DRIVERS[node.rdma.vendor];
+  const isLeftAlone = operatorBringsDriver(site, node) || (node.rdma?.vendor === MELLANOX && !site.rdma.enabled);
+  const rdma = node.rdma && !isLeftAlone ? [...RDMA_MODULES, ...(driver ? [driver] : [])] : [];
+  return [...new Set([...KUBERNETES_MODULES, ...rdma, ...sysctlModules(site)])];
 }
 
 function setsItself(site: Site, name: string): boolean {
-  const plain = (spelling: string): string => spelling.replace(/^-/, "").replaceAll("/", ".");
-  return Object.keys(site.os.sysctls).some((own) => plain(own) === plain(name));
+  return Object.keys(site.os.sysctls).some((own) => plainSysctl(own) === plainSysctl(name));
 }
 
 /** A name that begins with a dash is set only where the kernel has it. */
@@ -33,6 +44,7 @@ export function sysctls(site: Site): [name: string, value: string][] {
     "net.bridge.bridge-nf-call-ip6tables": "1",
     // Ubuntu's 1 stacks a second label on each container, under which its processes may not signal each other.
     [`-${APPARMOR_RESTRICTION}`]: "0",
+    ...(site.cluster.kubelet.protectKernelDefaults === true && KUBELET_SYSCTLS),
   }).filter(([name]) => !setsItself(site, name));
   return [...ours, ...Object.entries(site.os.sysctls)].map(([name, value]) => [
     name,
@@ -60,7 +72,7 @@ export function osFiles(site: Site, node: SiteNode): HostFile[] {
       ...site.network.dnsServers.map((server) => `nameserver ${server}`),
       "options timeout:2 attempts:2",
     ]),
-    managedFile("/etc/modules-load.d/gpuplane.conf", kernelModules(node)),
+    managedFile("/etc/modules-load.d/gpuplane.conf", kernelModules(node, site)),
     // After 99-sysctl.conf, which turns forwarding off on openEuler, and before Cilium's 99-zzz file.
     managedFile(
       "/etc/sysctl.d/99-zz-gpuplane.conf",

@@ -1,12 +1,13 @@
 # shellcheck shell=bash
 # What a host knows without the API. It changes nothing.
 
+# basics IMAGE-FOLDER
 basics() {
   local unit folder port
   fact now "$(date +%s)"
   for unit in containerd kubelet; do fact service "$unit" "$(systemctl is-active "$unit")"; done
   ip -o -4 address show | awk '{ sub(/\/.*/, "", $4); print $4 }' | facts address
-  for folder in /var/lib/kubelet /var/lib/containerd /var/lib/etcd; do
+  for folder in /var/lib/kubelet "$1" /var/lib/etcd; do
     if [[ -d $folder ]]; then fact disk "$folder" "$(df --output=pcent "$folder" | tail -n 1 | tr -dc 0-9)"; fi
   done
   if [[ -c /dev/nvidiactl ]]; then fact device nvidia; fi

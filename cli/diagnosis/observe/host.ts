@@ -1,5 +1,6 @@
 import type { Site, SiteNode } from "../../../config/site";
 import { isControlPlane } from "../../../config/topology";
+import { imageFolder } from "../../../hosts/files/containerd";
 import { POD_RESOLV_CONF } from "../../../hosts/files/os";
 import { driftOf } from "../../../hosts/plan/cost";
 import { assignments, quote } from "../../../hosts/ssh/shell";
@@ -69,7 +70,7 @@ function reaches(url: string): string {
 
 function questionsFor(site: Site, node: SiteNode): Record<string, string> {
   return {
-    basics: "basics",
+    basics: `basics ${quote(imageFolder(site))}`,
     installation: "shopt -s nullglob; await_running_step 0; survey_records; survey_membership",
     containerd: "service_error containerd",
     kubelet: "service_error kubelet",

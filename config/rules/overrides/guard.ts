@@ -37,3 +37,13 @@ export function* enforce(stack: Draft, root: Path, guards: readonly Guard[]): It
     if (applies && value !== undefined && !allows(atKey ? value : null)) yield problem(path, value, why);
   }
 }
+
+export function oneOf(...allowed: unknown[]): Test {
+  return (value) => allowed.includes(value);
+}
+
+/** For a switch that is on unless the site says otherwise, which a null does not. */
+export const notOff: Test = isNot(false);
+
+/** For a switch that is off unless the site says otherwise. A template takes the text for the switch. */
+export const notOn: Test = (value) => value !== true && value !== "true";

@@ -13,6 +13,8 @@ export const HOST_CHECKS = {
     "cgroup v2 with the controllers that kubelet needs, unless the site has told both kubelet and kubeadm to accept v1",
   tools: "The commands that the steps run are installed",
   "immutable-files": "No file that a step edits is immutable",
+  sysctls: "The kernel has each name in `os.sysctls`",
+  "named-files": "The files that arguments, kubelet's and containerd's settings name exist",
   cpu: "A control plane has 2 CPUs, and kubelet's reservations leave some",
   memory: "A control plane has 1700 MiB of memory, and a worker 900 MiB, and kubelet's reservations leave some",
   "disk-space":
@@ -30,6 +32,7 @@ export const HOST_CHECKS = {
   "proxy-settings": "Warns when systemd gives containerd or kubelet a proxy",
   "node-address": "The node's address is on exactly one interface; warns when it is a DHCP lease",
   "default-route": "The host has a default route",
+  segment: "No router lies between the nodes, their shared addresses and the pool",
   mtu: "The nodes' interfaces have the same MTU",
   "range-overlap": "No route, address or mirror of a host lies in the pod or service range",
   "address-in-use": "The API and Gateway addresses are free, or held by our own cluster",

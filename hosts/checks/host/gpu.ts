@@ -1,3 +1,4 @@
+import { switchAt } from "../../../config/chart-settings";
 import type { Site } from "../../../config/site";
 import { groupBy } from "../../../lib/collections";
 import type { Finding } from "../../../lib/finding";
@@ -43,7 +44,7 @@ export function checkGpus(site: Site, host: SurveyedHost): Finding[] {
 }
 
 function operatorInstallsDriver(site: Site): boolean {
-  return (site.gpu.operator.values.driver as { enabled?: unknown } | null | undefined)?.enabled === true;
+  return switchAt(site.gpu.operator.values, "driver.enabled") === true;
 }
 
 function isBlackwell({ device }: PciDevice): boolean {
@@ -92,8 +93,13 @@ function driverFailure(host: SurveyedHost, version: string, failure: NonNullable
   });
 }
 
+/** The model must end where a word of the name does, or an H200 would pass for an H20. */
+function isModel(name: string, model: string): boolean {
+  const letters = model.match(/[a-z\d]/gi) ?? [];
+  return new RegExp(`${letters.join("[^a-z\\d]*")}(?![a-z\\d])`, "i").test(name);
+}
+
 function inventory(host: SurveyedHost, gpus: readonly PciDevice[], { gpuNames }: NvidiaDriver): Finding[] {
-  const plain = (text: string): string => text.toLowerCase().replace(/[^a-z\d]/g, "");
   const model = host.node.gpu?.model ?? "";
   const expected = gpus.filter(({ driver }) => driver === undefined || driver === "nvidia").length;
   if (gpuNames.length < expected) {
@@ -103,7 +109,7 @@ function inventory(host: SurveyedHost, gpus: readonly PciDevice[], { gpuNames }:
       remedy: "Read `journalctl -k -g NVRM`.",
     });
   }
-  if (gpuNames.some((name) => plain(name).includes(plain(model)))) return [];
+  if (gpuNames.some((name) => isModel(name, model))) return [];
   return warn("gpu-present", host, {
     found: `gpu.model is ${model}, but the GPUs are ${[...new Set(gpuNames)].join(", ")}.`,
     why: "Pods that select this model would get another.",

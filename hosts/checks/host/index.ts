@@ -9,14 +9,18 @@ import { checkFiltering } from "./network/filtering";
 import { checkMirrorReach } from "./network/mirror-reach";
 import { checkNamedInterfaces } from "./network/named-interfaces";
 import { checkFloatingAddresses, checkMtus, checkNetwork } from "./network/routing";
+import { checkSegment } from "./network/segment";
 import { checkRdma } from "./rdma";
+import { checkSettings } from "./settings";
 import { checkIdentities, checkSystem } from "./system";
 
 const OF_EACH_HOST = [
   checkSystem,
+  checkSettings,
   checkCapacity,
   checkLeftovers,
   checkNetwork,
+  checkSegment,
   checkFiltering,
   checkMirrorReach,
   checkGpus,

@@ -1,6 +1,7 @@
 import type { Site, SiteNode } from "../../../config/site";
 import { MELLANOX } from "../../../config/topology";
 import type { Finding } from "../../../lib/finding";
+import { operatorBringsDriver } from "../../files/os";
 import { RDMA_DRIVERS, RDMA_MODULES } from "../../survey/machine/wanted";
 import { refuse, type SurveyedHost } from "./catalog";
 
@@ -13,7 +14,7 @@ export function checkRdma(site: Site, host: SurveyedHost): Finding[] {
 
 function problemWith(
   site: Site,
-  { machine }: SurveyedHost,
+  { machine, node }: SurveyedHost,
   { vendor, interfaces }: NonNullable<SiteNode["rdma"]>,
 ): [found: string, remedy: string] | undefined {
   const all = machine.pci.filter((device) => device.class.startsWith("02"));
@@ -37,8 +38,7 @@ function problemWith(
       "Run `rdma system set netns shared`, and take netns_mode=0 out of ib_core's options in /etc/modprobe.d.",
     ];
   }
-  // The Network Operator brings its own driver for ConnectX.
-  if (vendor === MELLANOX && site.networkOperator.enabled) return undefined;
+  if (operatorBringsDriver(site, node)) return undefined;
 
   const driver = RDMA_DRIVERS[vendor];
   const chosen = cards.filter(
@@ -51,7 +51,7 @@ function problemWith(
   if (missing.length > 0) {
     return [
       `modprobe finds no ${missing.join(", ")} for kernel ${machine.kernel}.`,
-      "Install the kernel's extra modules (linux-modules-extra, kernel-modules-extra) or the vendor's driver.",
+      `Install the kernel's extra modules (linux-modules-extra, kernel-modules-extra) or the vendor's driver${vendor === MELLANOX ? ", or set rdma.connectXDriver.enabled to true" : ""}.`,
     ];
   }
   const isOff = chosen.every((card) => card.rdmaOffInFirmware);

@@ -4,7 +4,7 @@
 
 SELINUX_CONFIG=/etc/selinux/config
 HAMI_TMPFILES=/etc/tmpfiles.d/gpuplane-hami.conf
-RUNTIME_PATHS=(/usr/local/bin /usr/local/sbin /etc/containerd /var/lib/containerd)
+RUNTIME_PATHS=(/usr/local/bin /usr/local/sbin /etc/containerd)
 
 firewalld_on() { systemctl is-active --quiet firewalld || [[ $(observe enabled firewalld) == enabled ]]; }
 
@@ -66,7 +66,7 @@ install_container_policy() {
   fi
   # Whatever was installed before the policy has the labels of its folder.
   if is_owed relabel; then
-    for path in "${RUNTIME_PATHS[@]}"; do restorecon -R -i "$path"; done
+    for path in "${RUNTIME_PATHS[@]}" "$IMAGE_FOLDER"; do restorecon -R -i "$path"; done
     settle relabel true
   fi
 }

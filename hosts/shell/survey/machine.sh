@@ -22,6 +22,8 @@ survey_edited_files /etc "$pod_resolv_conf"
 file_facts rdma-shared /sys/module/ib_core/parameters/netns_mode
 survey_tools "${tools[@]}"
 survey_modules "${modules[@]}"
+survey_sysctls /proc/sys "${sysctls[@]}"
+survey_named_files "${named_files[@]}"
 survey_pci /sys/bus/pci/devices
 survey_rp_filter /etc/sysctl.d /run/sysctl.d /usr/local/lib/sysctl.d /usr/lib/sysctl.d
 survey_proxy_settings /{etc,run,usr/lib}/systemd/system/{containerd.,kubelet.,}service.d/*.conf /etc/systemd/system.conf{,.d/*.conf}

@@ -29,11 +29,26 @@ survey_tools() {
   for tool; do have "$tool" || fact missing-tool "$tool"; done
 }
 
+# survey_sysctls FOLDER NAME...
+survey_sysctls() {
+  local name path
+  for name in "${@:2}"; do
+    if [[ $name == */* ]]; then path=$1/$name; else path=$1/${name//.//}; fi
+    [[ -f $path ]] || fact missing-sysctl "$name"
+  done
+}
+
+survey_named_files() {
+  local path
+  for path; do [[ -f $path ]] || fact missing-file "$path"; done
+}
+
 # A built-in module without parameters has no folder in /sys/module.
 module_is_loaded() {
   case $1 in
     overlay) grep -qw overlay /proc/filesystems ;;
     br_netfilter) [[ -d /proc/sys/net/bridge ]] ;;
+    nf_conntrack) [[ -e /proc/sys/net/netfilter/nf_conntrack_max ]] ;;
     *) false ;;
   esac || [[ -d /sys/module/$1 ]]
 }

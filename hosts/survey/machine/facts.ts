@@ -29,6 +29,9 @@ export interface SystemFacts {
   /** /etc/resolv.conf exists and is not our copy, so no step writes it. */
   readonly hasOwnersResolver: boolean;
   readonly missingTools: readonly string[];
+  /** Of those that the stack file names. */
+  readonly missingSysctls: readonly string[];
+  readonly missingFiles: readonly string[];
   readonly modules: Readonly<Record<string, "loaded" | "available" | "missing">>;
   readonly immutableFiles: readonly string[];
   readonly disks: readonly Disk[];
@@ -79,6 +82,9 @@ export interface Route {
   /** A range with its prefix length. */
   readonly to: string;
   readonly device: string | undefined;
+  /** The router, where the range is not on the link. */
+  readonly via?: string;
+  readonly metric?: number;
 }
 
 export interface Listener {

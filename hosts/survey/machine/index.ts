@@ -2,11 +2,12 @@ import type { Site, SiteNode } from "../../../config/site";
 import { API_PORT } from "../../../config/topology";
 import { addressOf, portOf, probedUrl } from "../../../mirror/address";
 import { imageFolder } from "../../files/containerd";
-import { POD_RESOLV_CONF } from "../../files/os";
+import { POD_RESOLV_CONF, sysctlModules } from "../../files/os";
 import { assignments } from "../../ssh/shell";
 import { shellSource, withNeeds } from "../../steps/step";
 import { Report } from "../report";
 import type { MachineFacts, Timing } from "./facts";
+import { namedFiles } from "./named-files";
 import { parseNetwork } from "./network";
 import { parseDevices, parseSoftware, parseSystem } from "./system";
 import * as wanted from "./wanted";
@@ -39,7 +40,10 @@ export function machineScript(site: Site, node: SiteNode): string {
       ...wanted.KUBERNETES_MODULES,
       ...(node.rdma || node.gpu ? wanted.RDMA_MODULES : []),
       ...(rdmaDriver ? [rdmaDriver] : []),
+      ...sysctlModules(site),
     ],
+    sysctls: Object.keys(site.os.sysctls).filter((name) => !name.startsWith("-")),
+    named_files: namedFiles(site, node).map(({ path }) => path),
     folders: [...wanted.PROGRAM_FOLDERS, imageFolder(site), wanted.KUBELET_FOLDER, wanted.ETCD_FOLDER],
     programs: [...wanted.OUR_PROGRAMS, ...wanted.RIVALS.map((rival) => rival.program)],
     units: [

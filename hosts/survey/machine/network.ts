@@ -10,7 +10,14 @@ const Link = z.object({
     .array(z.object({ family: z.string(), local: z.string(), prefixlen: z.number(), dynamic: z.boolean() }).partial())
     .default([]),
 });
-const RouteEntry = z.object({ dst: z.string(), dev: z.string().optional(), type: z.string().optional() });
+const Hop = z.object({ gateway: z.string(), via: z.object({ host: z.string() }) }).partial();
+const RouteEntry = Hop.extend({
+  dst: z.string(),
+  dev: z.string().optional(),
+  type: z.string().optional(),
+  metric: z.number().optional(),
+  nexthops: z.array(Hop).optional(),
+});
 
 export function parseNetwork(report: Report): NetworkFacts {
   const interfaces = jsonList(report.value("interfaces"), Link).map(toInterface);
@@ -55,9 +62,13 @@ function toInterface(link: z.infer<typeof Link>): NetworkInterface {
   return { name: link.ifname, mac: link.address, mtu: link.mtu, addresses };
 }
 
-function toRoute({ dst, dev, type = "unicast" }: z.infer<typeof RouteEntry>): Route[] {
-  if (dst === "default") return type === "unicast" ? [{ to: "0.0.0.0/0", device: dev }] : [];
-  return [{ to: dst.includes("/") ? dst : `${dst}/32`, device: dev }];
+function toRoute(entry: z.infer<typeof RouteEntry>): Route[] {
+  const { dst, dev, type = "unicast", metric } = entry;
+  if (dst === "default" && type !== "unicast") return [];
+  const hop = entry.nexthops?.[0] ?? entry;
+  const via = hop.gateway ?? hop.via?.host;
+  const to = dst === "default" ? "0.0.0.0/0" : dst.includes("/") ? dst : `${dst}/32`;
+  return [{ to, device: dev, ...(via && { via }), ...(metric && { metric }) }];
 }
 
 function parseListener(line: string): Listener[] {

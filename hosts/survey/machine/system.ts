@@ -39,6 +39,8 @@ export function parseSystem(report: Report, { sentAt, receivedAt }: Timing): Sys
     glibc: /^glibc (\S+)/.exec(report.value("libc") ?? "")?.[1],
     hasOwnersResolver: report.has("owners-resolver"),
     missingTools: report.values("missing-tool"),
+    missingSysctls: report.values("missing-sysctl"),
+    missingFiles: report.values("missing-file"),
     modules: Object.fromEntries(report.rows("module")) as SystemFacts["modules"],
     immutableFiles: report.values("attributes").flatMap((line) => /^\S*[ia]\S* (\/.*)/.exec(line)?.[1] ?? []),
     disks: report.rows("disk").flatMap(parseDisk),
@@ -102,10 +104,13 @@ function parsePci(fields: readonly string[], rdmaOff: readonly string[]): PciDev
   };
 }
 
+const GPU_LINE = /^[\dA-F]+:[\dA-F:.]+, (.*)/i;
+
 function parseNvidia(report: Report): NvidiaDriver | undefined {
   const banner = report.value("nvidia-module");
   if (banner === undefined) return undefined;
   const status = Number(report.value("gpu-status"));
+  const complaints = report.values("gpu").filter((line) => line.trim() !== "" && !GPU_LINE.test(line));
   const fabricLines = report.value("fabric-status") === "0" ? report.values("fabric") : [];
   const memoryMiB = report
     .values("gpu-memory")
@@ -113,8 +118,11 @@ function parseNvidia(report: Report): NvidiaDriver | undefined {
   return {
     version: /\s(\d+\.\d+(\.\d+)?)\s/.exec(banner)?.[1] ?? "unknown",
     open: banner.includes("Open Kernel Module"),
-    failure: status === 0 ? undefined : { status, message: report.values("gpu").slice(0, 3).join(" ").trim() },
-    gpuNames: report.values("gpu").flatMap((line) => /^[\dA-F]+:[\dA-F:.]+, (.*)/i.exec(line)?.[1] ?? []),
+    failure:
+      status === 0
+        ? undefined
+        : { status, message: complaints.slice(0, 3).join(" ").trim() || `exit status ${status}` },
+    gpuNames: report.values("gpu").flatMap((line) => GPU_LINE.exec(line)?.[1] ?? []),
     ...(memoryMiB.length > 0 && { memoryMiB }),
     fabric: fabricLines.flatMap((line) => {
       const [state = "", outcome] = line.split(", ");

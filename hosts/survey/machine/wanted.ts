@@ -23,6 +23,25 @@ export const REQUIRED_TOOLS = [
 export const KUBERNETES_MODULES = ["overlay", "br_netfilter"];
 export const RDMA_MODULES = ["ib_uverbs", "ib_umad", "rdma_ucm"];
 
+const SYSCTL_MODULES: readonly (readonly [name: RegExp, module: string])[] = [
+  [/^net\.(netfilter\.)?nf_conntrack/, "nf_conntrack"],
+  [/^net\.ipv4\.vs\./, "ip_vs"],
+  [/^net\.bridge\./, "br_netfilter"],
+  [/^net\.sctp\./, "sctp"],
+  [/^net\.rdma_ucm\./, "rdma_ucm"],
+  [/^net\.mpls\./, "mpls_router"],
+  [/^sunrpc\./, "sunrpc"],
+  [/^fs\.nfs\.(nlm|nsm)_/, "lockd"],
+  [/^fs\.nfs\./, "nfs"],
+  [/^fs\.xfs\./, "xfs"],
+  [/^fs\.fuse\./, "fuse"],
+];
+
+/** The module without which a kernel lacks this sysctl. */
+export function moduleOfSysctl(name: string): string | undefined {
+  return SYSCTL_MODULES.find(([pattern]) => pattern.test(name))?.[1];
+}
+
 /** By PCI vendor id. */
 export const RDMA_DRIVERS: Readonly<Record<string, string>> = {
   "14e4": "bnxt_re",

@@ -44,6 +44,7 @@ function rocky(stubs: Record<string, string> = {}) {
   const folder = host.path("/usr/local/vgpu");
   const parameters = {
     SELINUX_MODE: "enforcing",
+    IMAGE_FOLDER: "/var/lib/containerd",
     SELINUX_LABELS: [`${folder}=container_file_t`],
     SELINUX_BOOLEANS: ["virt_use_nfs"],
   };

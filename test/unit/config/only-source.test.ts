@@ -1,4 +1,4 @@
-import { requireOnlySource } from "../../../components/program/only-source";
+import { requireNoSecretSettings, requireOnlySource } from "../../../components/program/only-source";
 
 const FILE = "Pulumi.lab.yaml";
 const WRITTEN = { cluster: { name: "a", podCidr: "10.0.0.0/16" }, gateway: null, sshPrivateKey: { secure: "x" } };
@@ -17,4 +17,9 @@ test.each([
   [undefined, { cluster: WRITTEN.cluster }, /Pulumi.lab.yaml is not beside Pulumi.yaml/],
 ])("settings from anywhere else are refused: %#", (written, handedOver, message) => {
   expect(() => requireOnlySource(FILE, written, handedOver)).toThrow(message);
+});
+
+test("a secret in a setting is refused, whichever file it came from", () => {
+  expect(() => requireNoSecretSettings(["gpuplane:sshPrivateKey", "other:token"])).not.toThrow();
+  expect(() => requireNoSecretSettings(["gpuplane:cilium"])).toThrow(/a secret in gpuplane:cilium/);
 });

@@ -1,0 +1,31 @@
+import { formatPath, type Problem } from "../../problems";
+import type { Rule } from "../rule";
+import { certManagerOverrides } from "./charts/cert-manager";
+import { ciliumOverrides } from "./charts/cilium";
+import { discoveryOverrides } from "./charts/discovery";
+import { gpuOverrides } from "./charts/gpu";
+import { hamiOverrides } from "./charts/hami";
+import { chartKeysAreRead } from "./charts/keys";
+import { argumentsAreKnown, argumentsAreSafe } from "./hosts/arguments";
+import { containerdKeysAreRead, containerdOverrides } from "./hosts/containerd";
+import { kubeletFieldsAreKnown, kubeletOverrides } from "./hosts/kubelet";
+import { sysctlOverrides } from "./hosts/sysctls";
+
+/** A key gets one problem, from the first rule that has one. */
+function firstOf(...rules: Rule[]): Rule {
+  return (...input) => {
+    const problems = new Map<string, Problem>();
+    for (const each of rules.flatMap((rule) => [...rule(...input)])) {
+      if (!problems.has(formatPath(each.path))) problems.set(formatPath(each.path), each);
+    }
+    return problems.values();
+  };
+}
+
+export const OVERRIDE_RULES: readonly Rule[] = [
+  firstOf(ciliumOverrides, gpuOverrides, hamiOverrides, discoveryOverrides, certManagerOverrides, chartKeysAreRead),
+  firstOf(kubeletOverrides, kubeletFieldsAreKnown),
+  firstOf(containerdOverrides, containerdKeysAreRead),
+  firstOf(argumentsAreSafe, argumentsAreKnown),
+  sysctlOverrides,
+];
