@@ -49,7 +49,7 @@ export function osStep(site: Site, node: SiteNode): Step {
       // A ConnectX gets its driver later, from the Network Operator.
       RDMA_VENDOR: site.rdma.enabled && node.rdma && node.rdma.vendor !== MELLANOX ? node.rdma.vendor : "",
       USEFUL_TOOLS: ["conntrack", "socat", "ethtool", "iptables"],
-      MODULES: kernelModules(node),
+      MODULES: kernelModules(node, site),
       SYSCTLS: sysctls(site).map(([name, value]) => `${name}=${value}`),
       LIMITS: limits(site).map(([name, floor]) => `${name}>=${floor}`),
     },
