@@ -63,7 +63,7 @@ export function parseLayerFacts(report: Report): LayerFacts {
     nfsClaims: table(report.answer("volumes"), "|").flatMap(([driver, claim = ""]) =>
       driver === NFS_DRIVER ? [claim] : [],
     ),
-    routes: referringTo(GATEWAY.name, report.answer("routes")),
+    routes: referringTo(GATEWAY.name, report.answer("gatewayRoutes")),
     certificates: referringTo(CA_ISSUER, report.answer("certificates")),
     trustedRoots: fingerprints(report.answer("roots")),
     issued: secrets

@@ -53,7 +53,7 @@ survey_objects() {
     'jsonpath={range .items[*]}{.metadata.namespace}/{.metadata.name} {.metadata.annotations.meta\.helm\.sh/release-namespace}/{.metadata.annotations.meta\.helm\.sh/release-name}{"\n"}{end}'
   ask settings --namespace kube-system get secret "$SETTINGS_SECRET" --ignore-not-found --output 'jsonpath={.data.settings}'
   kinds=$(served "$1" {httproutes,grpcroutes,listenersets}.gateway.networking.k8s.io)
-  [[ -z $kinds ]] || ask routes get "$kinds" --all-namespaces --output \
+  [[ -z $kinds ]] || ask gatewayRoutes get "$kinds" --all-namespaces --output \
     "$named"'{.spec.parentRefs[*].name}{.spec.parentRef.name}|{.spec.hostnames[*]}{.spec.listeners[*].hostname}{"\n"}{end}'
   kinds=$(served "$1" certificates.cert-manager.io)
   [[ -z $kinds ]] || ask certificates get "$kinds" --all-namespaces --output "$named"'{.spec.issuerRef.name}|{.spec.dnsNames[*]}{"\n"}{end}'
