@@ -30,6 +30,7 @@ export type { SecondaryNetworksSettings } from "./manifests/network-operator";
 export * from "./manifests/settings";
 export type { ChartKey } from "./config/layers";
 
+export type { HostnameOwners, SiteNames } from "./config/apps/ownership";
 export type { ClusterProfile } from "./config/apps/profile";
 export { parseSite } from "./config/parse";
 export { ConfigError, type Problem } from "./config/problems";

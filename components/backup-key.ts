@@ -27,9 +27,9 @@ export function publicHalfOf(pem: string): string {
   );
 }
 
-/** The site's own, or made here. */
+/** The site's own, or made here. Ours stays in the stack either way, since older backups open only with it. */
 export function backupKeyOf(supplied: string | undefined, parent: pulumi.Resource): BackupKey {
-  if (supplied) return { privateKey: pulumi.secret(supplied), publicKey: pulumi.output(publicHalfOf(supplied)) };
   const made = new tls.PrivateKey("backup-key", { algorithm: "RSA", rsaBits: 3072 }, { parent });
+  if (supplied) return { privateKey: pulumi.secret(supplied), publicKey: pulumi.output(publicHalfOf(supplied)) };
   return { privateKey: pulumi.secret(made.privateKeyPem), publicKey: made.publicKeyPem };
 }

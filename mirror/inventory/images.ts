@@ -1,4 +1,5 @@
 import type { Architecture } from "../../config/mirror";
+import { controlPlaneMembers } from "../../config/placement";
 import type { Site } from "../../config/site";
 import { memberNodes } from "../../config/topology";
 import { SWEEPER_IMAGE } from "../layout";
@@ -21,12 +22,15 @@ type Variant = WantedImage & { readonly architecture?: Architecture };
 
 function wantedImages(site: Site, charts: ChartContents): WantedImage[] {
   const nodes = memberNodes(site).map(({ name }) => name);
+  const copiesBackups = site.backup.enabled && nodes.length > 1 && controlPlaneMembers(site).length === 1;
   return [
     ...kubeadmImages(site),
     ...chartImages(site, charts),
     ...operandImages(site),
     ...appImages(site).map((image) => ({ source: "apps", ...image })),
-    { reference: SWEEPER_IMAGE, source: "a layer's removal", nodes, optional: true },
+    copiesBackups
+      ? { reference: SWEEPER_IMAGE, source: "the backups' copy", nodes }
+      : { reference: SWEEPER_IMAGE, source: "a layer's removal", nodes, optional: true },
     ...verifyImages(site).map((image) => ({ ...image, source: "verify.images", optional: true })),
     ...site.mirror.extraImages.map((reference) => ({ reference, source: "mirror.extraImages", nodes, optional: true })),
   ].filter((image) => image.nodes.length > 0);

@@ -110,6 +110,7 @@ export const SITES = Object.entries({
   "ConnectX, no GPUs and every option": siteWith({
     nodes: connectX,
     gpu: { enabled: false },
+    rdma: { connectXDriver: { enabled: true } },
     l2: { nodeSelector: { edge: "yes" } },
     gateway: { httpRedirect: true, hostnames: ["a.b.k8s.internal"] },
     networkOperator: { secondaryNetworks: [network] },

@@ -94,7 +94,7 @@ const printed = (result: string) => `Welcome to a noisy shell\n${result && `\n--
 async function resultsOf({ type, name }: pulumi.runtime.MockResourceArgs, stdout: Record<string, string>) {
   if (type.endsWith(":Command"))
     return { stdout: printed(stdout[name] ?? (/ticket$|^kubeconfig$/.test(name) ? `result-of-${name}\n` : "")) };
-  if (type.endsWith(":PrivateKey")) return { privateKeyPem: `result-of-${name}` };
+  if (type.endsWith(":PrivateKey")) return { privateKeyPem: `result-of-${name}`, publicKeyPem: "a public key" };
   if (type.endsWith(":RandomPassword")) return { result: `result-of-${name}` };
   if (type.endsWith(":SelfSignedCert")) return { certPem: (await madeRoot).certificate };
   if (type.endsWith(":CertRequest")) return { certRequestPem: "a request" };

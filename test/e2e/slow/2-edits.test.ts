@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { eventually, paths, topology } from "../../../sandbox/api";
+import { eventually, paths, reset, topology } from "../../../sandbox/api";
 import { kubectl } from "../../../sandbox/verify";
 import { apply, get, onEach, pod, runPod } from "../support/cluster";
 import { editStack, ensureCluster, expectEmptyPreview, failingPreview, nodeIn, preview, up } from "../support/pulumi";
@@ -12,6 +12,7 @@ const on = (node) => ({ nodeSelector: { "kubernetes.io/hostname": node } });
 const NO_EXECUTE = [{ key: "dedicated", value: "training", effect: "NoExecute" }];
 
 beforeAll(ensureCluster);
+afterAll(async () => process.env.E2E_KEEP === "1" || reset());
 
 step("a GPU job, a bare pod, a workspace and an add-on run", async () => {
   editStack((config) => {

@@ -2,7 +2,7 @@
 import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { eventually, execOk, paths, sshOk } from "../../../sandbox/api";
+import { eventually, execOk, paths, reset, sshOk } from "../../../sandbox/api";
 import { kubectl } from "../../../sandbox/verify";
 import { apply, get, NODES, onEach, pod, runPod } from "../support/cluster";
 import {
@@ -25,6 +25,7 @@ const flagsLike = (name) =>
 const count = (pattern, path, nodes = NODES) => onEach(`grep -rs '${pattern}' ${path} | wc -l`, nodes);
 
 beforeAll(ensureCluster);
+afterAll(async () => process.env.E2E_KEEP === "1" || reset());
 
 /** The step on the host goes on by itself, and the state never hears of it. */
 async function killedAt(text: string) {

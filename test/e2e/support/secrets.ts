@@ -46,7 +46,7 @@ async function collectSecrets(known) {
   for (const { urn, outputs = {} } of await resourcesInState("--show-secrets")) {
     const name = urn.split("::").at(-1);
     const stdout = resultOf(plain(outputs.stdout));
-    if (name.endsWith("-ca-key")) addKey(name, plain(outputs.privateKeyPem));
+    if (name.endsWith("-ca-key") || name === "backup-key") addKey(name, plain(outputs.privateKeyPem));
     if (name === "kubeconfig")
       addKey("the administrator's key", Buffer.from(/client-key-data: (\S+)/.exec(stdout)![1], "base64").toString());
     if (name.endsWith("-ticket") && stdout.trim()) {

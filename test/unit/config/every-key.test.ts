@@ -74,6 +74,7 @@ const WRITTEN = rawWith({
   ],
   cluster: {
     ignorePreflightErrors: ["Mem"],
+    endSessions: ["alice"],
     certificateNames: ["api.example"],
     apiServerArgs: ARGUMENTS,
     controllerManagerArgs: ARGUMENTS,

@@ -22,6 +22,8 @@ describe("defaults", () => {
         maxUnavailable: 1,
         allowDestroy: false,
         drainGpuJobs: false,
+        drainBarePods: false,
+        endSessions: [],
       },
       ssh: { acceptNewHostKeys: false },
       gpu: { enabled: false, mode: "whole" },

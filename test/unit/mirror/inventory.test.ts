@@ -107,12 +107,12 @@ test("a site's values and extra images are followed", () => {
 
 test("the DOCA driver is named for each system and architecture, or said to be unknown", () => {
   const nodes = labNodes({ "gpu-b300": { rdma: { vendor: "15b3" } } });
-  const driver = "nvcr.io/nvidia/mellanox/doca-driver";
-  expect(inventory(siteWith({ nodes }), ["amd64"]).unresolved).toContainEqual({
+  const [driver, rdma] = ["nvcr.io/nvidia/mellanox/doca-driver", { connectXDriver: { enabled: true } }];
+  expect(inventory(siteWith({ nodes, rdma }), ["amd64"]).unresolved).toContainEqual({
     name: driver,
     reason: expect.stringContaining("mirror.hostSystems"),
   });
-  const site = { nodes, mirror: { hostSystems: ["ubuntu24.04"] } };
+  const site = { nodes, rdma, mirror: { hostSystems: ["ubuntu24.04"] } };
   expect(references(site, /doca/)).toEqual([`${driver}:doca3.5.0-26.07-0.7.7.0-0-ubuntu24.04-amd64`]);
   expect(references(site, /doca/, { systems: { "gpu-b300": "rhel9.6" } })).toEqual([
     expect.stringMatching(/-rhel9.6-amd64$/),
