@@ -75,7 +75,10 @@ refused(
 );
 refused(
   "Cilium off",
-  (config) => (config.cilium = { enabled: false }),
+  (config) => {
+    config.cilium = { enabled: false };
+    config.workspaces[0].ssh.service = "NodePort";
+  },
   /removes the layers cilium, loadBalancer, l2, gateway/,
 );
 refused("Cilium's MTU", (config) => (config.cilium = { values: { MTU: 1400 } }), /may cut off the pod network/, JOB);
