@@ -28,9 +28,13 @@ function kubelet(version: string): Fields {
 
 function gates(version: string): Kubernetes["gates"] {
   const list = "test/compatibility_lifecycle/reference/versioned_feature_list.yaml";
+  // It has the Go constants' names, and a few gates are spelt otherwise.
+  const constants = read(sourceOf("kubernetes", version), "pkg/features/kube_features.go");
+  const spelt = (name: string): string =>
+    new RegExp(`\\t${name} featuregate.Feature = "(\\w+)"`).exec(constants)?.[1] ?? name;
   const listed = (parse(read(sourceOf("kubernetes", version), list)) as Gate[]).map(({ name, versionedSpecs }) => {
     const latest = versionedSpecs.at(-1);
-    return [name, latest?.lockToDefault ? latest.default : null] as const;
+    return [spelt(name), latest?.lockToDefault ? latest.default : null] as const;
   });
   // The list leaves out the gates of these libraries.
   const base = sourceOf("component-base", version);

@@ -26,7 +26,13 @@ export function includes(items: readonly string[]): Test {
   return (value) => Array.isArray(value) && items.every((item) => value.includes(item));
 }
 
+/** Whether a site has no overrides in a section. */
+export function isEmpty(own: unknown): boolean {
+  return !isMapping(own) || Object.keys(own).length === 0;
+}
+
 export function* enforce(stack: Draft, root: Path, guards: readonly Guard[]): Iterable<Problem> {
+  if (isEmpty(valueAt(stack, root))) return;
   for (const { key, applies = true, allows = () => false, why } of guards) {
     const keys = typeof key === "string" ? key.split(".") : key;
     // A null or a scalar further up replaces the whole mapping, and our setting with it.

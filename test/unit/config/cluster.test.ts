@@ -30,7 +30,7 @@ describe("an argument of the control plane", () => {
     { "authorization-mode": "Node,Webhook,RBAC" },
     { "enable-admission-plugins": "NodeRestriction,AlwaysPullImages" },
     { "bind-address": "0.0.0.0" },
-    { "oidc-issuer-url": "https://id.example/realms/a?b=c" },
+    { "oidc-issuer-url": "https://id.example/realms/a?b=c", "oidc-client-id": "k8s" },
   ])("is accepted: %j", (apiServerArgs) => {
     expect(siteWith({ cluster: { apiServerArgs } }).cluster.apiServerArgs).toEqual(apiServerArgs);
   });

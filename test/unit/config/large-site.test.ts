@@ -73,7 +73,7 @@ describe("anchors", () => {
           .join(", ")}]`,
     );
     const file = Buffer.from(["a0: &a0 [x]", ...levels, "config: {}"].join("\n"));
-    expect(problemsOf(() => parseStackFile(file, "f"))).toEqual(only("its anchors cannot be resolved"));
+    expect(problemsOf(() => parseStackFile(file, "f"))).toEqual(only("its aliases expand to more than"));
   });
 });
 

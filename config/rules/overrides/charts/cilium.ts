@@ -8,7 +8,7 @@ import type { Draft } from "../../../schema";
 import { API_PORT } from "../../../topology";
 import { presentNodes } from "../../rule";
 import { leaseIsOutOfOrder } from "../formats";
-import { enforce, type Guard, is, isNot, notOff, notOn, oneOf } from "../guard";
+import { enforce, type Guard, is, isEmpty, isNot, notOff, notOn, oneOf } from "../guard";
 import { placeGuards } from "./place";
 
 const ROOT = ["cilium", "values"];
@@ -190,7 +190,7 @@ function* operatorRunsFirst(stack: Draft): Iterable<Problem> {
 }
 
 export function* ciliumOverrides(stack: Draft): Iterable<Problem> {
-  if (!layersOn(stack).cilium) return;
+  if (isEmpty(stack.cilium?.values) || !layersOn(stack).cilium) return;
   const place = placeGuards("cilium", ["name"], ["namespaceOverride"]);
   yield* enforce(stack, ROOT, [...layerGuards(stack), ...apiGuards(stack), ...routingGuards(stack), ...place]);
   yield* leaseIsInOrder(stack);

@@ -7,6 +7,7 @@ import type { Draft } from "../../../schema";
 import { type Chart, type ChartName, definitions, type Fields, isFields, isList, type Shape } from "../../../upstream";
 import { minorOf, within } from "../../../versions";
 import { entries } from "../../rule";
+import { isEmpty } from "../guard";
 import { nested, respelt } from "../names";
 
 function notNested(path: Path): Problem {
@@ -70,7 +71,7 @@ function* removed(own: unknown, root: Path, { removed }: Chart, version: string)
 
 function* ofChart(stack: Draft, name: ChartName, root: Path, version: string | undefined): Iterable<Problem> {
   const own = valueAt(stack, root);
-  if (!isMapping(own) || Object.keys(own).length === 0 || !version) return;
+  if (isEmpty(own) || !version) return;
   const chart = definitions("charts")[name];
   yield* removed(own, root, chart, version);
   // A value's kind may differ in another release line.

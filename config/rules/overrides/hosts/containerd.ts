@@ -3,7 +3,7 @@ import { formatPath, problem, type Problem } from "../../../problems";
 import type { Draft } from "../../../schema";
 import { type Containerd, definitions } from "../../../upstream";
 import { minorOf, within } from "../../../versions";
-import { enforce, type Guard, includes, is, oneOf } from "../guard";
+import { enforce, type Guard, includes, is, isEmpty, oneOf } from "../guard";
 import { misfits } from "../shape";
 
 export const CONTAINERD_SOCKET = "/run/containerd/containerd.sock";
@@ -106,7 +106,7 @@ function* serversArePlugins(own: unknown): Iterable<Problem> {
 export function* containerdKeysAreRead({ containerd, versions }: Draft): Iterable<Problem> {
   const own = containerd?.config ?? {};
   const minor = minorOf(versions?.containerd ?? "");
-  const release = Object.keys(own).length > 0 && definitions("containerd")[minor];
+  const release = !isEmpty(own) && definitions("containerd")[minor];
   if (!release) return;
   yield* pluginsAreNamed(own.plugins, release);
   if (within(minor, ">=2.3")) yield* serversArePlugins(own);

@@ -4,7 +4,7 @@ import { problem, type Problem } from "../../../problems";
 import type { Draft } from "../../../schema";
 import { entries } from "../../rule";
 import { isQuantity, seconds } from "../formats";
-import { enforce, type Guard, is, notOff, oneOf } from "../guard";
+import { enforce, type Guard, is, isEmpty, notOff, oneOf } from "../guard";
 import { misfits } from "../shape";
 import { CONTAINERD_SOCKET } from "./containerd";
 import { gateObjection, releaseOf, TLS_VERSIONS, unknownName } from "./kubernetes";
@@ -138,13 +138,14 @@ function ownGuards(own: Readonly<Record<string, unknown>>): Guard[] {
 }
 
 export function* kubeletOverrides(stack: Draft): Iterable<Problem> {
+  if (isEmpty(stack.cluster?.kubelet)) return;
   yield* enforce(stack, ROOT, [...clusterGuards(stack), ...ownGuards(stack.cluster?.kubelet ?? {})]);
   yield* resourceSettingsAddUp(stack);
 }
 
 export function* kubeletFieldsAreKnown(stack: Draft): Iterable<Problem> {
   const own = stack.cluster?.kubelet ?? {};
-  const release = Object.keys(own).length > 0 && releaseOf(stack);
+  const release = !isEmpty(own) && releaseOf(stack);
   if (!release) return;
   yield* misfits(own, release.kubelet, ROOT, { program: `the kubelet of ${release.title}` });
   for (const [name, on] of Object.entries(isMapping(own.featureGates) ? own.featureGates : {})) {

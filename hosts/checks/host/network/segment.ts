@@ -1,8 +1,8 @@
 import type { Site } from "../../../../config/site";
 import { memberNodes } from "../../../../config/topology";
-import { oncePer } from "../../../../lib/collections";
+import { memoized, oncePer } from "../../../../lib/collections";
 import type { Finding } from "../../../../lib/finding";
-import { cidrRange, overlap, type Range, sizeOf, toAddress, toNumber } from "../../../../lib/ipv4";
+import { cidrRange, overlap, type Range, sizeOf, toNumber } from "../../../../lib/ipv4";
 import { nameList } from "../../../../lib/lists";
 import type { Route } from "../../../survey/machine/facts";
 import { nodeInterface, refuse, type SurveyedHost } from "../catalog";
@@ -28,6 +28,9 @@ const neighbours = oncePer((site: Site): Neighbour[] => {
   ];
 });
 
+/** Every member has a route to each node's pods. */
+const rangeOf = memoized(cidrRange);
+
 type Way = Route & Range;
 
 /** The route with a router that the kernel picks for some address of `target`. `ways` are in its order of choice. */
@@ -47,13 +50,9 @@ export function checkSegment(site: Site, host: SurveyedHost): Finding[] {
   const prefix = nodeInterface(host)?.addresses.find((held) => held.address === address)?.prefix;
   if (prefix === undefined) return [];
   const subnet = cidrRange(site.network.subnet);
-  // A member has a route to each node's pods. Those are told apart by their text, since parsing them all is slow.
-  const head = (text: string): string => text.slice(0, text.indexOf("."));
-  const heads = [subnet.first, subnet.last].map((each) => head(toAddress(each)));
   const ways = host.machine.routes
-    .filter(({ to }) => !to.endsWith("/24") || heads[0] !== heads[1] || head(to) === heads[0])
-    .map((route) => ({ ...route, ...cidrRange(route.to) }))
-    .filter((way) => overlap(way, subnet))
+    .filter(({ to }) => overlap(rangeOf(to), subnet))
+    .map((route) => ({ ...route, ...rangeOf(route.to) }))
     .sort((a, b) => sizeOf(a) - sizeOf(b) || (a.metric ?? 0) - (b.metric ?? 0));
   if (!routerTo(subnet, ways)) return [];
 
