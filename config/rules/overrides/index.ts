@@ -6,10 +6,10 @@ import { discoveryOverrides } from "./charts/discovery";
 import { gpuOverrides } from "./charts/gpu";
 import { hamiOverrides } from "./charts/hami";
 import { chartKeysAreRead } from "./charts/keys";
-import { argumentsAreKnown, argumentsAreSafe } from "./hosts/arguments";
-import { containerdKeysAreRead, containerdOverrides } from "./hosts/containerd";
-import { kubeletFieldsAreKnown, kubeletOverrides } from "./hosts/kubelet";
-import { sysctlOverrides } from "./hosts/sysctls";
+import { argumentsAreKnown, argumentsAreSafe } from "./programs/arguments";
+import { containerdKeysAreRead, containerdOverrides } from "./programs/containerd";
+import { kubeletFieldsAreKnown, kubeletOverrides } from "./programs/kubelet";
+import { sysctlOverrides } from "./programs/sysctls";
 
 /** A key gets one problem, from the first rule that has one. */
 function firstOf(...rules: Rule[]): Rule {

@@ -31,7 +31,7 @@ function wrongType(path: Path, value: unknown, wanted: string, { program }: Read
     typeof value === "string" && /^(true|false|-?[\d.]+)$/.test(value) && !/duration|list|map/.test(wanted);
   const remedy =
     isScalar && wanted === "text"
-      ? `Write "${String(value)}" in quotes.`
+      ? `Write "${JSON.stringify(value)}" in quotes.`
       : `Write ${wanted}${unquote ? ", without quotes" : ""}.`;
   return problem(path, value, `${program} does not start with a value of another type here. ${remedy}`);
 }

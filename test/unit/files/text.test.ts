@@ -10,11 +10,11 @@ import { siteWith } from "../../support/sites";
 const HOSTILE = ["$(touch${IFS}x)`id`", `'"\\`, "{a},[b]#&*!|>", "@TOKEN@", "off", "010"];
 
 test.each([...HOSTILE, "a: b # c", " - x"])("the argument %j reaches kubeadm as it was written", async (value) => {
-  const site = siteWith({ cluster: { apiServerArgs: { own: value }, schedulerArgs: { own: value } } });
+  const site = siteWith({ cluster: { apiServerArgs: { vmodule: value }, schedulerArgs: { vmodule: value } } });
   const { files } = controlPlaneStep(site, site.nodes.at(-1)!);
   const written = await new FakeHost().run("content_of always /etc/gpuplane/kubeadm-init.yaml", { files });
   const { apiServer, scheduler } = parseAllDocuments(written, { version: "1.1" })[1]!.toJS();
-  for (const { extraArgs } of [apiServer, scheduler]) expect(extraArgs).toContainEqual({ name: "own", value });
+  for (const { extraArgs } of [apiServer, scheduler]) expect(extraArgs).toContainEqual({ name: "vmodule", value });
 });
 
 test.each(HOSTILE)("the mirror's user %j reaches the mirror as it was written", async (username) => {

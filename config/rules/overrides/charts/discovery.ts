@@ -15,7 +15,8 @@ function labelGuards(classes: readonly string[]): Guard[] {
     {
       key: `${PCI}.deviceClassWhitelist`,
       allows: (value) =>
-        value === null || classes.every((each) => [value].flat().some((listed) => String(listed).startsWith(each))),
+        value === null ||
+        classes.every((each) => [value].flat().some((listed) => typeof listed === "string" && listed.startsWith(each))),
       why: `${why} Include "${classes.join('" and "')}".`,
     },
     {

@@ -3,7 +3,7 @@ import { layersOn } from "../../../layer-settings";
 import { problem, type Problem } from "../../../problems";
 import type { Draft } from "../../../schema";
 import { enforce, type Guard, is, notOn } from "../guard";
-import { CONTAINERD_SOCKET } from "../hosts/containerd";
+import { CONTAINERD_SOCKET } from "../programs/containerd";
 
 const ROOT = ["gpu", "operator", "values"];
 

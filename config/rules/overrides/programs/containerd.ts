@@ -52,7 +52,8 @@ function guards(stack: Draft): Guard[] {
       key: [...RUNTIME, "containerd", "default_runtime_name"],
       // NVIDIA's toolkit defines its runtimes in a drop-in, on GPU nodes only.
       applies: (stack.nodes ?? []).some((node) => !node?.gpu),
-      allows: (value) => value === null || value === "runc" || valueAt(runtimes, [String(value)]) !== undefined,
+      allows: (value) =>
+        value === null || value === "runc" || (typeof value === "string" && valueAt(runtimes, [value]) !== undefined),
       why: "no such runtime is defined on every node, so no pod would start. Define it under runtimes, or remove this.",
     },
   ];
