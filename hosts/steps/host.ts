@@ -1,9 +1,18 @@
 import { FIXED_FOR_CLUSTER, FIXED_FOR_NODE } from "../../config/changes/costs";
 import type { Site, SiteNode } from "../../config/site";
-import { hostEntries, hostsFileLine, isControlPlane, MELLANOX } from "../../config/topology";
+import { hostEntries, hostsFileLine, isControlPlane } from "../../config/topology";
 import { oncePer } from "../../lib/collections";
+import { imageFolder } from "../files/containerd";
 import { kubeVipTemplate } from "../files/kube-vip";
-import { APPARMOR_RESTRICTION, kernelModules, limits, osFiles, POD_RESOLV_CONF, sysctls } from "../files/os";
+import {
+  APPARMOR_RESTRICTION,
+  kernelModules,
+  limits,
+  operatorBringsDriver,
+  osFiles,
+  POD_RESOLV_CONF,
+  sysctls,
+} from "../files/os";
 import { selinuxParameters } from "../files/selinux";
 import { backupStep } from "./backup";
 import { controlPlaneStep } from "./control-plane";
@@ -46,9 +55,10 @@ export function osStep(site: Site, node: SiteNode): Step {
       HOLD_PACKAGES: site.os.holdPackages,
       HAS_GPU: node.gpu !== undefined,
       HAS_RDMA: node.rdma !== undefined,
-      // A ConnectX gets its driver later, from the Network Operator.
-      RDMA_VENDOR: site.rdma.enabled && node.rdma && node.rdma.vendor !== MELLANOX ? node.rdma.vendor : "",
+      // A ConnectX may get its driver later, from the Network Operator.
+      RDMA_VENDOR: site.rdma.enabled && node.rdma && !operatorBringsDriver(site, node) ? node.rdma.vendor : "",
       USEFUL_TOOLS: ["conntrack", "socat", "ethtool", "iptables"],
+      IMAGE_FOLDER: imageFolder(site),
       MODULES: kernelModules(node, site),
       SYSCTLS: sysctls(site).map(([name, value]) => `${name}=${value}`),
       LIMITS: limits(site).map(([name, floor]) => `${name}>=${floor}`),

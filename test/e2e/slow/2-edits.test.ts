@@ -91,8 +91,8 @@ refused(
 refused("an add-on's namespace", (config) => (config.addons[0].namespace = "moved"), /would move from hello to moved/);
 refused(
   "a value that its chart fails on",
-  (config) => (config.cilium = { values: { envoy: { image: null } } }),
-  /\[chart-values\].*cilium/,
+  (config) => (config.addons[0].values = { image: "not: an image" }),
+  /\[chart-values\].*chart of hello/,
 );
 
 exact(

@@ -209,12 +209,12 @@ step("the held node follows once the site lets its job be drained", async () => 
 
 step("an argument that the API server rejects is taken back, and reaches no second node", async () => {
   const before = await apiServers();
-  const undo = editStack(
-    (config) => (config.cluster.apiServerArgs = { "enable-admission-plugins": "NodeRestriction,NoSuchPlugin" }),
-  );
+  const undo = editStack((config) => (config.cluster.apiServerArgs = { "service-node-port-range": "none" }));
   await whileWriting(async () => {
     const { messages } = await failingUp().finally(undo);
-    expect(messages).toMatch(/does not start with its new settings[^]*NoSuchPlugin[^]*manifest that worked is back/);
+    expect(messages).toMatch(
+      /does not start with its new settings[^]*invalid argument "none"[^]*manifest that worked is back/,
+    );
   });
   const after = await apiServers();
   expect(PLANES.filter((node) => after[node] === before[node])).toHaveLength(2);
