@@ -30,7 +30,7 @@ export interface TestPod {
   /** Without it the pod sleeps. With it, it serves the run's name at / and under /RUN/, and its own as `pod` in both. */
   readonly web?: boolean;
   /** As a CUDA image under NVIDIA's runtime does, whether or not it was given one. */
-  readonly asksForAllCards?: boolean;
+  readonly asksForAllCards?: { readonly runtimeClassName: string };
   readonly limits?: Readonly<Record<string, number>>;
   readonly annotations?: Readonly<Record<string, string>>;
 }
@@ -57,7 +57,7 @@ export function testPod(run: string, pod: TestPod): KubernetesObject {
     spec: {
       affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [onNode] } } },
       tolerations: TOLERATE_ALL,
-      ...(asksForAllCards && { runtimeClassName: "nvidia" }),
+      ...asksForAllCards,
       priorityClassName: run,
       serviceAccountName: run,
       automountServiceAccountToken: false,

@@ -1,3 +1,4 @@
+import { nvidiaSettings } from "../../../config/chart-settings";
 import type { Site, SiteNode } from "../../../config/site";
 import { gpuNodes, usesHami } from "../../../config/topology";
 import { type Answer, complaint, scriptAt, unanswered } from "../../diagnosis/access/hosts";
@@ -129,7 +130,8 @@ async function isolation(context: Context, node: string): Promise<Outcome> {
   requireDriver(context, node);
   requireOffer(context, node, GPU_RESOURCE);
   const image = context.snapshot.site.verify.images.busybox;
-  const pod = await start(context, "cardless", { node, image, asksForAllCards: true });
+  const { runtimeClassName } = nvidiaSettings(context.site.gpu.operator.values);
+  const pod = await start(context, "cardless", { node, image, asksForAllCards: { runtimeClassName } });
   return gpu.judgeIsolation(await execIn(context, pod, "ls", "/dev"));
 }
 

@@ -9,7 +9,7 @@ export const CLUSTER_CHECKS = {
   "cluster-api": "The API answers, or `up` has something to repair that may bring it back.",
   "cluster-etcd": "etcd is healthy enough for an upgrade, and for a control plane to join or leave.",
   "cluster-unlisted": "Every Node and etcd member is in the stack file.",
-  "cluster-fixed-setting": "Nothing has changed that is fixed once a node has joined.",
+  "cluster-fixed-setting": "No edit is one that a running cluster cannot take.",
   "cluster-version": "Version changes are ones that `up` can make safely.",
   "cluster-chart-version": "No chart and no Gateway API goes back, or skips a release that upstream requires.",
   "cluster-sweep": "No layer is switched off while its clean-up is aimed at a control plane that is offline or lost.",

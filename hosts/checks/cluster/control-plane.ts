@@ -107,7 +107,9 @@ export function checkControlPlane(site: Site, facts: Facts): Finding[] {
 function plannedRenewal(site: Site, facts: Facts, host: HostFacts): string | undefined {
   if (renews(site, facts, host) || upgradesControlPlane(site, host))
     return "`pulumi up` renews it, one node at a time.";
-  return isDueForRenewal(site, host) ? "`pulumi up` renews it once every etcd member is healthy." : undefined;
+  return isDueForRenewal(site, host)
+    ? "The timer or `pulumi up` renews it once every etcd member is healthy."
+    : undefined;
 }
 
 function ofHost(site: Site, facts: Facts, host: HostFacts): Finding[] {

@@ -59,7 +59,7 @@ export function checkStrays(site: Site, facts: Facts): Finding[] {
     refusal("stray-objects", [], {
       found: `the cluster has ${name}; gpuplane made it, but neither the stack file nor the state has it`,
       why: "No run would remove it. A restore brings back what was removed since the backup, and an old state lacks what was added since.",
-      remedy: `Put it back into the stack file, or run \`${removal}\`.`,
+      remedy: `Put it back into the stack file, or run \`${removal}\`. From a copy of your own, take the label ${APPLIED_LABEL}.`,
     }),
   );
 }

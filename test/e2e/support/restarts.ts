@@ -6,6 +6,8 @@ interface Running {
   /** Each way in which a summary may name it. */
   names: string[];
   pod?: string;
+  /** An earlier run has ended it. */
+  ending?: boolean;
 }
 
 function workloadOf({ metadata }) {
@@ -19,6 +21,7 @@ export async function running(): Promise<Running[]> {
   const script = "systemctl show --property MainPID --value containerd kubelet | xargs; crictl ps --output json";
   const [hosts, { items }] = await Promise.all([onEach(script), get("pods", "--all-namespaces")]);
   const workloads = new Map(items.map((pod) => [`${pod.metadata.namespace}/${pod.metadata.name}`, workloadOf(pod)]));
+  const ending = new Set(items.flatMap(({ metadata }) => (metadata.deletionTimestamp ? [metadata.uid] : [])));
   return NODES.flatMap((node) => {
     const [pids, ...json] = hosts[node].split("\n");
     const services = pids.split(" ").map((pid, index) => ({
@@ -27,7 +30,8 @@ export async function running(): Promise<Running[]> {
     }));
     const containers = JSON.parse(json.join("\n")).containers.map(({ id, labels }) => {
       const pod = `${labels["io.kubernetes.pod.namespace"]}/${labels["io.kubernetes.pod.name"]}`;
-      return { id, pod: labels["io.kubernetes.pod.uid"], names: [`${workloads.get(pod)} on ${node}`, pod] };
+      const uid = labels["io.kubernetes.pod.uid"];
+      return { id, pod: uid, ending: ending.has(uid), names: [`${workloads.get(pod)} on ${node}`, pod] };
     });
     return [...services, ...containers];
   });
@@ -56,7 +60,7 @@ export function surprises(
   after: Running[],
   { will, may, controllers }: ReturnType<typeof promised>,
 ) {
-  const gone = before.filter(({ id }) => !after.some((each) => each.id === id));
+  const gone = before.filter(({ id, ending }) => !ending && !after.some((each) => each.id === id));
   const inPlace = ({ pod }: Running) => pod !== undefined && after.some((each) => each.pod === pod);
   // kube-vip exits by design whenever a busy machine makes it miss its lease.
   const isExcused = (each: Running) => inPlace(each) && (controllers || each.names[0]!.startsWith("kube-vip "));

@@ -4,6 +4,7 @@ import { type Cost, costOfEdit, COSTS } from "../../../config/changes/costs";
 import { describeEdit, editsBetween } from "../../../config/changes/edits";
 import { stackKeys } from "../../../config/schema/explain";
 import { fieldsOf, itemOf } from "../../../config/schema/walk";
+import { groupBy } from "../../../lib/collections";
 import { expectGolden } from "../../support/golden";
 import { labNodes, labSite, siteWith } from "../../support/sites";
 import { siteWithAlice } from "../apps/sites";
@@ -76,20 +77,24 @@ test("the manual has the table's costs", () => {
   const PAGE = "docs/upgrades.md";
   const wrapped = (text: string) => text.match(/\S.{0,117}(?= |$)/g)!.join("\n  ");
   // `a.b`, `a.c` as `a.{b,c}`.
-  const folded = (keys: readonly string[]) => {
-    const sections = [...new Set(keys.map((key) => key.split(".")[0]))];
-    return sections.flatMap((section) => {
-      const rest = keys.filter((key) => key.startsWith(`${section}.`)).map((key) => key.slice(section!.length + 1));
-      const chunks = rest.join(",").match(/[^,].{0,80}(?=,|$)/g)!;
+  const folded = (keys: readonly string[]) =>
+    [...groupBy(keys, (key) => key.replace(/\.[^.]*$/, ""))].flatMap(([section, alike]) => {
+      const chunks = alike
+        .map((key) => key.slice(section.length + 1))
+        .join(",")
+        .match(/[^,].{0,80}(?=,|$)/g)!;
       return chunks.map((chunk) => `\`${section}.${chunk.includes(",") ? `{${chunk}}` : chunk}\``);
     });
+  const textOf = ({ kind, parts, note }: Cost) => {
+    const restarted = parts.length > 5 ? "several services" : parts.filter((part) => part !== "eviction").join(", ");
+    const evicts = parts.includes("eviction") && "evicts the pods that no longer belong there";
+    const cost =
+      kind === "restarts" ? [evicts, restarted && `restarts ${restarted}`] : [kind !== "nothing" && `**${kind}**`];
+    return [...cost, note].filter(Boolean).join("; ") || undefined;
   };
-  const rows = COSTS.filter(([{ kind, note }]) => kind !== "nothing" || note).map(([{ kind, parts, note }, keys]) => {
-    const named = parts.filter((part) => part !== "drain");
-    const what = named.length > 5 ? "several layers" : named.join(", ");
-    const cost = kind === "restarts" ? `restarts ${what}` : kind === "nothing" ? "" : `**${kind}**`;
-    return wrapped(`- ${folded(keys).join(", ")}: ${[cost, note].filter(Boolean).join("; ")}`);
-  });
+  const rows = [...groupBy(COSTS, ([cost]) => textOf(cost))].map(([text, alike]) =>
+    wrapped(`- ${folded(alike.flatMap(([, keys]) => keys)).join(", ")}: ${text}`),
+  );
   const [before, , after] = readFileSync(join(__dirname, "../../..", PAGE), "utf8").split(
     /<!-- prettier-ignore-(?:start|end) -->\n/,
   );

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import type { Site } from "../../../config/site";
 import { disruptionChain } from "../../../hosts/plan/cost";
+import { effectsOf } from "../../../hosts/plan/effects";
 import {
   apiDown,
   bare,
@@ -8,6 +9,7 @@ import {
   dead,
   drifted,
   etcdDown,
+  type Event,
   expiring,
   given,
   inCluster,
@@ -20,7 +22,6 @@ import {
   runningControlPlane,
   runningKubelet,
   seenBy,
-  type Event,
 } from "../../support/facts";
 import { labWith } from "../../support/shapes";
 import { labSite, siteWith } from "../../support/sites";
@@ -153,9 +154,13 @@ describe("a change to the control plane", () => {
   });
 
   test("is none when arguments and names are only written in another order", () => {
-    const site = siteWith({ cluster: { apiServerArgs: { a: 1, b: 2 }, certificateNames: ["a.example", "b.example"] } });
-    const next = siteWith({ cluster: { apiServerArgs: { b: 2, a: 1 }, certificateNames: ["b.example", "a.example"] } });
-    expect(planOf(next, given(built(site), seenBy(next))).notices).toEqual([]);
+    const site = siteWith({
+      cluster: { apiServerArgs: { v: 1, "max-requests-inflight": 2 }, certificateNames: ["a.example", "b.example"] },
+    });
+    const next = siteWith({
+      cluster: { apiServerArgs: { "max-requests-inflight": 2, v: 1 }, certificateNames: ["b.example", "a.example"] },
+    });
+    expect(effectsOf(next, given(built(site), seenBy(next)))).toEqual([]);
   });
 });
 
