@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { byName } from "../../lib/collections";
+import { nameList } from "../../lib/lists";
 import { isMapping, type Path, valueAt } from "../../lib/merge";
 import { layersOn } from "../layer-settings";
 import { formatPath, show } from "../problems";
@@ -68,7 +69,7 @@ function shown(value: unknown, path: Path): string {
   if (!Array.isArray(value)) return show(value) ?? "";
   // A free-form list may be of arguments or of variables, with nothing to tell a secret by.
   if (own.length > 0) return `a list of ${value.length}`;
-  return show(value.map((each) => (isMapping(each) ? Object.values(each).join(" ") : String(each))).join(", ")) ?? "";
+  return `[${nameList(value.map((each) => show(isMapping(each) ? Object.values(each).join(" ") : each) ?? ""))}]`;
 }
 
 export function keyOfEdit({ path, item }: Edit): string {

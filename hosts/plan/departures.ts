@@ -49,7 +49,7 @@ function notice(node: SiteNode, resets: boolean): string {
 
 export function planDepartures(site: Site, facts: Facts, nonce: string): DeparturePlan[] {
   return site.leavingNodes.map((node) => {
-    const leave = isDeparting(facts, node) ? fresh("leave", nonce, drainPermissions(site, facts, node)) : undefined;
+    const leave = isDeparting(facts, node) ? fresh("leave", nonce, drainPermissions(site, node)) : undefined;
     const onHost = isOursToReset(facts, node) ? leave : undefined;
     return {
       node,

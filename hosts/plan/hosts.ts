@@ -91,7 +91,7 @@ function runsOf(site: Site, facts: Facts, node: SiteNode, hasImages: boolean, no
   const steps = hostSteps(site, node);
   const mayDrain = (step: "runtime" | "kubelet"): Run =>
     host && isMember(facts, host) && drains(site, host, step)
-      ? fresh("drain", nonce, drainPermissions(site, facts, node))
+      ? fresh("drain", nonce, drainPermissions(site, node))
       : recordedRun(host, steps[step], nonce);
   return {
     names: recordedRun(host, steps.names, nonce),

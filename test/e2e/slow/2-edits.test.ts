@@ -47,6 +47,13 @@ function refused(name: string, edit, ...findings: RegExp[]) {
 function exact(name: string, edit, line: RegExp, afterwards?: () => Promise<unknown>) {
   step(`exact: ${name}`, async () => {
     editStack(edit);
+    // An operator may still be passing the last edit on.
+    await eventually("every DaemonSet to be at rest", 120, async () => {
+      const statuses = (await get("daemonsets", "--all-namespaces")).items.map(({ status }) => status);
+      const isRolling = (each) =>
+        [each.updatedNumberScheduled, each.numberReady].some((count = 0) => count < each.desiredNumberScheduled);
+      expect(statuses.filter(isRolling)).toEqual([]);
+    });
     const [{ messages }, before] = await Promise.all([preview(), running()]);
     expect(messages).toMatch(line);
     expect(messages).not.toContain("Drift");
@@ -184,14 +191,15 @@ exact(
   },
   /taints: .*evicts from gpu2, which ends .*default\/bare/,
 );
-exact(
-  "the static CPU policy, with leave",
-  (config) => kubelet(config, { cpuManagerPolicy: "static" }),
-  /cpuManagerPolicy: unset -> "static"; restarts kubelet on .*; drains /,
-  async () => {
-    for (const state of Object.values(await onEach("cat /var/lib/kubelet/cpu_manager_state")))
-      expect(state).toContain('"policyName":"static"');
-    expect((await get("nodes")).items.filter(({ spec }) => spec.unschedulable)).toEqual([]);
-    await expectEmptyPreview();
-  },
-);
+for (const policy of ["static", "none"])
+  exact(
+    `the CPU policy ${policy}, with leave`,
+    (config) => kubelet(config, { cpuManagerPolicy: policy }),
+    /cpuManagerPolicy: .*; restarts kubelet on .*; drains /,
+    async () => {
+      for (const state of Object.values(await onEach("cat /var/lib/kubelet/cpu_manager_state")))
+        expect(state).toContain(`"policyName":"${policy}"`);
+      expect((await get("nodes")).items.filter(({ spec }) => spec.unschedulable)).toEqual([]);
+      await expectEmptyPreview();
+    },
+  );

@@ -128,7 +128,6 @@ step("a removal that fails and is withdrawn leaves no cordon", async () => {
   const undo = editStack((config) => {
     Object.assign(config.cluster, { drainTimeoutSeconds: 10, drainBarePods: ["gpu1"] });
     nodeIn(config, "gpu1").state = "absent";
-    delete config.workspaces;
   });
   expect((await failingUp().finally(undo)).messages).toContain("could not be drained");
   await kubectl(["delete", "poddisruptionbudget/guarded", "pod/guarded"]);
