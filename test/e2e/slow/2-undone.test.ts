@@ -76,7 +76,7 @@ step("control plane: killed, then undone", async () => {
 step("control plane: its second component fails, then both edits are undone", async () => {
   const undo = editStack((config) => {
     config.cluster.apiServerArgs = { "event-ttl": "3h" };
-    config.cluster.controllerManagerArgs = { controllers: "no-such-controller" };
+    config.cluster.controllerManagerArgs = { controllers: "*,bootstrapsigner,tokencleaner,no-such-controller" };
   });
   expect((await failingUp().finally(undo)).messages).toContain("manifest that worked is back");
   expect(Object.values(await flagsLike("event-ttl")).sort()).toEqual(["", "", "--event-ttl=3h"]);
