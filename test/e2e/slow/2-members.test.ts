@@ -92,9 +92,9 @@ step("a failed step shows the journal, and stops before the next node", async ()
   const first = PLANES.find((node) => node !== holder);
   const later = NODES.filter((node) => node !== first);
   const others = await disturbances(later);
-  editStack((config) => (config.cluster.kubelet.tlsCipherSuites = ["TLS_NO_SUCH_SUITE"]));
+  editStack((config) => (config.cluster.kubelet.allowedUnsafeSysctls = ["vm.swappiness"]));
   const { messages } = await failingUp();
-  expect(messages).toMatch(/kubelet does not start[^]*journal of kubelet[^]*TLS_NO_SUCH_SUITE/);
+  expect(messages).toMatch(/kubelet does not start[^]*journal of kubelet[^]*swappiness/);
   expect(await disturbances(later)).toEqual(others);
 });
 

@@ -86,13 +86,13 @@ step("control plane: its second component fails, then both edits are undone", as
 
 step("kubelet: does not start, gets its last settings back and stops the roll; then undone", async () => {
   const undo = editStack(
-    (config) => (config.cluster.kubelet = { ...config.cluster.kubelet, tlsCipherSuites: ["TLS_NO_SUCH_SUITE"] }),
+    (config) => (config.cluster.kubelet = { ...config.cluster.kubelet, allowedUnsafeSysctls: ["vm.swappiness"] }),
   );
   const before = await onEach("systemctl show --property MainPID --value kubelet");
   expect((await failingUp().finally(undo)).messages).toMatch(/kubelet does not start[^]*What ran before is back/);
   const after = await onEach("systemctl show --property MainPID --value kubelet");
   expect(NODES.filter((node) => after[node] !== before[node])).toHaveLength(1);
-  expect(await count("NO_SUCH", "/etc/gpuplane")).toEqual(everywhere("0"));
+  expect(await count("swappiness", "/etc/gpuplane")).toEqual(everywhere("0"));
   await converge();
   expect(await onEach("systemctl show --property MainPID --value kubelet")).toEqual(after);
 });
