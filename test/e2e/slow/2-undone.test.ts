@@ -121,18 +121,21 @@ step("kube-vip: killed, then kept", async () => {
 });
 
 step("a removal that fails and is withdrawn leaves no cordon", async () => {
-  const guarded = pod("guarded", { nodeSelector: { "kubernetes.io/hostname": "gpu1" } });
+  const guarded = pod("guarded", {
+    nodeSelector: { "kubernetes.io/hostname": "gpu2" },
+    tolerations: [{ operator: "Exists" }],
+  });
   await runPod({ ...guarded, metadata: { name: "guarded", labels: { app: "guarded" } } });
   const spec = { minAvailable: 1, selector: { matchLabels: { app: "guarded" } } };
   await apply({ apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { name: "guarded" }, spec });
   const undo = editStack((config) => {
-    Object.assign(config.cluster, { drainTimeoutSeconds: 10, drainBarePods: ["gpu1"] });
-    nodeIn(config, "gpu1").state = "absent";
+    Object.assign(config.cluster, { drainTimeoutSeconds: 10, drainBarePods: ["gpu2"] });
+    nodeIn(config, "gpu2").state = "absent";
   });
   expect((await failingUp().finally(undo)).messages).toContain("could not be drained");
   await kubectl(["delete", "poddisruptionbudget/guarded", "pod/guarded"]);
-  expect(await converge()).toContain("gpu1: a removal that did not finish has left it cordoned");
-  expect((await get("node/gpu1")).spec.unschedulable).toBeUndefined();
+  expect(await converge()).toContain("gpu2: a removal that did not finish has left it cordoned");
+  expect((await get("node/gpu2")).spec.unschedulable).toBeUndefined();
 });
 
 step(
