@@ -130,7 +130,7 @@ async function isolation(context: Context, node: string): Promise<Outcome> {
   requireDriver(context, node);
   requireOffer(context, node, GPU_RESOURCE);
   const image = context.snapshot.site.verify.images.busybox;
-  const { runtimeClassName } = nvidiaSettings(context.site.gpu.operator.values);
+  const { runtimeClassName } = nvidiaSettings(context.snapshot.site.gpu.operator.values);
   const pod = await start(context, "cardless", { node, image, asksForAllCards: { runtimeClassName } });
   return gpu.judgeIsolation(await execIn(context, pod, "ls", "/dev"));
 }
