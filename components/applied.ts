@@ -56,7 +56,7 @@ export function withAppliedLabels(plan: ObjectPlan): pulumi.ComponentResourceOpt
 
 /** It comes after everything else, so it holds what the last finished run applied. Chart values may be confidential. */
 export function settingsRecord(settings: Settings, opts: pulumi.CustomResourceOptions): pulumi.Resource {
-  const text = JSON.stringify({ format: SETTINGS_FORMAT, settings: known(settings) });
+  const text = JSON.stringify({ format: SETTINGS_FORMAT, settings });
   const metadata = { ...SETTINGS_SECRET, annotations: APPLY_ANNOTATIONS };
   return new k8s.core.v1.Secret(
     SETTINGS_SECRET.name,

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
-import { byName } from "../../lib/collections";
+import { byName, sortKeys } from "../../lib/collections";
 import { nameList } from "../../lib/lists";
 import { isMapping, type Path, valueAt } from "../../lib/merge";
 import { layersOn } from "../layer-settings";
+import { resolveMirror } from "../mirror";
 import { formatPath, show } from "../problems";
 import { type Stack, stackSchema } from "../schema";
 import { fieldsOf, itemOf, schemaAt } from "../schema/walk";
@@ -19,8 +20,15 @@ export function settingsOf(stack: Stack): Settings {
     key,
     [...stack[key]].sort(byName),
   ]);
-  const all = { ...stack, nodeGroups: undefined, ...Object.fromEntries([...layers, ...lists]) };
-  return JSON.parse(JSON.stringify(all)) as Settings;
+  const all = {
+    ...stack,
+    nodeGroups: undefined,
+    mirror: { ...stack.mirror, bundlePath: resolveMirror(stack).bundlePath },
+    ...Object.fromEntries([...layers, ...lists]),
+  };
+  return JSON.parse(
+    JSON.stringify(all, (_, value: unknown) => (isMapping(value) ? sortKeys(value) : value)),
+  ) as Settings;
 }
 
 export interface Edit {

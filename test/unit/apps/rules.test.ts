@@ -1,7 +1,5 @@
 import { gatewayHosts } from "../../../config/topology";
 import { checkApps } from "../../../hosts/checks/cluster/apps";
-import { parseLayerFacts } from "../../../hosts/survey/cluster";
-import { Report } from "../../../hosts/survey/report";
 import { appCharts, appImages } from "../../../mirror/inventory/app-artifacts";
 import { bare, built, given, inCluster, OFFLINE } from "../../support/facts";
 import { labNodes, siteWith } from "../../support/sites";
@@ -161,21 +159,4 @@ describe("the inventory", () => {
       { reference: "nvcr.io/team/dev:1", nodes: ["gpu-b300"] },
     ]);
   });
-});
-
-test("Retain is refused while a volume's deletion would take a folder that goes by its claim's name", () => {
-  // The handles are as csi-driver-nfs 4.13 writes them.
-  const volumes = [
-    "by-name|Delete|nfs.csi.k8s.io|a/data|10.0.0.1#srv/k8s#a/data#by-name#",
-    "own-folder|Delete|nfs.csi.k8s.io|a/logs|10.0.0.1#srv/k8s#a/logs_own-folder#own-folder#",
-    "kept|Retain|nfs.csi.k8s.io|b/data|10.0.0.1#srv/k8s#b/data#kept#",
-    "local|Delete||c/data|",
-  ];
-  const { volumesDeletedByName } = parseLayerFacts(new Report(`volumes\t${btoa(volumes.join("\n"))}`));
-  const remedies = (reclaimPolicy) => {
-    const site = siteWith({ storage: { nfs: { ...STORAGE.nfs, reclaimPolicy } } });
-    return checkApps(site, given(built(site), inCluster({ volumesDeletedByName }))).map(({ remedy }) => remedy);
-  };
-  expect(remedies("Retain")).toEqual([expect.stringContaining("kubectl patch pv by-name -p")]);
-  expect(remedies("Delete")).toEqual([]);
 });

@@ -100,7 +100,10 @@ test("a control plane is tainted only where there are workers", () => {
 });
 
 test("a ConnectX node loads no RDMA module that the operator's driver must replace", () => {
-  const site = siteWith({ nodes: labNodes({ "gpu-b300": { rdma: { vendor: "15b3" } } }) });
+  const site = siteWith({
+    nodes: labNodes({ "gpu-b300": { rdma: { vendor: "15b3" } } }),
+    rdma: { connectXDriver: { enabled: true } },
+  });
   expect(filesOf(site, "gpu-b300")["/etc/modules-load.d/gpuplane.conf"]).toMatch(/\noverlay\nbr_netfilter\n$/);
 });
 

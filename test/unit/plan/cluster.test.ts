@@ -167,7 +167,7 @@ describe("what lives in the cluster", () => {
       [["failed"], ["cilium"], false],
       [["deployed", "pending-upgrade"], ["cilium"], true],
     ])("a killed run that left the records %j adopts %j", (statuses, adopt, clears) => {
-      const plan = layers(inStack({ releases: [] }), helm(...statuses));
+      const plan = layers(inStack({ releases: [] }), inCluster({ helm: [] }), helm(...statuses));
       expect(plan.adopt).toEqual(adopt);
       expect(due(plan).includes("helm-records")).toBe(clears);
     });

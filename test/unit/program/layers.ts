@@ -45,7 +45,7 @@ describe("switching off", () => {
   });
 
   test("a site without GPUs has no GPU layer to begin with", async () => {
-    expect(partsOf(await declare(plainSite(1, 2))).filter((part) => /gpu|hami|rdma|nic|operator/.test(part))).toEqual(
+    expect(partsOf(await declare(plainSite(1, 2))).filter((part) => /gpu-|hami|rdma|nic|operator/.test(part))).toEqual(
       [],
     );
   });

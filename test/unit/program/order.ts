@@ -41,7 +41,7 @@ describe("the order", () => {
 
   test("is stated here for every part of the cluster", async () => {
     const graph = await everyLayer();
-    const rest = [...PLANES, ...WORKERS, "kubeconfig", "cluster", "root-ca"];
+    const rest = [...PLANES, ...WORKERS, "kubeconfig", "cluster", "root-ca", "backup-key", "gpuplane-settings"];
     expect(new Set(graph.custom.map((resource) => graph.groupOf(resource)))).toEqual(
       new Set([...Object.keys(NEEDS), ...rest]),
     );

@@ -22,7 +22,10 @@ jest.mock("../../../mirror/charts", () => ({
   cacheChartsOffline: jest.fn(),
 }));
 // These cases hand over settings that no file has, and the mocks take no hook.
-jest.mock("../../../components/program/only-source", () => ({ requireOnlySource: jest.fn() }));
+jest.mock("../../../components/program/only-source", () => ({
+  ...jest.requireActual("../../../components/program/only-source"),
+  requireOnlySource: jest.fn(),
+}));
 jest.mock("../../../components/program/error-hook", () => ({
   ...jest.requireActual("../../../components/program/error-hook"),
   errorHook: jest.fn(),

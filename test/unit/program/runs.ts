@@ -35,7 +35,10 @@ describe("a later run", () => {
 
   test("offline, shows an edit to the stack file and nothing else", async () => {
     const site = siteWith({ containerd: { config: { debug: { level: "debug" } } } });
-    expect(await nextUp(OFFLINE, site)).toEqual(LAB.nodes.map(({ name }) => `${name}-runtime`));
+    expect(await nextUp(OFFLINE, site)).toEqual([
+      "Secret/gpuplane-settings",
+      ...LAB.nodes.map(({ name }) => `${name}-runtime`),
+    ]);
   });
 
   test("repairs just what drifted", async () => {
@@ -114,7 +117,9 @@ describe("destroying", () => {
     ).toEqual(LAB.nodes.map(({ name }) => `${name}-membership`));
     const layers = graph.custom
       .filter(({ provider }) => provider)
-      .map(({ parent }) => graph.all.find(({ urn }) => urn === parent)!);
+      .map((resource) =>
+        resource.name === "gpuplane-settings" ? resource : graph.all.find(({ urn }) => urn === resource.parent)!,
+      );
     expect(new Set(layers.map(({ deletedWith }) => deletedWith))).toEqual(new Set([graph.get("kubeconfig").urn]));
   });
 });

@@ -35,10 +35,14 @@ describe("secrets", () => {
     "result-of-w1-ticket",
     "result-of-kubeconfig",
     "result-of-root-ca-key",
-    "result-of-backup-key",
+
     "result-of-intermediate-ca-key",
   ])("%s appears only inside secret values", async (text) => {
     expectOnlySecret(await throughSudo(), text);
+  });
+
+  test("the key that opens backups reaches no host", async () => {
+    expect(everything(await throughSudo(), "inputs")).not.toContain("result-of-backup-key");
   });
 
   test("a command line holds a verb, a revision and a node, and the environment nothing", async () => {

@@ -52,7 +52,7 @@ describe("a drain", () => {
   test.each([
     [pod("lone", ""), /team\/lone has no controller/],
     [pod("train", "Job", GPU), /team\/train holds GPUs/],
-    [pod("ws-a-0", "StatefulSet", GPU, "True", "a"), /:\n {2}team\/ws-a-0 is a running workspace .*\n$/],
+    [pod("ws-a-0", "StatefulSet", GPU, "True", "a"), /:\n {2}team\/ws-a-0 is a running workspace .*\n(---|$)/],
   ])("refuses %j before it touches anything, and again once the node is cordoned", async (line, why) => {
     const [early, late] = [node({ "/pods": PODS + line }), node({ "/late": line })];
     for (const host of [early, late]) {

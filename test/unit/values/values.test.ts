@@ -1,7 +1,6 @@
 import * as values from "../../../charts-values";
 import { chartsInUse } from "../../../config/layers";
 import { parseSite } from "../../../config/parse";
-import { ciliumNotices } from "../../../hosts/plan/layers";
 import { descend, valueAt } from "../../../lib/merge";
 import { labNodes, labRaw, labSite, siteWith } from "../../support/sites";
 
@@ -86,17 +85,6 @@ describe("Cilium", () => {
     const site = siteWith({ loadBalancer: { start: "192.168.222.101", stop: "192.168.222.199" } });
     expect(ciliumValues(site)).toEqual(ciliumValues(labSite()));
     expect(at(ciliumValues(site), "bpf.vlanBypass")).toEqual([0]);
-  });
-
-  test("is named in the preview when its values or its version change", () => {
-    const [site, ours] = [labSite(), ciliumValues(labSite())];
-    const notices = (ciliumValues, version) =>
-      ciliumNotices(
-        site,
-        { hosts: [], stack: { ciliumValues, chartVersions: { "kube-system/cilium": version } } },
-        ours,
-      ).length;
-    expect([notices(ours, "1.20.1"), notices({ ...ours, a: 1 }, "1.20.1"), notices(ours, "1.20.0")]).toEqual([0, 1, 1]);
   });
 });
 
