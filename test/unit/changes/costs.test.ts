@@ -88,12 +88,11 @@ test("the manual has the table's costs", () => {
   const textOf = ({ kind, parts, note }: Cost) => {
     const restarted = parts.length > 5 ? "several services" : parts.filter((part) => part !== "eviction").join(", ");
     const evicts = parts.includes("eviction") && "evicts the pods that no longer belong there";
-    const cost =
-      kind === "restarts" ? [evicts, restarted && `restarts ${restarted}`] : [kind !== "nothing" && `**${kind}**`];
-    return [...cost, note].filter(Boolean).join("; ") || undefined;
+    const cost = kind === "restarts" ? [evicts, restarted && `restarts ${restarted}`] : [`**${kind}**`];
+    return [...cost, note].filter(Boolean).join("; ");
   };
-  const rows = [...groupBy(COSTS, ([cost]) => textOf(cost))].map(([text, alike]) =>
-    wrapped(`- ${folded(alike.flatMap(([, keys]) => keys)).join(", ")}: ${text}`),
+  const rows = [...groupBy(COSTS, ([cost]) => (cost.kind === "nothing" ? undefined : textOf(cost)))].map(
+    ([text, alike]) => wrapped(`- ${folded(alike.flatMap(([, keys]) => keys)).join(", ")}: ${text}`),
   );
   const [before, , after] = readFileSync(join(__dirname, "../../..", PAGE), "utf8").split(
     /<!-- prettier-ignore-(?:start|end) -->\n/,

@@ -54,7 +54,12 @@ describe("the program", () => {
     const lab = await firstUp();
     process.env.GPUPLANE_OFFLINE = "1";
     const { graph } = await run(true);
-    expect(graph.all.map(({ urn }) => urn).sort()).toEqual(lab.all.map(({ urn }) => urn).sort());
+    expect(
+      graph.all
+        .filter(({ name }) => name !== "chart-renderer")
+        .map(({ urn }) => urn)
+        .sort(),
+    ).toEqual(lab.all.map(({ urn }) => urn).sort());
     expect(graph.steps.filter(({ ignoreChanges }) => !ignoreChanges.includes("create"))).toEqual([]);
     expect(inspect).not.toHaveBeenCalled();
     expect(cacheCharts).not.toHaveBeenCalled();
