@@ -5,9 +5,8 @@ import { workspaceWarnings } from "../../../config/apps/workspace-problems";
 import type { Site } from "../../../config/site";
 import type { Finding } from "../../../lib/finding";
 import { allocatable } from "../../files/kubelet";
-import { clusterOf, hostOf } from "../../plan/members";
+import { hostOf } from "../../plan/members";
 import type { Facts } from "../../survey/facts";
-import { refusal } from "./catalog";
 import { chartVersionRefusals } from "./layers";
 
 export const APP_CHECKS = {

@@ -1,7 +1,7 @@
 import { gatewayHosts } from "../../../config/topology";
 import { checkApps } from "../../../hosts/checks/cluster/apps";
 import { appCharts, appImages } from "../../../mirror/inventory/app-artifacts";
-import { bare, built, given, inCluster, OFFLINE } from "../../support/facts";
+import { bare, OFFLINE } from "../../support/facts";
 import { labNodes, siteWith } from "../../support/sites";
 import { problemsWith } from "../config/problems";
 import { ADDON, alice, KEY, MLFLOW, siteWithAlice, STORAGE, withAlice } from "./sites";
