@@ -8,9 +8,16 @@ changes() { [[ $2 != drain.* ]] || ! $HOLD && STEP=$1 note_changed "$2"; }
 # The images may be only on a mirror that this same run moves to. These files are the runtime step's, and restart nothing.
 take_the_mirror() {
   # shellcheck disable=SC2034 # the record goes by it
-  local STEP=runtime
+  local STEP=runtime item kind key unfinished=false
+  if [[ -f $(journal_path) ]]; then unfinished=true; fi
   begin_record
   use_mirror
+  for item in "${TRACKED[@]}"; do
+    IFS=$'\t' read -r kind key _ <<<"$item"
+    as_recorded "$kind" "$key" || unfinished=true
+  done
+  # Where nothing has changed, that step may not run, and so would never close its journal.
+  $unfinished || rm "$(journal_path)"
 }
 
 main() {
