@@ -35,7 +35,8 @@ export interface SiteNode {
   readonly ssh: SshEndpoint;
   readonly labels: Readonly<Record<string, string>>;
   readonly taints: readonly Taint[];
-  readonly gpu?: { readonly model: string; readonly splitCount: number };
+  /** Without a `mode` of its own it has the site's; `gpuModeOf` says which. */
+  readonly gpu?: { readonly model: string; readonly mode?: "whole" | "hami"; readonly splitCount: number };
   /** `vendor` is a PCI vendor id in lower case. */
   readonly rdma?: { readonly vendor: string; readonly interfaces: readonly string[] };
 }
@@ -63,6 +64,7 @@ export interface Site extends LayerSettings {
     readonly endSessions: readonly string[];
     readonly apiLeaseSeconds: number;
     readonly layerTimeoutSeconds: number;
+    readonly adopt: boolean;
     readonly allowDestroy: boolean;
     readonly ignorePreflightErrors: readonly string[];
     readonly kubelet: Overrides;

@@ -40,6 +40,10 @@ export function connectXNodes(site: Site): SiteNode[] {
   return site.rdma.enabled ? memberNodes(site).filter((node) => node.rdma?.vendor === MELLANOX) : [];
 }
 
+export function gpuModeOf(site: Site, node: SiteNode): Site["gpu"]["mode"] {
+  return node.gpu?.mode ?? site.gpu.mode;
+}
+
 export function usesHami(site: Site): boolean {
   return site.gpu.enabled && site.gpu.mode === "hami";
 }

@@ -109,7 +109,7 @@ export const COSTS: readonly (readonly [Cost, readonly string[]])[] = [
   [restarts(["cilium"], "off, no Service's address is announced"), ["l2.enabled", "loadBalancer.enabled"]],
   [restarts(["certManager"], "off, no certificate is renewed"), ["certManager.enabled"]],
   [restarts([...GPU_LAYERS, ...NIC_LAYERS, "kubelet", "eviction"]), ["gpu.enabled", "nodes[].gpu.model"]],
-  [restarts(GPU_LAYERS), under("gpu", "mode canary")],
+  [restarts(GPU_LAYERS), [...under("gpu", "mode canary"), "nodes[].gpu.mode"]],
   [restarts(["hami"]), ["nodes[].gpu.splitCount"]],
   [
     restarts([...NIC_LAYERS, "workspace"]),
@@ -148,7 +148,7 @@ export const COSTS: readonly (readonly [Cost, readonly string[]])[] = [
     nothing(),
     [
       ...under("cluster", "name certificateDays maxUnavailable drainTimeoutSeconds layerTimeoutSeconds allowDestroy"),
-      ...under("cluster", "drainGpuJobs drainBarePods endSessions ignorePreflightErrors"),
+      ...under("cluster", "adopt drainGpuJobs drainBarePods endSessions ignorePreflightErrors"),
       ...["network.subnet", "checks.waive", "gpu.switchWithRunningPods", "cilium.removeWithRunningPods"],
       ...under("ssh", "user port knownHostsFile acceptNewHostKeys"),
       ...under("ssh.bastion", "address port user hostKey"),

@@ -67,6 +67,9 @@ export const cluster = is
       .integer(10, 86400)
       .default(900)
       .describe("How long a layer may take to pull its images and become ready."),
+    adopt: is.flag
+      .default(false)
+      .describe("Lets `pulumi up` take over the kubeadm cluster that the hosts already run."),
     allowDestroy: is.flag.default(false).describe("Lets `pulumi destroy` reset the hosts and erase etcd."),
     ignorePreflightErrors: is
       .list(

@@ -79,6 +79,7 @@ export const node = is.section({
   gpu: is
     .section({
       model: is.labelText.describe("A short name for the cards, such as `h200`."),
+      mode: is.oneOf("whole", "hami").optional().describe("Default: `gpu.mode`."),
       splitCount: is.integer(1, 1000).default(10).describe("How many pods may share one card in `hami` mode."),
     })
     .optional()

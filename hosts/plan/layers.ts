@@ -1,9 +1,7 @@
 import { appReleases } from "../../config/apps";
 import { CA_SECRET } from "../../config/issuer";
 import { type ChartKey, chartsInUse, RELEASES } from "../../config/layers";
-import { HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../../config/placement";
 import type { Site } from "../../config/site";
-import { gpuNodes } from "../../config/topology";
 import { corefile } from "../../manifests/coredns";
 import { coreDnsSettings } from "../../manifests/settings";
 import { GATEWAY_API_KINDS } from "../../mirror/layout";
@@ -11,29 +9,11 @@ import { nodeLabels, nodeTaints, taintText } from "../node-labels";
 import type { ReleaseName } from "../steps/layers";
 import type { Run } from "../steps/run";
 import type { Shared } from "../survey/cluster";
-import type { ClusterFacts, Facts, HelmRecord, NodeFacts } from "../survey/facts";
+import type { ClusterFacts, Facts, HelmRecord } from "../survey/facts";
 import { leavingReleases, wantedReleases } from "./effects/releases";
+import { describePluginChanges, mislabelledGpuNodes } from "./gpu-plugins";
 import { fresh, occasionalRun, rememberedRun, SPENT } from "./intent";
 import { clusterOf, needsToJoin, presentHosts } from "./members";
-
-type Mode = Site["gpu"]["mode"];
-
-/**
- * The device plugins that a node's labels let in. NVIDIA's label alone says nothing: the GPU Operator erases ours from a
- * node on which NFD has yet to find a GPU, and then sets it to true, whether or not its plugin is on.
- */
-export function pluginsOf({ labels }: NodeFacts, { hasNvidiaPlugin }: ClusterFacts): Mode[] {
-  return [
-    ...(labels[HAMI_PLUGIN_LABEL.key] === HAMI_PLUGIN_LABEL.value ? (["hami"] as const) : []),
-    ...(hasNvidiaPlugin && labels[NVIDIA_PLUGIN_LABEL.key] === NVIDIA_PLUGIN_LABEL.value ? (["whole"] as const) : []),
-  ];
-}
-
-/** The GPU nodes whose labels do not hand them to the wanted plugin alone. */
-export function mislabelledGpuNodes(site: Site, cluster: ClusterFacts): NodeFacts[] {
-  const names = new Set(gpuNodes(site).map((node) => node.name));
-  return cluster.nodes.filter((node) => names.has(node.name) && pluginsOf(node, cluster).join() !== site.gpu.mode);
-}
 
 /** The resources that repair the cluster's own drift, by name. */
 type Repair = "coredns" | "gateway-api" | "node-marks" | "gpu-plugin" | typeof CA_SECRET.name;
@@ -197,9 +177,8 @@ export function planLayers(site: Site, facts: Facts, nonce: string): LayerPlan {
     ],
     notices: [
       ...(cluster && facts.stack?.revisions["gpu-plugin"] && site.gpu.enabled
-        ? mislabelledGpuNodes(site, cluster)
-        : []
-      ).map(({ name }) => `${name}: its GPUs will go to the plugin of mode ${site.gpu.mode}`),
+        ? describePluginChanges(site, cluster)
+        : []),
       ...adopted.map(({ name }) => `${name}: the release in the cluster will be taken over`),
       ...(site.gpu.enabled && site.gpu.canary
         ? [`${site.gpu.canary}: changes to the GPU stack reach only this node until gpu.canary is removed`]

@@ -11,7 +11,7 @@ import { valueAt } from "../../../lib/merge";
 import { allocatable } from "../../files/kubelet";
 import { onPodNetwork } from "../../plan/effects/releases";
 import { memberCost } from "../../plan/hosts";
-import { mislabelledGpuNodes, pluginsOf } from "../../plan/layers";
+import { mislabelledGpuNodes, pluginsOf } from "../../plan/gpu-plugins";
 import { clusterOf, presentHosts } from "../../plan/members";
 import type { ClusterFacts, Facts, HostFacts, PodFacts } from "../../survey/facts";
 import { refusal } from "./catalog";

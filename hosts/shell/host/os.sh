@@ -52,7 +52,7 @@ main() {
   set_selinux_mode "$SELINUX_MODE"
   [[ -f $(record_path) ]] || install_missing_tools "${USEFUL_TOOLS[@]}"
   if $HAS_RDMA; then install_rdma_packages; fi
-  if $HOLD_PACKAGES; then hold_packages; fi
+  hold_packages
   load_modules "${MODULES[@]}"
   if [[ $RDMA_VENDOR ]]; then
     wait_for 30 "an RDMA device on the card of vendor $RDMA_VENDOR, whose firmware may have RDMA off" has_rdma_device

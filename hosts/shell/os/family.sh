@@ -50,6 +50,7 @@ observe_holds() {
 
 hold_packages() {
   local unheld
+  $HOLD_PACKAGES || return 0
   track holds "kernel and NVIDIA packages"
   mapfile -t unheld < <(family unheld)
   if ((${#unheld[@]})); then family hold "${unheld[@]}"; fi
