@@ -21,7 +21,7 @@ const MAY_IMPORT = {
   mirror: ["config", "charts-values", "manifests"],
   "charts-values": ["config"],
   manifests: ["config"],
-  hosts: ["config", "mirror", "manifests"],
+  hosts: ["config", "mirror", "charts-values", "manifests"],
   components: ["config", "mirror", "charts-values", "manifests", "hosts"],
   cli: ["config", "mirror", "charts-values", "manifests", "hosts"],
 };

@@ -11,6 +11,7 @@ import { deleteHooksStep, helmRecordsStep } from "../hosts/steps/layers";
 import { DNS_READINESS } from "../hosts/steps/readiness";
 import { CLUSTER_TYPE } from "../hosts/survey/state";
 import type { UploadScripts } from "../hosts/upload-scripts";
+import { Adoption } from "./adoption";
 import { settingsRecord, withAppliedLabels } from "./applied";
 import { declareApps, type DeclaredApps } from "./apps";
 import { backupKeyOf } from "./backup-key";
@@ -64,11 +65,13 @@ export class GpuCluster extends pulumi.ComponentResource {
       parent: this,
       dependsOn: resources.filter((resource) => resource !== undefined),
     });
+    const targets = (node: SiteNode): Target => targetOf(node, args);
+    const adoption = new Adoption(site, plan, targets, this);
     const authority = { clusterName: site.cluster.name, supplied: secrets, generations: site.certManager.root };
-    const root = new RootCa("root-ca", authority, { parent: this });
+    const root = new RootCa("root-ca", { ...authority, adopted: adoption.rootMaker() }, { parent: this });
     const backupKey = backupKeyOf(secrets.backupKey, this);
 
-    const machines = new Machines(site, plan, (node) => targetOf(node, args), this);
+    const machines = new Machines(site, plan, targets, this, adoption);
     // A dead etcd member would block both an upgrade and its own successor.
     const lost = machines.remove("lost");
     machines.rollNodes(machines.rollControlPlanes(machines.snapshot(lost)));

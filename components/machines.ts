@@ -10,6 +10,7 @@ import type { Plan } from "../hosts/plan";
 import { SNAPSHOT_STEP } from "../hosts/steps/control-plane";
 import { KUBECONFIG_STEP } from "../hosts/steps/host";
 import { resultOf } from "../hosts/steps/run";
+import type { Adoption } from "./adoption";
 import { ClusterShell } from "./layers/base/shell";
 
 type Resources = readonly pulumi.Resource[];
@@ -39,11 +40,17 @@ export class Machines {
     private readonly plan: Plan,
     private readonly targetOf: (node: SiteNode) => Target,
     private readonly parent: pulumi.Resource,
+    private readonly adoption: Adoption,
   ) {
     const adminNode = targetOf(plan.adminNode);
     this.adminNode = adminNode;
     this.hosts = plan.hosts.map(
-      (each) => new Host(each.node.name, { site, plan: each, target: targetOf(each.node), adminNode }, { parent }),
+      (each) =>
+        new Host(
+          each.node.name,
+          { site, plan: each, target: targetOf(each.node), adminNode, after: adoption.begin(each.node) },
+          { parent },
+        ),
     );
     this.staged = this.hosts.flatMap((host) => host.staged ?? []);
     this.away = plan.away.map(
@@ -80,7 +87,7 @@ export class Machines {
       this.configured.set(name, step);
       if (step && hasTurn) last = [step];
     }
-    return last;
+    return [...last, ...this.adoption.encryptSecrets([...this.configured.values()].flatMap((step) => step ?? []))];
   }
 
   /** First installs go side by side, and restarts as the plan chains them. */

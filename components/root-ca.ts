@@ -19,6 +19,8 @@ export interface RootCaArgs {
   readonly supplied: Pick<Secrets, Extract<keyof Secrets, `${string}Ca${"Certificate" | "Key"}`>>;
   /** Default: the first alone. */
   readonly generations?: RootGenerations;
+  /** Gives the first generation, where the cluster came with a root. */
+  readonly adopted?: () => KeyPair;
 }
 
 /** The roots that clients trust: the site's own, or made here. They go with no layer, so no switch loses one. */
@@ -42,7 +44,9 @@ export class RootCa extends pulumi.ComponentResource {
     this.child = names.of;
     const { clusterName, supplied, generations: { current, next, previous } = { current: 1 } } = args;
     const { rootCaCertificate, rootCaKey, intermediateCaCertificate, intermediateCaKey } = supplied;
-    const made = rootCaCertificate ? undefined : this.make(clusterName, current);
+    const make = (generation: number): KeyPair =>
+      generation === 1 && args.adopted ? args.adopted() : this.make(clusterName, generation);
+    const made = rootCaCertificate ? undefined : make(current);
     // In the provider's own spelling, so that supplying the root that the stack made changes nothing.
     this.certificate = pulumi.output(made?.certificate ?? chainOf(rootCaCertificate ?? "")[0] ?? "");
     this.identity = fingerprintOf(rootCaCertificate) ?? `generation ${current}`;
@@ -58,7 +62,7 @@ export class RootCa extends pulumi.ComponentResource {
     }
 
     const spares = [...new Set([next, previous])].flatMap((generation) =>
-      generation && !(made && generation === current) ? [{ generation, ...this.make(clusterName, generation) }] : [],
+      generation && !(made && generation === current) ? [{ generation, ...make(generation) }] : [],
     );
     const others = [supplied.nextRootCaCertificate, supplied.previousRootCaCertificate].flatMap((pem = "") =>
       chainOf(pem).slice(0, 1),

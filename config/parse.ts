@@ -23,7 +23,7 @@ function resolveNode({ hostKey, ssh, ...node }: Stack["nodes"][number], site: St
   return { ...node, labels: sortKeys(node.labels), ssh: { ...endpoint, ...(hostKey && { hostKey }) } };
 }
 
-function resolveSsh({ user, bastion, knownHostsFile, acceptNewHostKeys }: Stack["ssh"]): Site["ssh"] {
+export function resolveSsh({ user, bastion, knownHostsFile, acceptNewHostKeys }: Stack["ssh"]): Site["ssh"] {
   return {
     ...(bastion && { bastion: { ...bastion, user: bastion.user ?? user } }),
     ...(knownHostsFile && { knownHostsFile }),

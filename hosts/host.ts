@@ -18,6 +18,8 @@ export interface HostArgs {
   readonly target: Target;
   /** The control plane that lets this host in. */
   readonly adminNode: Target;
+  /** What its first step waits for. */
+  readonly after: After;
 }
 
 /** One machine. Making it prepares the OS and stages an upgrade; each method adds a later step, after the given resources. */
@@ -36,7 +38,7 @@ export class Host extends pulumi.ComponentResource {
     const { site, plan } = args;
     this.plan = plan;
     this.steps = hostSteps(site, plan.node);
-    this.os = this.run(this.steps.os, plan.runs.os, [this.run(this.steps.names, plan.runs.names, [])]);
+    this.os = this.run(this.steps.os, plan.runs.os, [this.run(this.steps.names, plan.runs.names, args.after)]);
     this.staged =
       plan.runs.stage && this.run(stageStep(site, plan.node, plan.stagedImages), plan.runs.stage, [this.os]);
   }

@@ -2,13 +2,15 @@ import type { Secrets } from "../config/secrets";
 import type { Site, SiteNode } from "../config/site";
 import type { Finding } from "../lib/finding";
 import { pulumiComplaint } from "../lib/processes";
-import { applyWaivers, checkHosts } from "./checks";
+import { withSetups } from "./adoption/survey";
+import { applyWaivers, checkHosts, isRefusal } from "./checks";
 import { checkCluster } from "./checks/cluster";
+import { adoptionNotAsked, checkObstacles } from "./checks/cluster/adoption";
 import { refusal } from "./checks/cluster/catalog";
 import { checkOperatorProxy } from "./checks/cluster/proxy";
 import { checkArtifacts } from "./mirror";
 import { isListedByCluster } from "./plan/departures";
-import { isMember } from "./plan/members";
+import { isAdopting, isMember } from "./plan/members";
 import { surveyAll } from "./survey/all";
 import type { Facts } from "./survey/facts";
 import { readMemory, type StackMemory } from "./survey/state";
@@ -43,7 +45,12 @@ export async function inspect(site: Site, secrets: Secrets, stackName: string | 
     recall(stackName),
     surveyAll(site, [...site.nodes, ...site.leavingNodes.filter((node) => node.state === "absent")], secrets),
   ]);
-  const facts: Facts = { stack: memory.stack, hosts: surveyed.flatMap((each) => ("host" in each ? [each.host] : [])) };
+  const found: Facts = { stack: memory.stack, hosts: surveyed.flatMap((each) => ("host" in each ? [each.host] : [])) };
+  if (isAdopting(found) && !site.cluster.adopt) return { facts: found, findings: [adoptionNotAsked(found)] };
+  const { facts, findings: unread } = isAdopting(found)
+    ? await withSetups(site, found, secrets)
+    : { facts: found, findings: [] };
+  if (unread.length > 0) return { facts, findings: unread };
   // A host that has left the cluster may be switched off.
   const unreached = surveyed.flatMap((each) =>
     "finding" in each && (each.node.state === "present" || isListedByCluster(facts, each.node))
@@ -55,10 +62,14 @@ export async function inspect(site: Site, secrets: Secrets, stackName: string | 
     machine: host.machine,
     progress: { prepared: host.prepared, joined: isMember(facts, host) || host.membership === "unfinished" },
   }));
+  const ofHosts = checkHosts(site, hosts);
+  const rivals = applyWaivers(site, ofHosts).filter((each) => isRefusal(each) && each.id.startsWith("other-"));
+  const obstacles = isAdopting(facts) ? checkObstacles(site, facts, secrets, [...unreached, ...rivals]) : [];
+  if (obstacles.length > 0) return { facts, findings: obstacles };
   const findings = [
     ...memory.findings,
     ...unreached,
-    ...checkHosts(site, hosts),
+    ...ofHosts,
     ...(await checkArtifacts(site, secrets, facts)),
     ...checkOperatorProxy(site, process.env),
     ...checkCluster(site, facts, secrets, Date.now()),

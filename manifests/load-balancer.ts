@@ -3,6 +3,8 @@ import { toAddress, toNumber } from "../lib/ipv4";
 import { GATEWAY_SERVICE } from "./gateway";
 import type { KubernetesObject } from "./object";
 
+export const [LAN_POOL, GATEWAY_POOL, L2_POLICY] = ["lan-pool", "gateway-pool", "lan-announcements"] as const;
+
 interface Reservation {
   readonly address: string;
   readonly namespace: string;
@@ -60,9 +62,9 @@ export function lbPools({ general, gatewayAddress, fixed }: LbPoolsSettings): Ku
     serviceSelector: { matchLabels: { [NAMESPACE]: GATEWAY_SERVICE.namespace, [NAME]: GATEWAY_SERVICE.name } },
   };
   return [
-    ...(general ? [pool("lan-pool", { blocks: blocksAround(general, fixed ?? []) })] : []),
+    ...(general ? [pool(LAN_POOL, { blocks: blocksAround(general, fixed ?? []) })] : []),
     ...(general && fixed ? [fixedPool(fixed)] : []),
-    ...(gatewayAddress ? [pool("gateway-pool", reserved)] : []),
+    ...(gatewayAddress ? [pool(GATEWAY_POOL, reserved)] : []),
   ];
 }
 
@@ -82,7 +84,7 @@ export function l2Policy({ nodeSelector, interfaces }: L2PolicySettings): Kubern
   return {
     apiVersion: "cilium.io/v2alpha1",
     kind: "CiliumL2AnnouncementPolicy",
-    metadata: { name: "lan-announcements" },
+    metadata: { name: L2_POLICY },
     spec: {
       // Not externalIPs: whoever can create a Service could then claim any address on the network.
       loadBalancerIPs: true,

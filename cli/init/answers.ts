@@ -44,16 +44,12 @@ function faultOf(problem: Problem, nodeFlags: readonly string[]): Fault {
   };
 }
 
-/** The stack's keys that the answers give, and all that is wrong with them. */
-export function judge(answers: Answers): { config: Config; faults: Fault[] } {
-  const config: Config = {};
+/** Lays the answers over `config`. `nodeFlags` has the flag of each node that they add. */
+export function applyAnswers(answers: Answers, config: Config): { faults: Fault[]; nodeFlags: string[] } {
   const faults: Fault[] = [];
   const nodeFlags: string[] = [];
-  for (const { flag, key = [], entries, required, value, about } of SETTINGS) {
-    const texts = answers.get(flag) ?? [];
-    if (required && texts.length === 0)
-      faults.push({ flags: [flag], message: `it is missing. Give <${value}>: ${about}.` });
-    for (const text of texts) {
+  for (const { flag, key = [], entries } of SETTINGS) {
+    for (const text of answers.get(flag) ?? []) {
       try {
         for (const entry of entries?.(text) ?? [[key, text] as const]) put(config, entry);
         if (key[0] === "nodes") nodeFlags.push(flag);
@@ -64,6 +60,21 @@ export function judge(answers: Answers): { config: Config; faults: Fault[] } {
       }
     }
   }
+  return { faults, nodeFlags };
+}
+
+/** The stack's keys that the answers give, and all that is wrong with them. */
+export function judge(answers: Answers): { config: Config; faults: Fault[] } {
+  const config: Config = {};
+  const { faults: wrong, nodeFlags } = applyAnswers(answers, config);
+  const missing = SETTINGS.filter(({ flag, required }) => required && !answers.get(flag)?.length);
+  const faults: Fault[] = [
+    ...missing.map(({ flag, value, about }) => ({
+      flags: [flag],
+      message: `it is missing. Give <${value}>: ${about}.`,
+    })),
+    ...wrong,
+  ];
   // A split count does nothing to whole cards.
   const splits = [...descend(config.nodes)].some(([path]) => path.at(-1) === "splitCount");
   if (splits && isMapping(config.gpu ?? {}) && valueAt(config, ["gpu", "mode"]) === undefined)

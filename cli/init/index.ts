@@ -15,6 +15,7 @@ export interface InitOptions {
   readonly stack?: string;
   readonly package?: string;
   readonly from?: string;
+  readonly fromCluster?: string;
   readonly example?: string;
 }
 
@@ -23,8 +24,9 @@ function checkedName(name: string): string {
   throw new Error(`${JSON.stringify(name)} cannot name a stack. Give --stack a name of letters, digits and \`_.-\`.`);
 }
 
-async function newStack({ from, example }: InitOptions, flags: Answers): Promise<NewStack> {
+async function newStack({ from, fromCluster, example }: InitOptions, flags: Answers): Promise<NewStack> {
   if (from !== undefined) return fromFile(from);
+  if (fromCluster !== undefined) return (await import("./from-cluster")).fromCluster(fromCluster, flags);
   if (example !== undefined) return fromExample(example);
   const asks = process.stdin.isTTY && SETTINGS.some(({ flag, required }) => required && !flags.has(flag));
   return fromAnswers(asks ? await interview(flags, { input: process.stdin, output: process.stderr }) : flags);
@@ -55,7 +57,7 @@ function nextCommands(folder: string, name: string, text: string, install: reado
   const path = relative(process.cwd(), folder);
   // Pulumi Cloud leaves only its secrets in the file.
   const hasState = /^(encryptionsalt|secretsprovider):|^[^#\n]*\bsecure:/m.test(text);
-  const { ssh, nodes, mirror } = parseStackFile(Buffer.from(text), name);
+  const { ssh, nodes, mirror, cluster } = parseStackFile(Buffer.from(text), name);
   const hasKey = "sshPrivateKey" in readStackConfig(Buffer.from(text), name);
   const unknownHosts = ssh.acceptNewHostKeys ? [] : nodes.filter((node) => !node.ssh.hostKey);
   const { user, address, port } = unknownHosts[0]?.ssh ?? {};
@@ -65,8 +67,9 @@ function nextCommands(folder: string, name: string, text: string, install: reado
           `ssh -p ${port} ${user}@${address} true    # and so for each host: compare its key, which known_hosts then keeps`,
         ]
       : []),
-    ...(bundleUrl(mirror) ? ["npx gpuplane bundle    # on a machine with internet"] : []),
-    ...(mirror.url && !bundleDirectory(mirror)
+    // A cluster that runs has had its files from the mirror, and `check` says if any is missing.
+    ...(bundleUrl(mirror) && !cluster.adopt ? ["npx gpuplane bundle    # on a machine with internet"] : []),
+    ...(mirror.url && !bundleDirectory(mirror) && !cluster.adopt
       ? ["npx gpuplane bundle push    # with GPUPLANE_PUSH_USERNAME and GPUPLANE_PUSH_PASSWORD set"]
       : []),
   ];
@@ -81,6 +84,7 @@ function nextCommands(folder: string, name: string, text: string, install: reado
       : ["ssh-add    # a key that the hosts accept, or set the secret sshPrivateKey to one made for the site"]),
     ...(hasState ? [] : firstTime),
     "npx gpuplane check",
+    ...(cluster.adopt ? ["pulumi preview    # lists every difference, and what restarts"] : []),
     "pulumi up",
   ];
 }
@@ -119,5 +123,7 @@ export async function runInit(given: string, options: InitOptions, flags: Answer
       : ["npm install"];
   const commands = nextCommands(folder, name, stack.text, install).map((command) => `  ${command}`);
   const wrote = `Wrote ${[...files.keys()].join(", ")} to ${folder}.${edit}`;
-  console.log([wrote, ...linesToAdd(folder, conveniences), "", "Next:", ...commands].join("\n"));
+  console.log(
+    [wrote, ...(stack.remarks ?? []), ...linesToAdd(folder, conveniences), "", "Next:", ...commands].join("\n"),
+  );
 }

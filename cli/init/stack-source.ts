@@ -11,17 +11,19 @@ import { loadStack, PACKAGE_ROOT } from "../project";
 import { stackNameOf } from "../stack-secrets";
 import { type Answers, formatFaults, judge, stackText } from "./answers";
 
-const SCHEMA_LINE = "# yaml-language-server: $schema=./node_modules/gpuplane/stack.schema.json\n";
+export const SCHEMA_LINE = "# yaml-language-server: $schema=./node_modules/gpuplane/stack.schema.json\n";
 
 export interface NewStack {
   /** The name that suits it, if any. */
   readonly name?: string;
   readonly text: string;
   readonly lock?: Buffer;
+  /** What the user should know of it. */
+  readonly remarks?: readonly string[];
 }
 
 /** So that a newer gpuplane upgrades nothing by itself. crictl follows Kubernetes. */
-function pinned(versions: Versions): object {
+export function pinned(versions: Versions): object {
   return Object.fromEntries(Object.entries(versions).filter(([key]) => key !== "crictl"));
 }
 

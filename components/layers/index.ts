@@ -70,6 +70,7 @@ export function layerMakers(
     };
 
   const coreDns = settingsOf.coreDnsSettings(site);
+  const [pools, { names }] = [settingsOf.lbPoolsSettings(site), plan.adoption];
   const l2 = settingsOf.l2PolicySettings(site, plan.interfaces ?? [UNOBSERVED_INTERFACE], keptInterfaces);
   const [rdma, nicPolicy] = [settingsOf.rdmaPluginSettings(site), settingsOf.nicClusterPolicySettings(site)];
   const onNodes = { shell: shell.waitingAgainOn(plan.joins) };
@@ -100,8 +101,8 @@ export function layerMakers(
     coreDns: maker(CoreDns, "coreDns", coreDns && { settings: coreDns, run: runs.coredns }),
     gatewayApi: maker(GatewayApi, "gatewayApi", site.gatewayApi.enabled && crds),
     cilium: maker(Cilium, "cilium", cilium && { ...cilium, gatewayApi: site.gatewayApi.enabled }),
-    lbPools: maker(LbPools, "lbPools", withSettings(settingsOf.lbPoolsSettings(site))),
-    l2Policy: maker(L2Policy, "l2Policy", l2 && { settings: l2, interfacesUnknown }),
+    lbPools: maker(LbPools, "lbPools", pools && { shell, settings: pools, names }),
+    l2Policy: maker(L2Policy, "l2Policy", l2 && { settings: l2, interfacesUnknown, names }),
     gpuOperator: maker(GpuOperator, "gpuOperator", gpuOperator && { ...gpuOperator, ...onNodes, ...gpus, ...plugin }),
     hami: maker(Hami, "hami", hami && admission && { ...hami, ...onNodes, ...gpus, admission }),
     networkOperator: maker(NetworkOperator, "networkOperator", withChart("networkOperator")),

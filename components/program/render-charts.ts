@@ -75,8 +75,9 @@ export async function renderCharts(
       return undefined;
     });
     const from = last && to && existsSync(last.path) ? await render(release, last).catch(() => undefined) : undefined;
+    const live = facts.setup?.releases.find((each) => releaseId(each) === releaseId(release));
     if (to) apiVersions.push(...apiVersionsIn(to));
-    upgrades.push({ release, from, to });
+    upgrades.push({ release, from: live ?? from, to });
   }
   return { upgrades, findings };
 }

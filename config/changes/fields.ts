@@ -53,7 +53,7 @@ export function drainsForContainerd([top, plugin, ...rest]: Path): boolean {
 
 /** A restarting agent leaves its programs in the kernel, so with these the pods' connections go on. */
 const CILIUM_KEEPS_CONNECTIONS = words(`
-  annotations certgen dashboards debug envoy extraVolumeMounts extraVolumes gatewayAPI hubble image imagePullSecrets
+  annotations certgen dashboards debug envoy externalIPs extraVolumeMounts extraVolumes gatewayAPI hubble image imagePullSecrets
   ingressController k8sClientRateLimit l2announcements l2podAnnouncements livenessProbe logOptions logSystemLoad
   operator podAnnotations podLabels pprof priorityClassName prometheus readinessProbe resources rollOutCiliumPods
   startupProbe sysctlfix terminationGracePeriodSeconds tls tolerations updateStrategy bpf.vlanBypass cni.exclusive

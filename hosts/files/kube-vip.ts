@@ -3,10 +3,9 @@ import { API_PORT } from "../../config/topology";
 import { kubeVipImage } from "../../mirror/layout";
 import { type HostFile, yamlFile } from "./host-file";
 
-/** The membership step copies this to the static pods, with the host's interface and kubeconfig filled in. */
-export function kubeVipTemplate(site: Site): HostFile {
+export function kubeVipSettingsOf(site: Site): Record<string, string> {
   const lease = site.cluster.apiLeaseSeconds;
-  const settings = {
+  return {
     address: site.cluster.apiAddress,
     port: String(API_PORT),
     vip_arp: "true",
@@ -23,12 +22,16 @@ export function kubeVipTemplate(site: Site): HostFile {
     vip_retryperiod: String(Math.ceil(lease / 12)),
     prometheus_server: ":2112",
   };
+}
+
+/** The membership step copies this to the static pods, with the host's interface and kubeconfig filled in. */
+export function kubeVipTemplate(site: Site): HostFile {
   const container = {
     name: "kube-vip",
     image: kubeVipImage(site.versions),
     args: ["manager"],
     env: [
-      ...Object.entries(settings).map(([name, value]) => ({ name, value })),
+      ...Object.entries(kubeVipSettingsOf(site)).map(([name, value]) => ({ name, value })),
       { name: "vip_nodename", valueFrom: { fieldRef: { fieldPath: "spec.nodeName" } } },
     ],
     // With no request it gets the least of a busy processor, misses a renewal, and the address moves.

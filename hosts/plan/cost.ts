@@ -61,7 +61,7 @@ export interface Cost {
 function changedNotes(host: HostFacts, step: Step, prefix: string): string[] {
   const recorded = host.records[step.name]?.notes ?? {};
   return Object.entries(step.notes ?? {})
-    .filter(([key, value]) => key.startsWith(prefix) && recorded[key] !== value)
+    .filter(([key, value]) => key.startsWith(prefix) && (recorded[key] ?? "-") !== value)
     .map(([key]) => key.slice(prefix.length));
 }
 

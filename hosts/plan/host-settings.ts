@@ -1,37 +1,41 @@
 // kubelet's and containerd's files as a member has them, against the stack file's. A cost follows the fields that differ.
 import { costOfEdit } from "../../config/changes/costs";
-import { changedFields } from "../../config/changes/edits";
+import { changedFields, type Edit } from "../../config/changes/edits";
 import { CRI_RUNTIME, FIXED_IN_CONTAINERD } from "../../config/changes/fields";
 import type { Site } from "../../config/site";
-import { type Path, valueAt } from "../../lib/merge";
+import { mergeOverrides, valueAt } from "../../lib/merge";
 import { formatPath } from "../../config/problems";
 import { containerdConfiguration } from "../files/containerd";
 import { kubeletConfiguration } from "../files/kubelet";
 import type { HostFacts } from "../survey/facts";
 
-function changedKeys(section: Path, has: unknown, wanted: unknown): Path[] {
-  return has ? changedFields(has, wanted, section).map(({ path }) => path) : [];
+/** A host that is being taken over has none of our files. What we leave unset, its program then fills in. */
+export function containerdChanges(site: Site, { settings, setup, records }: HostFacts): Edit[] {
+  const foreign = records.runtime ? undefined : setup?.containerd;
+  const [has, ours] = [foreign?.live ?? settings?.containerd, containerdConfiguration(site)];
+  // The dump has no imports.
+  const wanted = foreign
+    ? mergeOverrides(foreign.defaults, { ...ours, imports: null, version: valueAt(has, ["version"]) })
+    : ours;
+  return has ? changedFields(has, wanted, ["containerd", "config"]) : [];
 }
 
-function containerdChanges(site: Site, host: HostFacts): Path[] {
-  return changedKeys(["containerd", "config"], host.settings?.containerd, containerdConfiguration(site));
+export function kubeletChanges(site: Site, { node, settings, setup, records }: HostFacts): Edit[] {
+  const foreign = records.kubelet ? undefined : setup?.kubelet.live;
+  const [has, ours] = [foreign ?? settings?.kubelet, kubeletConfiguration(site, node)];
+  return has ? changedFields(has, foreign ? mergeOverrides(foreign, ours) : ours, ["cluster", "kubelet"]) : [];
 }
 
 /** The keys for which each step must drain the node. */
 export function drainingSettings(site: Site, host: HostFacts): Record<"runtime" | "kubelet", string[]> {
-  const draining = (paths: Path[]): string[] =>
-    paths.filter((path) => costOfEdit(path).kind === "drains").map(formatPath);
-  return {
-    runtime: draining(containerdChanges(site, host)),
-    kubelet: draining(
-      changedKeys(["cluster", "kubelet"], host.settings?.kubelet, kubeletConfiguration(site, host.node)),
-    ),
-  };
+  const draining = (edits: Edit[]): string[] =>
+    edits.flatMap(({ path }) => (costOfEdit(path).kind === "drains" ? [formatPath(path)] : []));
+  return { runtime: draining(containerdChanges(site, host)), kubelet: draining(kubeletChanges(site, host)) };
 }
 
 /** NVIDIA's drop-in is a copy of this table, which the toolkit makes when it starts. */
 export function changesRuntimeTable(site: Site, host: HostFacts): boolean {
-  return containerdChanges(site, host).some((path) => path.includes(CRI_RUNTIME));
+  return containerdChanges(site, host).some(({ path }) => path.includes(CRI_RUNTIME));
 }
 
 /** By the file that containerd reads, so that a move by hand counts. */

@@ -10,7 +10,16 @@ import { type Cost, costOf, describeCost, disruptionChain, driftOf, hasDrift, is
 import { drainPermissions } from "./drains";
 import { drainingSettings } from "./host-settings";
 import { fresh, isOutdated, occasionalRun, recordedRun, SPENT, UNSURVEYED } from "./intent";
-import { bootstrapNode, clusterOf, controlPlaneOrder, hostOf, isMember, liveNode, needsToJoin } from "./members";
+import {
+  bootstrapNode,
+  clusterOf,
+  controlPlaneOrder,
+  hostOf,
+  isAdopting,
+  isMember,
+  liveNode,
+  needsToJoin,
+} from "./members";
 import { controlPlaneRun } from "./roll";
 import { describeVersions, upgradesControlPlane, versionChanges } from "./versions";
 
@@ -127,7 +136,7 @@ function memberDrift(site: Site, facts: Facts, host: HostFacts): string[] {
 
   return [
     ...Object.values(hostSteps(site, host.node)).flatMap((step) => {
-      if (!host.records[step.name]) return [`the record of its ${step.name} step is missing`];
+      if (!host.records[step.name]) return isAdopting(facts) ? [] : [`the record of its ${step.name} step is missing`];
       return isOutdated(host, step) && isUnedited(site)(facts)
         ? [`its ${step.name} step last ran with other settings or code`]
         : [];

@@ -1,4 +1,5 @@
 import type { Site, SiteNode } from "../../config/site";
+import { type AdoptionPlan, planAdoption } from "../adoption/plan";
 import type { Run } from "../steps/run";
 import { digestOf } from "../steps/step";
 import type { Facts } from "../survey/facts";
@@ -19,6 +20,7 @@ export interface Plan {
   readonly memberControlPlanes: readonly string[];
   /** The nodes that this run drains and puts back. */
   readonly drained: readonly string[];
+  readonly adoption: AdoptionPlan;
   readonly roll: RollPlan;
   readonly away: readonly AwayPlan[];
   readonly departures: readonly DeparturePlan[];
@@ -47,6 +49,7 @@ export function makePlan(site: Site, facts: Facts, inputs: PlanInputs): Plan {
   const { stagedImages = [], nonce } = inputs;
   const hosts = planHosts(site, facts, stagedImages, nonce);
   const departures = planDepartures(site, facts, nonce);
+  const adoption = planAdoption(site, facts, nonce);
   const roll = planRoll(site, facts, nonce);
   const layers = planLayers(site, facts, nonce);
   const objects = planObjects(site, facts, nonce);
@@ -58,6 +61,7 @@ export function makePlan(site: Site, facts: Facts, inputs: PlanInputs): Plan {
     hosts,
     memberControlPlanes: memberControlPlanes(facts).map((host) => host.node.name),
     drained: hosts.filter(({ drained }) => drained).map(({ node }) => node.name),
+    adoption,
     roll,
     away: planAway(site, facts),
     departures,
@@ -74,6 +78,7 @@ export function makePlan(site: Site, facts: Facts, inputs: PlanInputs): Plan {
       ...objects.drift,
     ],
     notices: [
+      ...adoption.notices,
       ...[...hosts, ...departures].flatMap(({ node, notices }) => notices.map((notice) => `${node.name}: ${notice}`)),
       ...site.offlineNodes.map(({ name }) => `${name}: is offline, and is left alone`),
       ...roll.notices,

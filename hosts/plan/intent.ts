@@ -25,7 +25,7 @@ export const INTENTS = [
   "stage", // An upgrade's binaries and images are fetched.
   "snapshot", // etcd is saved.
   "clear", // Helm's records of a killed run are deleted.
-  "adopt", // The issuer's key is read from the cluster.
+  "adopt", // A cluster, or its issuer's key, is taken over.
 ] as const;
 
 /** `about` stands between the two, for whoever reads the revision again. */

@@ -2,6 +2,7 @@ import type { Site, SiteNode } from "../../config/site";
 import { controlPlanes, isControlPlane } from "../../config/topology";
 import { oncePer } from "../../lib/collections";
 import type { ClusterFacts, EtcdMember, Facts, HostFacts, NodeFacts } from "../survey/facts";
+import { objectId, SETTINGS_SECRET } from "../survey/objects";
 
 const hostsByName = oncePer((facts: Facts) => new Map(facts.hosts.map((host) => [host.node.name, host])));
 const nodesByName = oncePer((facts: Facts) => new Map(clusterOf(facts)?.nodes.map((node) => [node.name, node])));
@@ -28,9 +29,26 @@ export function electClusterId(voters: readonly Pick<HostFacts, "node" | "cluste
   return [...votes].sort(([, a], [, b]) => b - a)[0]?.[0];
 }
 
-const ourClusterId = oncePer(({ hosts }: Facts) =>
-  electClusterId(hosts.filter((host) => host.membership === "member" && (host.records.membership || host.attempted))),
+const recordedMembers = oncePer(({ hosts }: Facts) =>
+  hosts.filter(
+    ({ membership, records, attempted }) =>
+      membership === "member" && (records.membership || records.adoption || attempted),
+  ),
 );
+
+/** Failing one of our own, that of a control plane whose API answers: a stack that has had none may take it over. */
+const ourClusterId = oncePer((facts: Facts) => {
+  if (recordedMembers(facts).length > 0 || facts.stack?.hadCluster) return electClusterId(recordedMembers(facts));
+  return electClusterId(presentHosts(facts).filter((host) => isControlPlane(host.node) && host.cluster));
+});
+
+/** Somebody else built the cluster, and no run has finished on it. */
+export const isAdopting = oncePer((facts: Facts): boolean => {
+  const [recorded, cluster] = [recordedMembers(facts), clusterOf(facts)];
+  if (recorded.length === 0) return cluster !== undefined;
+  const hasFinished = cluster ? cluster.appliedSettings : facts.stack?.objects?.[objectId("Secret", SETTINGS_SECRET)];
+  return !hasFinished && recorded.some(({ records }) => records.adoption);
+});
 
 export function isMember(facts: Facts, host: HostFacts): boolean {
   return host.membership === "member" && host.clusterId === ourClusterId(facts);

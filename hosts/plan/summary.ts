@@ -4,6 +4,7 @@ import { describeEdit, type Edit, editsBetween } from "../../config/changes/edit
 import type { Site } from "../../config/site";
 import { groupBy } from "../../lib/collections";
 import { nameList } from "../../lib/lists";
+import { differencesOf } from "../adoption/differences";
 import { printable } from "../checks/format";
 import type { Facts } from "../survey/facts";
 import type { Effect } from "./effects";
@@ -68,12 +69,13 @@ export function summary(site: Site, facts: Facts, plan: Plan, effects: readonly 
   const cluster = clusterOf(facts);
   const sections: Record<string, readonly string[]> = {
     "Edits to the stack file": [
-      ...(cluster && !cluster.appliedSettings
+      ...(cluster && !cluster.appliedSettings && !facts.setup
         ? ["not known: no run has finished here that recorded its settings"]
         : []),
       ...edits.slice(0, MOST_EDITS).map((edit) => editLine(edit, effects)),
       ...(edits.length > MOST_EDITS ? [`and ${edits.length - MOST_EDITS} more`] : []),
     ],
+    "The cluster is taken over, and differs from the stack file (now -> after)": differencesOf(site, facts),
     "Drift, which this run repairs": plan.drift,
     Planned: plan.notices,
     "In all, this run": [

@@ -1,5 +1,6 @@
 import type { Site, SiteNode } from "../../config/site";
 import { controlPlanes } from "../../config/topology";
+import { electClusterId } from "../plan/members";
 import { manualBackupStep } from "../steps/backup";
 import { belongsTo, clusterIdOf, refusal, Refused } from "./refusal";
 import type { Remote } from "./remote";
@@ -12,7 +13,10 @@ export interface BackupOptions {
 }
 
 export function chooseSource(site: Site, { reached, unreached }: Hosts, options: BackupOptions): SiteNode {
-  const clusterId = clusterIdOf(site, reached);
+  // Saving a cluster harms nothing, so one at the site's address need not be ours yet.
+  const { apiAddress, apiName } = site.cluster;
+  const atOurAddress = reached.filter(({ endpoint }) => endpoint === apiAddress || endpoint === apiName);
+  const clusterId = clusterIdOf(site, reached) ?? electClusterId(atOurAddress);
   const members = reached.filter(
     (host) => host.membership === "member" && belongsTo(site, clusterId, host) && host.restoring === undefined,
   );

@@ -1,4 +1,5 @@
 import type { SiteNode } from "../../config/site";
+import type { ClusterSetup, HostSetup } from "../adoption/setup";
 import type { HostAccess } from "../ssh/access";
 import type { LayerFacts } from "./cluster";
 import type { MachineFacts } from "./machine";
@@ -83,6 +84,8 @@ export interface MembershipFacts {
   readonly traces: readonly string[];
   /** The digest of the cluster's CA certificate, which is the cluster's identity. */
   readonly clusterId?: string;
+  /** The name or address at which a control plane's own kubeconfig finds the API. */
+  readonly endpoint?: string;
   /** A reset has begun here and not ended. */
   readonly cleaning: boolean;
   /** The cluster of a restore that has begun here and not ended. */
@@ -118,6 +121,8 @@ export interface HostFacts extends Installation {
   readonly node: SiteNode;
   readonly access: HostAccess;
   readonly machine: MachineFacts;
+  /** Only while the cluster is being taken over. */
+  readonly setup?: HostSetup;
 }
 
 export interface Facts {
@@ -125,4 +130,6 @@ export interface Facts {
   readonly hosts: readonly HostFacts[];
   /** Absent where there is no state to read: offline, or with a stack file alone. */
   readonly stack?: StackMemory;
+  /** Only while the cluster is being taken over. */
+  readonly setup?: ClusterSetup;
 }

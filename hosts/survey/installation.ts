@@ -41,6 +41,7 @@ export function parseMembership(report: Report): MembershipFacts {
     attempted: report.has("attempt"),
     traces: report.values("trace"),
     clusterId: report.value("ca"),
+    endpoint: report.value("endpoint"),
     cleaning: report.has("cleaning"),
     restoring: report.values("restoring")[0],
     certificates: report.rows("certificate").map(([name = "", end]) => ({

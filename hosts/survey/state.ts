@@ -8,6 +8,7 @@ import { fingerprints, type Shared } from "./cluster";
 import { APPLIED_LABEL, labelledKind, objectId } from "./objects";
 
 export const CLUSTER_TYPE = "gpuplane:index:GpuCluster";
+export const ADOPTED_ROOT_TYPE = "gpuplane:index:AdoptedRoot";
 
 export interface ChartInputs {
   readonly path: string;
@@ -24,6 +25,10 @@ export interface StackMemory extends Shared {
   readonly releases: readonly string[];
   /** The PEM of each root that the stack has made, by generation. */
   readonly madeRoots?: Readonly<Partial<Record<number, string>>>;
+  /** The first of those, where it came with the cluster. */
+  readonly adoptedRoot?: string;
+  /** The names of the pools and the L2 policy, by their resources' names. */
+  readonly objectNames?: Readonly<Partial<Record<string, string>>>;
   /** The node that each sweep would run on, by the step's name. */
   readonly sweepers?: Readonly<Partial<Record<string, string>>>;
   readonly l2Interfaces?: readonly string[];
@@ -76,6 +81,11 @@ export function parseMemory(json: string): StackMemory {
     table(ofKind("Release"), (each) => [releaseOf(each.inputs), textAt(each, ...path)]);
   const steps = resources.filter(({ run }) => run);
   const interfaces = valueAt(ofKind("CiliumL2AnnouncementPolicy")[0], ["inputs", "spec", "interfaces"]);
+  const adoptedRoot = textAt(
+    resources.find(({ type }) => type === ADOPTED_ROOT_TYPE),
+    "inputs",
+    "certificate",
+  );
   return {
     hadCluster: steps.some(({ name }) => name.endsWith("-membership")),
     adminNode: find("Command", "kubeconfig")?.run?.node,
@@ -89,10 +99,15 @@ export function parseMemory(json: string): StackMemory {
     trustedRoots: fingerprints(
       textAt(find("Secret", CA_SECRET.name), "inputs", "metadata", "annotations", ROOTS_ANNOTATION),
     ),
-    madeRoots: table(ofKind("SelfSignedCert"), ({ name, outputs }) => [
-      rootGenerationOf(name),
-      textAt(outputs, "certPem"),
-    ]),
+    madeRoots: {
+      ...table(ofKind("SelfSignedCert"), ({ name, outputs }) => [rootGenerationOf(name), textAt(outputs, "certPem")]),
+      ...(adoptedRoot && { 1: adoptedRoot }),
+    },
+    adoptedRoot,
+    objectNames: table(
+      ["CiliumLoadBalancerIPPool", "CiliumL2AnnouncementPolicy"].flatMap(ofKind),
+      ({ name, inputs }) => [name, textAt(inputs, "metadata", "name")],
+    ),
     sweepers: table(
       steps.filter(({ name }) => name.endsWith("-sweep")),
       ({ name, run }) => [name, run?.node],

@@ -1,4 +1,4 @@
 export { etcdctl, verifyEtcd, verifyNodes } from "./cluster";
-export { gatewayAccess, httpsGet, stackOutput, verifyGateway } from "./gateway";
+export { demoPage, gatewayAccess, httpsGet, stackOutput, verifyGateway } from "./gateway";
 export { kubectl, readyObjects } from "./kubectl";
 export { LAYER_NAMES, type LayerName, verifyLayer } from "./layers";

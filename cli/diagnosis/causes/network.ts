@@ -3,9 +3,11 @@ import { CA_ISSUER } from "../../../config/issuer";
 import { NAMESPACES } from "../../../config/layers";
 import type { Site } from "../../../config/site";
 import { staticHosts } from "../../../config/topology";
+import { rangesOf } from "../../../hosts/adoption/live-objects";
+import { contains } from "../../../lib/ipv4";
 import { few } from "../../../lib/lists";
 import { GATEWAY, WILDCARD_CERTIFICATE } from "../../../manifests/gateway";
-import { announcementLease } from "../../../manifests/load-balancer";
+import { announcementLease, GATEWAY_POOL, LAN_POOL } from "../../../manifests/load-balancer";
 import { type ClusterState, isInfrastructure } from "../observe/cluster";
 import {
   addressOf,
@@ -44,11 +46,14 @@ function corefileProblems(site: Site, { corefile }: ClusterState): Problem[] {
 }
 
 function poolProblems(site: Site, { pools = [], l2Policies = [] }: ClusterState): Problem[] {
-  const wanted = [...(site.loadBalancer ? ["lan-pool"] : []), ...(site.gateway ? ["gateway-pool"] : [])];
-  const problems = wanted.flatMap((name): Problem[] => {
-    const pool = named(pools, name);
-    const subject = name === "gateway-pool" ? name : "address-pools";
-    if (!pool) return gone(subject, `The address pool ${name}`);
+  const wanted = { [LAN_POOL]: site.loadBalancer?.start, [GATEWAY_POOL]: site.gateway?.address };
+  const problems = Object.entries(wanted).flatMap(([usual, address]): Problem[] => {
+    if (!address) return [];
+    // One that came with the cluster has kept its name.
+    const pool = named(pools, usual) ?? pools.find((each) => rangesOf(each).some((range) => contains(range, address)));
+    const subject = usual === GATEWAY_POOL ? usual : "address-pools";
+    if (!pool) return gone(subject, `The address pool ${usual}`);
+    const { name } = pool.metadata;
     if (pool.spec?.disabled) {
       const remedy = `Remove \`spec.disabled\` with \`kubectl edit ciliumloadbalancerippool ${name}\`.`;
       return [{ subject, found: `The address pool ${name} is disabled`, remedy }];

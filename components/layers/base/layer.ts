@@ -116,14 +116,18 @@ export abstract class Layer extends pulumi.ComponentResource {
     return new k8s.helm.v3.Release(this.child(name), args, opts);
   }
 
-  protected apply(object: KubernetesObject, opts: pulumi.CustomResourceOptions): pulumi.Resource {
+  protected apply(
+    object: KubernetesObject,
+    opts: pulumi.CustomResourceOptions,
+    name: string = object.metadata.name,
+  ): pulumi.Resource {
     const skipAwait = object.kind === "DaemonSet" ? { "pulumi.com/skipAwait": "true" } : {};
     const annotations = { ...object.metadata.annotations, ...APPLY_ANNOTATIONS, ...skipAwait };
     const metadata = { ...object.metadata, annotations } as k8s.types.input.meta.v1.ObjectMeta;
     // The core group has no name, which the generic resource cannot express.
     if (object.kind === "ConfigMap")
-      return new k8s.core.v1.ConfigMap(this.child(object.metadata.name), { metadata, data: object.data }, opts);
-    return new k8s.apiextensions.CustomResource(this.child(object.metadata.name), { ...object, metadata }, opts);
+      return new k8s.core.v1.ConfigMap(this.child(name), { metadata, data: object.data }, opts);
+    return new k8s.apiextensions.CustomResource(this.child(name), { ...object, metadata }, opts);
   }
 
   protected applyAll(

@@ -5,6 +5,8 @@ export const CLUSTER_CHECKS = {
   "cluster-busy": "No earlier step is still at work on a host, and no restore is unfinished.",
   "cluster-record-format": "No host holds records from a newer gpuplane.",
   "cluster-foreign": "No host holds another cluster's files or etcd data.",
+  "cluster-adoption":
+    "A cluster that gpuplane did not build is taken over only when asked, and only where that is safe.",
   "cluster-wiped": "A stack that had a cluster still has a control plane.",
   "cluster-api": "The API answers, or `up` has something to repair that may bring it back.",
   "cluster-etcd": "etcd is healthy enough for an upgrade, and for a control plane to join or leave.",

@@ -7,6 +7,7 @@ import { willBeRepaired } from "../../plan/hosts";
 import {
   allControlPlanesAnswered,
   clusterOf,
+  isAdopting,
   isMember,
   memberControlPlanes,
   needsToJoin,
@@ -101,7 +102,7 @@ function serving(site: Site, facts: Facts): Finding[] {
 }
 
 export function checkControlPlane(site: Site, facts: Facts): Finding[] {
-  return [...serving(site, facts), ...encryption(facts)];
+  return [...serving(site, facts), ...(isAdopting(facts) ? [] : encryption(facts))];
 }
 
 function plannedRenewal(site: Site, facts: Facts, host: HostFacts): string | undefined {

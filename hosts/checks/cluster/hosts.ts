@@ -46,7 +46,7 @@ function foreign(facts: Facts, host: HostFacts): Finding[] {
       found: `the host holds ${what}: ${host.traces.join(", ")}`,
       why: "gpuplane resets only what is provably its own unfinished attempt, and these may be somebody's data.",
       remedy:
-        "Check the node's address. If nothing there is needed, run `kubeadm reset` on the host and empty /etc/kubernetes and /var/lib/etcd.",
+        "Check the node's address. A new stack can take over a cluster whose API answers (cluster.adopt). If nothing there is needed, run `kubeadm reset` on the host and empty /etc/kubernetes and /var/lib/etcd.",
     }),
   ];
 }

@@ -3,6 +3,7 @@ import type { Site } from "../../../config/site";
 import type { Finding } from "../../../lib/finding";
 import { effectsOf } from "../../plan/effects";
 import type { Facts } from "../../survey/facts";
+import { checkAdoptionKey } from "./adoption";
 import { checkApps } from "./apps";
 import { checkCertificates, checkControlPlane } from "./control-plane";
 import { checkDefaults } from "./defaults";
@@ -20,6 +21,7 @@ import { checkWorkloads } from "./workloads";
 export function checkCluster(site: Site, facts: Facts, secrets: Secrets, now: number): Finding[] {
   return [
     ...checkInstallations(site, facts),
+    ...checkAdoptionKey(site, facts),
     ...checkCertificates(site, facts),
     ...checkControlPlane(site, facts),
     ...checkMembership(site, facts),

@@ -141,6 +141,7 @@ function checkRotation(site: Site, facts: Facts, secrets: Secrets): Finding[] {
   ];
 }
 
+/** An adoption takes the issuer over, and has judged its signer. */
 function strangersCa({ caSecret, issuerSecret }: ClusterFacts): Finding[] {
   const found = [
     ...(caSecret && !caSecret.ours
@@ -165,7 +166,7 @@ function strangersCa({ caSecret, issuerSecret }: ClusterFacts): Finding[] {
 export function checkIssuer(site: Site, facts: Facts, secrets: Secrets, now: number): Finding[] {
   const cluster = site.certManager.enabled ? clusterOf(facts) : undefined;
   return [
-    ...(cluster ? strangersCa(cluster) : []),
+    ...(cluster ? strangersCa(facts.setup ? { ...cluster, issuerSecret: undefined } : cluster) : []),
     ...checkRotation(site, facts, secrets),
     ...expiryWarnings("the root CA", signingRoot(site, facts, secrets), now),
     ...expiryWarnings("intermediateCaCertificate", secrets.intermediateCaCertificate, now),

@@ -10,11 +10,25 @@ stage_programs() {
 
 KUBELET_SETTINGS=/etc/gpuplane/kubelet.conf.d/50-gpuplane.conf
 KUBELET_DATA=/var/lib/kubelet
+KUBELET_DROP_INS=/etc/systemd/system/kubelet.service.d
 
 # kubelet exits on a checkpoint of another policy. A drained node needs none.
 stop_and_clear_checkpoints() {
   systemctl stop kubelet
   rm -f "$KUBELET_DATA"/{cpu,memory}_manager_state
+}
+
+# kubeadm's own drop-ins would replace our command line. The adoption has kept a copy.
+remove_foreign_drop_ins() {
+  local file
+  [[ ! -f $(record_path) && -f $STATE_DIR/records/adoption ]] || return 0
+  for file in "$KUBELET_DROP_INS"/*.conf; do
+    grep -qE '^\s*ExecStart\s*=|KUBELET_' "$file" || continue
+    say "removing $file"
+    owe reload-systemd,restart-kubelet
+    keep_previous "$file"
+    rm "$file"
+  done
 }
 
 kubelet_works() { has_joined && kubelet_healthy; }
@@ -51,6 +65,7 @@ main() {
   begin_trial kubelet_works revive_kubelet reload-systemd restart-kubelet clear-checkpoints
   install_program "$kubelet" /usr/local/bin/kubelet restart-kubelet
   unstage kubeadm kubectl kubelet
+  remove_foreign_drop_ins
   put_group always
   drop_untracked
 

@@ -85,8 +85,11 @@ install_config() {
 
 runs_as_recorded() {
   local program
+  systemctl is-active --quiet containerd || return 1
+  # A member that is being taken over has no record to be held against.
+  [[ -f $(record_path) ]] || ! has_joined || return 0
   for program in "${CONTAINERD_PROGRAMS[@]}"; do as_recorded program "/usr/local/bin/$program" || return 1; done
-  as_recorded containerd_config "$CONFIG" && systemctl is-active --quiet containerd
+  as_recorded containerd_config "$CONFIG"
 }
 
 # A node whose kubelet is about to change too stays empty for that.

@@ -3,6 +3,11 @@
 # needs: lib/files
 
 ENCRYPTION=/etc/kubernetes/pki/encryption.yaml
+PLAIN='identity: {}'
+OUR_KEY='secretbox: { keys: [{ name: key1, secret:'
+
+# Nothing, where the API server has no such file.
+encryption_in_use() { sed -n 's/^ *- --encryption-provider-config=//p' /etc/kubernetes/manifests/kube-apiserver.yaml; }
 
 # write_encryption PROVIDER-LINE...
 write_encryption() {
@@ -11,10 +16,17 @@ write_encryption() {
   replace_file "$WORK/encryption" "$ENCRYPTION" 0600
 }
 
-make_encryption_key() {
+new_key_provider() {
   local key
   key=$(head -c 32 /dev/urandom | base64)
-  write_encryption "secretbox: { keys: [{ name: key1, secret: \"$key\" }] }" 'identity: {}'
+  echo "$OUR_KEY \"$key\" }] }"
+}
+
+# The first provider writes, and each reads.
+make_encryption_key() {
+  local provider
+  provider=$(new_key_provider)
+  write_encryption "$provider" "$PLAIN"
 }
 
 # receive_encryption_key BASE64
@@ -29,5 +41,5 @@ require_encryption_file() {
   [[ ! -f $ENCRYPTION ]] || return 0
   ! grep -qe --encryption-provider-config /etc/kubernetes/manifests/kube-apiserver.yaml ||
     fail "$ENCRYPTION is missing, and no Secret can be read without it. Copy it from another control plane or a backup."
-  write_encryption 'identity: {}'
+  write_encryption "$PLAIN"
 }

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Backups on a control plane. One appears under its final name only when it has been verified. docs/recovery.md has the format.
-# needs: lib/etcd recovery/backup-key
+# needs: lib/api lib/encryption lib/etcd recovery/backup-key
 
 BACKUP_DIR=/var/lib/gpuplane/backups
 BACKUP_FORMAT=1
@@ -51,6 +51,15 @@ describe_backup() {
   awk -F ', ' '{ gsub(/^https:\/\/|:[0-9]+$/, "", $4); print "member\t" $4 }' <<<"$3"
 }
 
+# fill_from_foreign_cluster FOLDER: one that has yet to be taken over keeps these two elsewhere.
+fill_from_foreign_cluster() {
+  local keys
+  kube --namespace kube-system get configmap kubeadm-config --output 'jsonpath={.data.ClusterConfiguration}' >"$1/kubeadm-init.yaml" ||
+    fail "The API did not give the ConfigMap kube-system/kubeadm-config, which a backup needs."
+  keys=$(encryption_in_use)
+  if [[ -n $keys ]]; then cp "$keys" "$1/pki/${ENCRYPTION##*/}"; fi
+}
+
 # fill_backup LABEL FOLDER
 fill_backup() {
   local image status members file client
@@ -68,7 +77,8 @@ fill_backup() {
   for file in "${SHARED_PKI[@]}"; do
     [[ -s /etc/kubernetes/pki/$file ]] || fail "/etc/kubernetes/pki/$file is missing, and a backup without it restores nothing."
   done
-  cp -RL /etc/kubernetes/pki /etc/gpuplane/kubeadm-init.yaml "$2/"
+  cp -RL /etc/kubernetes/pki "$2/"
+  if [[ -f /etc/gpuplane/kubeadm-init.yaml ]]; then cp /etc/gpuplane/kubeadm-init.yaml "$2/"; else fill_from_foreign_cluster "$2"; fi
   (cd "$2" && find info kubeadm-init.yaml pki snapshot.db -type f -print0 | sort -z | xargs -0 sha256sum >SHA256SUMS)
 }
 

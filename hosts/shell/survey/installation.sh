@@ -73,6 +73,7 @@ survey_membership() {
   if attempt_is_ours; then fact attempt yes; fi
   kubernetes_traces | facts trace
   if [[ -f $CLUSTER_CA ]]; then fact ca "$(digest_of <"$CLUSTER_CA")"; fi
+  if [[ -f $ADMIN_CONF ]]; then sed -n 's|^ *server: https://\([^:]*\).*|\1|p' "$ADMIN_CONF" | facts endpoint; fi
   if [[ -f $STATE_DIR/cleaning ]]; then fact cleaning yes; fi
   if [[ -f $UNDER_WAY ]]; then fact restoring "$(<"$UNDER_WAY")"; fi
 }
