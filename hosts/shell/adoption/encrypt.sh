@@ -24,10 +24,10 @@ main() {
   local providers
   intent_is adopt || return 0
   mapfile -t providers < <(sed -n 's/^      - //p' "$ENCRYPTION")
-  if [[ ${providers[0]:-} == "$PLAIN" && ${providers[1]:-} == "$OUR_KEY"* ]]; then
+  if [[ ${providers[0]:-} == "$NO_ENCRYPTION" && ${providers[1]:-} == "$OUR_KEY"* ]]; then
     wait_for 180 "every API server to run with the key" all_can_read
     owe restart-kube-apiserver
-    write_encryption "${providers[1]}" "$PLAIN"
+    write_encryption "${providers[1]}" "$NO_ENCRYPTION"
   fi
   settle restart-kube-apiserver restart_api_server
 }

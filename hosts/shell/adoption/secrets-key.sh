@@ -8,7 +8,7 @@ main() {
   in_use=$(encryption_in_use)
   if [[ -z $in_use && ! -f $ENCRYPTION ]]; then
     provider=$(new_key_provider)
-    write_encryption "$PLAIN" "$provider"
+    write_encryption "$NO_ENCRYPTION" "$provider"
   fi
   base64 -w 0 "${in_use:-$ENCRYPTION}" | result
 }

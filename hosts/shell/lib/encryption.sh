@@ -3,11 +3,12 @@
 # needs: lib/files
 
 ENCRYPTION=/etc/kubernetes/pki/encryption.yaml
-PLAIN='identity: {}'
+API_SERVER_MANIFEST=/etc/kubernetes/manifests/kube-apiserver.yaml
+NO_ENCRYPTION='identity: {}'
 OUR_KEY='secretbox: { keys: [{ name: key1, secret:'
 
 # Nothing, where the API server has no such file.
-encryption_in_use() { sed -n 's/^ *- --encryption-provider-config=//p' /etc/kubernetes/manifests/kube-apiserver.yaml; }
+encryption_in_use() { sed -n 's/^ *- --encryption-provider-config=//p' "$API_SERVER_MANIFEST"; }
 
 # write_encryption PROVIDER-LINE...
 write_encryption() {
@@ -26,7 +27,7 @@ new_key_provider() {
 make_encryption_key() {
   local provider
   provider=$(new_key_provider)
-  write_encryption "$provider" "$PLAIN"
+  write_encryption "$provider" "$NO_ENCRYPTION"
 }
 
 # receive_encryption_key BASE64
@@ -39,7 +40,7 @@ receive_encryption_key() {
 # A cluster that was made without a key goes on without one: a key on one API server would lock the others out.
 require_encryption_file() {
   [[ ! -f $ENCRYPTION ]] || return 0
-  ! grep -qe --encryption-provider-config /etc/kubernetes/manifests/kube-apiserver.yaml ||
+  ! grep -qe --encryption-provider-config "$API_SERVER_MANIFEST" ||
     fail "$ENCRYPTION is missing, and no Secret can be read without it. Copy it from another control plane or a backup."
-  write_encryption "$PLAIN"
+  write_encryption "$NO_ENCRYPTION"
 }

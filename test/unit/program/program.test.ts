@@ -4,6 +4,7 @@ import "./layers";
 import "./secrets";
 import "./runs";
 import "./roll";
+import "./adoption";
 import "./away";
 import "./size";
 import "./twins";
