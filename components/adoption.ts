@@ -13,7 +13,7 @@ type Resources = readonly pulumi.Resource[];
 
 /** What comes before and between a run's usual steps when it takes a cluster over. On any other run they do nothing. */
 export class Adoption {
-  private readonly saved: Resources;
+  readonly saved: Resources;
   private readonly key?: pulumi.Output<string>;
 
   constructor(

@@ -73,7 +73,7 @@ export class Machines {
   snapshot(after: Resources): Resources {
     const run = this.plan.roll.snapshot;
     if (!run) return after;
-    const dependsOn = [...after, ...this.staged];
+    const dependsOn = [...after, ...this.staged, ...this.adoption.saved];
     return [runStep(SNAPSHOT_STEP.name, this.adminNode, SNAPSHOT_STEP, { run }, { parent: this.parent, dependsOn })];
   }
 
