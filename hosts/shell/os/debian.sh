@@ -16,9 +16,13 @@ debian_install() {
   timeout 60 "${apt[@]}" --download-only "$@" && "${apt[@]}" --no-download "$@"
 }
 
-debian_unheld() {
+# debian_driver_packages 1|0: those that are held, or those that are not.
+debian_driver_packages() {
   dpkg-query --show --showformat '${db:Status-Want} ${db:Status-Status} ${Package}\n' |
-    awk '$1 != "hold" && $2 == "installed" && $3 ~ /^(linux-(image|headers|modules|generic|nvidia)|(lib)?nvidia-|cuda-drivers|nvlsm)/ { print $3 }'
+    awk -v held="$1" '($1 == "hold") == held && $2 == "installed" && $3 ~ /^(linux-(image|headers|modules|generic|nvidia)|(lib)?nvidia-|cuda-drivers|nvlsm)/ { print $3 }'
 }
 
+debian_held() { debian_driver_packages 1; }
+debian_unheld() { debian_driver_packages 0; }
 debian_hold() { apt-mark hold "$@"; }
+debian_release() { apt-mark unhold "$@"; }

@@ -42,6 +42,11 @@ describe("the family", () => {
 
 describe("packages", () => {
   const OURS = "kernel* *nvidia* cuda-drivers*";
+  const HOLDS = "/var/lib/gpuplane/holds";
+  const on = (parameters = {}) => ({
+    ...OS,
+    parameters: { HOLD_PACKAGES: true, HAS_GPU: true, HAS_RDMA: false, ...parameters },
+  });
 
   test.each([
     ["no exclude line", "[main]\ngpgcheck=1\n", `[main]\ngpgcheck=1\nexclude=${OURS}\n`],
@@ -58,10 +63,45 @@ describe("packages", () => {
     ["no main section", "", `[main]\nexclude=${OURS}\n`],
   ])("are excluded once in a dnf.conf with %s", async (_, before, after) => {
     const host = hostOf(ROCKY, { "/etc/dnf/dnf.conf": before });
-    expect(await host.run("observe holds -; hold_packages; hold_packages; observe holds -", OS)).toMatch(
+    expect(await host.run("observe holds -; hold_packages; hold_packages; observe holds -", on())).toMatch(
       /^not held: .*\nediting .*\nheld$/,
     );
     expect(host.read("/etc/dnf/dnf.conf")).toBe(after);
+    await host.run("hold_packages", on({ HOLD_PACKAGES: false }));
+    expect([host.read("/etc/dnf/dnf.conf"), host.read(HOLDS)]).toEqual([before || "[main]\n", undefined]);
+  });
+
+  test("that the owner has since excluded too, or between ours, stay excluded", async () => {
+    const host = hostOf(ROCKY, {
+      "/etc/dnf/dnf.conf": "[main]\nexclude=kernel* php*,*nvidia* kernel* kernel*-debug\n",
+      [HOLDS]: "kernel*\n*nvidia*\ncuda-drivers*\n",
+    });
+    await host.run("hold_packages", on({ HOLD_PACKAGES: false }));
+    expect(host.read("/etc/dnf/dnf.conf")).toBe("[main]\nexclude=php* kernel* kernel*-debug\n");
+  });
+
+  const RDMA = { HAS_GPU: false, HAS_RDMA: true };
+  test.each([
+    ["no card", { HAS_GPU: false }, { "/sys/module/bnxt_en/taint": "OE" }, "kernel", false],
+    ["the kernel's own RDMA driver", RDMA, { "/sys/module/bnxt_re/taint": "" }, "kernel", false],
+    ["a vendor's RDMA driver that is loaded", RDMA, { "/sys/module/bnxt_re/taint": "OE" }, "kernel", true],
+    ["one that is not loaded yet", RDMA, {}, "updates/dkms", true],
+  ])("on a node with %s: held or not", async (_, parameters, files, folder, held) => {
+    const host = hostOf(ROCKY, { "/etc/dnf/dnf.conf": "[main]\n", ...files });
+    await host.stub({ modinfo: `echo /lib/modules/7/${folder}/$2.ko` }).run("hold_packages", on(parameters));
+    expect(host.read("/etc/dnf/dnf.conf")!.includes("kernel*")).toBe(held);
+  });
+
+  test.each([
+    ["ours, and no other", { [HOLDS]: "linux-image-7\nlinux-image-6\n" }, ["apt-mark unhold linux-image-7"]],
+    ["none of 0.1.0's", {}, []],
+  ])("are released with apt where nothing needs them: %s", async (_, files, calls) => {
+    const host = hostOf(UBUNTU, files).stub({
+      "dpkg-query": "printf 'hold installed %s\\n' linux-image-7 linux-headers-7",
+      "apt-mark": "",
+    });
+    await host.run("hold_packages", on({ HAS_GPU: false }));
+    expect(host.calls(/^apt-mark/)).toEqual(calls);
   });
 
   test("of the kernel and of NVIDIA are held with apt, if installed and not yet held", async () => {
@@ -74,7 +114,8 @@ describe("packages", () => {
       "install installed nvidia-fabricmanager-580",
     ];
     const host = hostOf(UBUNTU).stub({ "dpkg-query": `echo '${listing.join("\n")}'`, "apt-mark": "" });
-    await host.run("hold_packages", OS);
+    await host.run("hold_packages", on());
+    expect(host.read(HOLDS)).not.toContain("linux-headers-generic");
     expect(host.calls(/^apt-mark/)).toEqual([
       "apt-mark hold linux-image-7.0.0-14-generic libnvidia-compute-580 nvidia-fabricmanager-580",
     ]);
