@@ -1,9 +1,10 @@
 # shellcheck shell=bash
 # On a control plane: empties a node that is marked absent, and takes it or a lost one out of etcd.
-# needs: lib/api lib/etcd lib/evictions lib/grant recovery/snapshot
+# needs: lib/api lib/etcd lib/evictions lib/grant lib/turn recovery/snapshot
 
 drain_node() {
   local cordoned
+  refuse_during_maintenance kube
   cordoned=$(kube get node "$NODE_NAME" --output 'jsonpath={.spec.unschedulable}')
   # Marked as ours, so that it is lifted should the node stay after all.
   [[ $cordoned == true ]] || kube annotate node "$NODE_NAME" --overwrite gpuplane.io/leaving=cordoned
@@ -18,11 +19,9 @@ main() {
   local ready
   claim_grant leave || return 0
   ready=$(kube get node "$NODE_NAME" --ignore-not-found --output 'jsonpath=listed {.status.conditions[?(@.type=="Ready")].status}')
-  if [[ $STATE == lost ]]; then
-    [[ $ready != *True ]] || fail "$NODE_NAME is marked lost, but has come back. Nothing was removed."
-  elif [[ -n $ready ]]; then
-    drain_node
-  fi
+  [[ $STATE != lost || $ready != *True ]] || fail "$NODE_NAME is marked lost, but has come back. Nothing was removed."
+  wait_for 60 "the API to end any maintenance of $NODE_NAME" release_turn_of "maintain:$NODE_NAME:*"
+  if [[ $STATE != lost && -n $ready ]]; then drain_node; fi
   [[ $ROLE == control-plane ]] || return 0
   take_snapshot before-removal
   remove_etcd_member_at "$NODE_ADDRESS"

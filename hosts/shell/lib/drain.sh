@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # A node drains itself with its kubelet's credentials, so no administrator's key reaches a worker.
-# needs: lib/observe lib/evictions lib/record lib/services
+# needs: lib/observe lib/evictions lib/record lib/services lib/turn
 
 # What worked before the drain, and so must work again before the next node's turn; and whether the node was cordoned.
 BEFORE_DRAIN=$STATE_DIR/before-drain
@@ -43,15 +43,24 @@ cordon() {
   as_kubelet cordon "$NODE_NAME"
 }
 
-drain() {
-  # An evicted pod ends only while these two run.
+# An evicted pod ends only while these two run.
+start_node_services() {
   start_unit containerd
   start_unit kubelet
-  refuse_pods_that_must_stay as_kubelet
-  wait_for 60 "the node to be cordoned" cordon
+}
+
+evict_pods() {
   say "draining $NODE_NAME"
   refuse_pods_that_must_stay as_kubelet
   wait_for "$DRAIN_SECONDS" "the pods to leave $NODE_NAME, which stays cordoned until a run succeeds" evict_remaining
+}
+
+drain() {
+  start_node_services
+  refuse_during_maintenance as_kubelet
+  refuse_pods_that_must_stay as_kubelet
+  wait_for 60 "the node to be cordoned" cordon
+  evict_pods
 }
 
 version_changes() { [[ -n $(recorded note "$1") ]] && note_changed "$1"; }

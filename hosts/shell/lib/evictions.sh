@@ -9,14 +9,19 @@ pods_on_node() {
 
 evictable() { awk -F '|' '$4 != "DaemonSet" && $4 != "Node"' "$1"; }
 
-# refuse_pods_that_must_stay KUBECTL: the revision holds this run's permissions.
-refuse_pods_that_must_stay() {
-  local pods
+# list_pods_that_must_stay KUBECTL: into $WORK/must-stay. The revision holds this run's permissions.
+list_pods_that_must_stay() {
   wait_for 60 "the API to list the node's pods" pods_on_node "$1" "$WORK/pods"
-  pods=$(evictable "$WORK/pods" | GPU_LIMIT=$GPU_LIMIT awk -F '|' -v revision="$REVISION" '
+  evictable "$WORK/pods" | GPU_LIMIT=$GPU_LIMIT awk -F '|' -v revision="$REVISION" '
     function need(word, what) { if (!index(revision, "_" word "_")) print "  " $2 "/" $3 " " what }
     $7 != "" && $8 != "" { need("ws-" $7, "is a running workspace (cluster.endSessions)") }
     $6 ~ ENVIRON["GPU_LIMIT"] && ($7 == "" || $8 == "") { need("gpu", "holds GPUs (cluster.drainGpuJobs)") }
-    $4 == "" { need("bare", "has no controller (cluster.drainBarePods)") }')
-  [[ -z $pods ]] || fail "$NODE_NAME is not drained. Let these finish, or allow it with the key that is named:"$'\n'"$pods"
+    $4 == "" { need("bare", "has no controller (cluster.drainBarePods)") }' >"$WORK/must-stay"
+}
+
+# refuse_pods_that_must_stay KUBECTL
+refuse_pods_that_must_stay() {
+  list_pods_that_must_stay "$1"
+  [[ ! -s $WORK/must-stay ]] ||
+    fail "$NODE_NAME is not drained. Let these finish, or allow it with the key that is named:"$'\n'"$(<"$WORK/must-stay")"
 }

@@ -24,13 +24,18 @@ another_holds_the_address() {
 resume_kube_vip() { if [[ -f $KUBE_VIP_PAUSED ]]; then mv -fT "$KUBE_VIP_PAUSED" "$KUBE_VIP_MANIFEST"; fi; }
 
 # A kube-vip that is told to stop gives up its lease at once. One whose API server goes away keeps the address until it runs out.
+# The pause outlasts a reboot.
+pause_kube_vip() {
+  undo_with resume_kube_vip
+  if [[ -f $KUBE_VIP_MANIFEST ]]; then mv -fT "$KUBE_VIP_MANIFEST" "$KUBE_VIP_PAUSED"; fi
+  wait_for 90 "another control plane to hold $API_ADDRESS" another_holds_the_address
+  undo_with
+}
+
 hand_over_the_address() {
   resume_kube_vip
   [[ -n $(interfaces_with "$API_ADDRESS") && -f $KUBE_VIP_MANIFEST ]] && another_api_is_ready || return 0
   say "handing $API_ADDRESS to another control plane"
-  undo_with resume_kube_vip
-  mv -fT "$KUBE_VIP_MANIFEST" "$KUBE_VIP_PAUSED"
-  wait_for 90 "another control plane to hold $API_ADDRESS" another_holds_the_address
+  pause_kube_vip
   resume_kube_vip
-  undo_with
 }

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The hourly timer's run: renews this control plane's certificates when they are due.
-# needs: lib/membership lib/static-pods recovery/certificates recovery/layout
+# needs: lib/membership lib/static-pods lib/turn recovery/certificates recovery/layout
 
 # From here on, a short loss of the quorum is the lesser harm.
 LAST_CHANCE_SECONDS=$((2 * 86400))
@@ -14,13 +14,18 @@ seconds_left() {
 }
 
 main() {
-  local left
+  local left node
   [[ ! -e $UNDER_WAY && ! -e $ATTEMPT && $(membership) == member ]] || return 0
   left=$(seconds_left)
   ((left < RENEW_BEFORE_DAYS * 86400)) || [[ -e $RESTART_OWED ]] || return 0
   explain_with explain_static_pods etcd kube-apiserver
   if ((left <= 0)); then
     renew_expired
+    return
+  fi
+  node=$(maintained_node "$(read_turn)")
+  if [[ -n $node ]]; then
+    say "$node is under maintenance, so the certificates wait for a later hour"
     return
   fi
   # shellcheck disable=SC2034 # lib/vip reads them

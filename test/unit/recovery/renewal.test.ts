@@ -15,7 +15,7 @@ describe("the renewal's timer", () => {
     const script = `${IMPATIENT}
       ${noted(...WORK, "take_turn", "end_turn", "release_turn", "await_renewed_certificates")}
       UNDER_WAY=$RESTORE_DIR/under-way
-      membership() { echo member; }; own_api_address() { :; }; all_members_healthy() { :; }; explain_static_pods() { :; }
+      read_turn() { :; }; membership() { echo member; }; own_api_address() { :; }; all_members_healthy() { :; }; explain_static_pods() { :; }
       certificate_expiries() { printf '%s\\n' 'etcd-ca 1' 'kubelet-client 1' 'served-etcd ${1000 + days * DAY}' 'apiserver 99999999'; }
       ${fault}\n${body}`;
     const sources = withNeeds("recovery/scheduled-renewal");
@@ -30,6 +30,7 @@ describe("the renewal's timer", () => {
     ["finishes a renewal that was cut short", 300, { files: { "/run/gpuplane/restart-owed": "" } }, IN_TURN],
     ["waits for an unhealthy member", 3, { fault }, ["take_turn", "end_turn"]],
     ["but not in the last two days", 1, { fault }, IN_TURN],
+    ["waits for a maintenance", 1, { fault: "read_turn() { echo 7 9999999999 maintain:w1:a; }" }, []],
     ["needs no API after expiry", -1, { fault }, RESTART],
     ["leaves a restore alone", -1, { files: { "/var/lib/gpuplane/restore/under-way": "" } }, []],
     ["leaves an unfinished join alone", -1, { files: { "/var/lib/gpuplane/attempt": "" } }, []],
@@ -66,6 +67,11 @@ describe("a turn", () => {
     const stderr = expect.stringContaining("cp2 has the turn");
     expect(await run("take_turn", "7 2000 cp2")).toEqual({ status: 1, stderr, writes: "" });
     expect((await run("take_turn", "7 0 ", "false")).status).toBe(1);
+  });
+
+  test("a maintenance's is not waited for", async () => {
+    const stderr = expect.stringMatching(/^cp1 is under maintenance/);
+    expect(await run("take_turn", "7 9999999999 maintain:cp1:a")).toEqual({ status: 1, stderr, writes: "" });
   });
 
   test("only its holder ends it", async () => {

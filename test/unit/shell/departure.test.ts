@@ -19,14 +19,15 @@ test("a member may go just when most of the other voters are healthy, in every c
 describe("releasing a node", () => {
   async function release(
     parameters: object,
-    { ready = "listed True", pods = "", fault = "", revision = "leave-1" } = {},
+    { ready = "listed True", pods = "", fault = "", revision = "leave-1", turn = "" } = {},
   ) {
-    const host = new FakeHost({ "/pods": pods }).stub({
+    const host = new FakeHost({ "/pods": pods, "/turn": turn }).stub({
       kube: `case $* in "get node"*) echo '${ready}' ;; "get pods"*) cat "$ROOT/pods" ;; drain*) [[ ! -e $ROOT/stuck ]] ;; esac`,
     });
-    const body = `claim_grant() { true; }\n${noted("take_snapshot", "remove_etcd_member_at")}\n${fault}\nstep_main`;
+    const turns = `read_turn() { cat "$ROOT/turn"; }; write_turn() { : >"$ROOT/turn"; echo end_turn >>"$ROOT/calls"; }`;
+    const body = `${turns}\nclaim_grant() { true; }\n${noted("take_snapshot", "remove_etcd_member_at")}\n${fault}\nstep_main`;
     const { status, stderr } = await host.step(body, {
-      sources: ["lib/evictions", "cluster/release-node"],
+      sources: ["lib/evictions", "lib/turn", "cluster/release-node"],
       revision,
       parameters: {
         ...{ NODE_NAME: "cp1", NODE_ADDRESS: "10.0.0.1", ROLE: "control-plane", STATE: "absent" },
@@ -48,6 +49,18 @@ describe("releasing a node", () => {
       { ...JOB, revision: "leave-_gpu_-1" },
       ["annotate", "cordon", "drain"],
     ],
+    [
+      "a worker under maintenance",
+      { ROLE: "worker" },
+      { turn: "7 9 maintain:cp1:a" },
+      ["end_turn", "annotate", "cordon", "drain"],
+    ],
+    [
+      "lost during its maintenance",
+      { STATE: "lost" },
+      { ready: "", turn: "7 9 maintain:cp1:a" },
+      ["end_turn", ...LEAVES_ETCD],
+    ],
     ["a control plane whose Node has gone", {}, { ready: "" }, LEAVES_ETCD],
     ["a lost control plane", { STATE: "lost" }, { ready: "listed Unknown" }, LEAVES_ETCD],
   ])("that is %s", async (_, parameters, cluster, did) => {
@@ -56,6 +69,7 @@ describe("releasing a node", () => {
 
   test.each<[string, object, object, string[], RegExp]>([
     ["a lost node that has come back", { STATE: "lost" }, {}, [], /has come back/],
+    ["another node's maintenance", {}, { turn: "7 9 maintain:cp10:a" }, [], /cp10 is under maintenance/],
     ["a GPU job", {}, JOB, ["annotate", "cordon"], /team\/train holds GPUs/],
     ["a drain that fails", {}, { fault: 'touch "$ROOT/stuck"' }, ["annotate", "cordon", "drain"], /stays a member/],
     [

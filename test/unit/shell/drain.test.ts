@@ -6,6 +6,7 @@ import { GPU_LIMITS } from "../../support/limits";
 const KUBECTL = `shift 6; cd "$ROOT"
 case $* in
   "get pods"*) cat pods ;;
+  *gpuplane-turn*) [[ ! -e no-turn ]] || { cat no-turn >&2; exit 1; }; cat turn ;;
   *unschedulable*) [[ ! -e flaky ]] || { rm flaky; exit 1; }; cat cordoned ;;
   *allocatable*) cat gpus ;;
   "get node"*) cat node ;;
@@ -27,7 +28,10 @@ const node = (files: Record<string, string> = {}) =>
     "/pods": PODS,
     "/node": "True v2",
     ...Object.fromEntries(
-      ["/cordoned", "/late", "/budgeted", "/gpus", "/var/lib/gpuplane/records/.keep"].map((path) => [path, ""]),
+      ["/cordoned", "/late", "/budgeted", "/gpus", "/turn", "/var/lib/gpuplane/records/.keep"].map((path) => [
+        path,
+        "",
+      ]),
     ),
     ...files,
   }).stub({ kubectl: KUBECTL, systemctl: "" });
@@ -35,7 +39,7 @@ const node = (files: Record<string, string> = {}) =>
 const PRELUDE = `${IMPATIENT}\nhas_joined() { true; }\nkubelet_healthy() { true; }\n`;
 const PARAMETERS = { NODE_NAME: "w1", DRAIN_SECONDS: 60, GPU_LIMIT, HOLD: false };
 const options = (parameters = {}) => ({
-  sources: ["lib/evictions", "lib/drain"],
+  sources: ["lib/evictions", "lib/turn", "lib/drain"],
   parameters: { ...PARAMETERS, ...parameters },
 });
 const DRAIN = `${PRELUDE}drain`;
@@ -60,6 +64,21 @@ describe("a drain", () => {
       expect(host.calls(/eviction/)).toEqual([]);
     }
     expect([isCordoned(early), early.owed()]).toEqual([false, []]);
+  });
+
+  test.each([
+    [{ "/turn": "7 9999999999 maintain:w2:a" }, /w2 is under maintenance.*gpuplane maintain w2/],
+    [{ "/no-turn": "connection refused" }, /whether a node is under maintenance/],
+  ])("does not begin with %j", async (files, why) => {
+    const host = node(files);
+    expect(await host.failure(DRAIN, options())).toMatch(why);
+    expect([isCordoned(host), host.owed()]).toEqual([false, []]);
+  });
+
+  test("begins in a cluster that has never had a maintenance, where a kubelet may not ask", async () => {
+    const host = node({ "/no-turn": "Error from server (Forbidden): configmaps" });
+    await host.run(DRAIN, options());
+    expect(isCordoned(host)).toBe(true);
   });
 
   test("evicts what its revision permits", async () => {
@@ -137,7 +156,7 @@ describe("the steps that replace programs", () => {
     as_recorded() { true; }\n`;
   const step = (name: string, notes: Record<string, string>, parameters = {}, role = "worker"): StepRun => ({
     name,
-    sources: ["lib/programs", "lib/evictions", "lib/drain", `host/kubelet-on-${role}`, `host/${name}`],
+    sources: ["lib/programs", "lib/evictions", "lib/turn", "lib/drain", `host/kubelet-on-${role}`, `host/${name}`],
     notes,
     parameters: { ...PARAMETERS, ROLE: "worker", KUBELET_VERSION: "v1", IGNORED_PREFLIGHT: "", ...parameters },
   });
