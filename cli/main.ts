@@ -4,6 +4,7 @@ import { Command, CommanderError } from "commander";
 import { exitWith, stackCommand, takeExitStatus } from "./command";
 import * as diagnosis from "./diagnosis/commands";
 import * as init from "./init/commands";
+import * as maintenance from "./maintain/commands";
 import * as bundle from "./mirror/bundle-commands";
 import * as airGap from "./mirror/commands";
 import { loadStack, PACKAGE_ROOT, type StackOptions } from "./project";
@@ -50,7 +51,7 @@ export async function main(args: readonly string[]): Promise<number> {
       exitWith(await (await import("./check")).runCheck(loaded, { json: options.json ?? false }));
     });
 
-  for (const { register } of [airGap, bundle, recovery, diagnosis]) register(program);
+  for (const { register } of [airGap, bundle, maintenance, recovery, diagnosis]) register(program);
 
   try {
     await program.parseAsync(args, { from: "user" });

@@ -1,11 +1,12 @@
-// The pods that no run ends without the stack file's leave.
+// What no run disturbs: pods without the stack file's leave, and a cluster that has a node under maintenance.
 import { covers, type Permission, permissionsGiven } from "../../../config/changes/permissions";
 import type { Site } from "../../../config/site";
 import type { Finding } from "../../../lib/finding";
 import { nameList } from "../../../lib/lists";
+import { isUnderMaintenance, openMaintenance } from "../../maintenance/open";
 import type { Effect } from "../../plan/effects";
 import { describeEffects } from "../../plan/summary";
-import type { PodFacts } from "../../survey/facts";
+import type { Facts, PodFacts } from "../../survey/facts";
 import { refusal, warning } from "./catalog";
 
 interface Protected {
@@ -74,4 +75,11 @@ export function checkPermissions(site: Site): Finding[] {
       remedy: "Take it out once the run that needs it is done.",
     }),
   ];
+}
+
+/** A node that leaves takes its maintenance with it. */
+export function checkMaintenance({ hosts }: Facts): Finding[] {
+  return hosts
+    .filter(({ node, owed }) => node.state === "present" && isUnderMaintenance(owed))
+    .map(({ node }) => openMaintenance(node.name));
 }
