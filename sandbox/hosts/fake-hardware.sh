@@ -9,6 +9,7 @@
 #   /etc/fake-hardware/library-version  the version of NVIDIA's libraries
 #   /etc/fake-hardware/modules          the modules that modprobe finds
 #   /sys/class/dmi/id/product_uuid
+# A GPU whose PCI address is a line of /etc/fake-hardware/unplugged is missing from the next boot on.
 set -euo pipefail
 shopt -s nullglob
 gpu=$1 rdma=$2
@@ -208,7 +209,9 @@ add_gpus() {
       ;;
     *) touch "$state/pcie-only" ;;
   esac
-  for bus in 19 3b 4c 5d 9b bb cb db; do add_device "$domain:$bus:00.0" 10de "$device" 030200 nvidia; done
+  for bus in 19 3b 4c 5d 9b bb cb db; do
+    grep -qsxF "$domain:$bus:00.0" "$state/unplugged" || add_device "$domain:$bus:00.0" 10de "$device" 030200 nvidia
+  done
 
   mkdir -p /proc/driver/nvidia /sys/module/nvidia{,_uvm}
   echo "$driver_version" | tee /sys/module/nvidia/version >"$state/library-version"

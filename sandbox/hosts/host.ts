@@ -10,21 +10,29 @@ import type { SandboxNode } from "../topology";
 import { containerConfig, DATA_FOLDERS, hostLayout } from "./container";
 import { createKey, hostKeyFile } from "./keys";
 import { removeCgroup, removeFolder, unmountUnder } from "./leftovers";
-import { plugIn, unplug } from "./network";
+import { inNetwork, plugIn, unplug } from "./network";
 
 const BOOT_SECONDS = 120;
 /** Pods may take minutes to stop; after this long a restart cuts the power instead. */
 const SHUTDOWN_SECONDS = 10;
 /** SIGRTMIN+4 asks systemd to power off. */
 const POWER_OFF_SIGNAL = "38";
+/** The file in its firmware folder that a host makes as it begins to reboot. */
+const REBOOTING = "rebooting";
 
 function runc(...args: string[]): CommandLine {
   return [installation().runc, "--root", paths.runc, ...args];
 }
 
-export async function isRunning(node: SandboxNode): Promise<boolean> {
+/** Nothing for a host that is off. */
+async function initProcess(node: SandboxNode): Promise<number | undefined> {
   const { status, stdout } = await attempt(runc("state", node.name));
-  return status === 0 && (JSON.parse(stdout) as { status: string }).status === "running";
+  const state = status === 0 ? (JSON.parse(stdout) as { status: string; pid: number }) : undefined;
+  return state?.status === "running" ? state.pid : undefined;
+}
+
+export async function isRunning(node: SandboxNode): Promise<boolean> {
+  return (await initProcess(node)) !== undefined;
 }
 
 /** A single word is a shell script, as with ssh; several are a program and its arguments, kept as they are. */
@@ -50,10 +58,24 @@ async function mountDisk(node: SandboxNode): Promise<void> {
 async function loadFirmware(node: SandboxNode): Promise<void> {
   const { firmware } = hostLayout(node);
   await mkdir(firmware, { recursive: true });
+  await rm(join(firmware, REBOOTING), { force: true });
   await copyFile(join(__dirname, "guest", "boot.sh"), join(firmware, "boot.sh"));
   for (const name of readdirSync(__dirname).filter((file) => file.startsWith("fake-hardware"))) {
     await cp(join(__dirname, name), join(firmware, name), { recursive: true });
   }
+}
+
+/** Lets a host reboot itself. It waits on the sandbox's network, so that `down` ends it. */
+async function connectResetLine(node: SandboxNode): Promise<void> {
+  const init = await initProcess(node);
+  if (init === undefined) return;
+  const { firmware, folder } = hostLayout(node);
+  const line = ["bash", join(__dirname, "reset-line.sh"), String(init), join(firmware, REBOOTING)];
+  const sandbox = [process.execPath, "-r", "ts-node/register/transpile-only", join(__dirname, "..", "main.ts")];
+  const [program, ...args] = inNetwork(paths.network, [...line, ...sandbox, "reboot", node.name]);
+  const log = openSync(join(folder, "reset-line.log"), "a");
+  spawn(program, args, { cwd: paths.project, stdio: ["ignore", log, log], detached: true }).unref();
+  closeSync(log);
 }
 
 /** Boots a host that is off, and waits until systemd has started everything. */
@@ -73,6 +95,7 @@ export async function boot(node: SandboxNode): Promise<void> {
   const [program, ...args] = runc("run", "--detach", "--bundle", host.folder, node.name);
   await exitStatus(spawn(program, args, { stdio: ["ignore", log, log], detached: true }));
   closeSync(log);
+  await connectResetLine(node);
 
   const booted = await eventually(`${node.name} to boot`, BOOT_SECONDS, async () => {
     if (!(await isRunning(node))) return false;
@@ -94,7 +117,8 @@ export async function cutPower(node: SandboxNode): Promise<void> {
 
 export async function restart(node: SandboxNode): Promise<void> {
   if (await isRunning(node)) {
-    await run(runc("kill", node.name, POWER_OFF_SIGNAL));
+    // A host that reboots itself may have ended by now.
+    await attempt(runc("kill", node.name, POWER_OFF_SIGNAL));
     await holdsWithin(SHUTDOWN_SECONDS, async () => !(await isRunning(node)));
   }
   await cutPower(node);

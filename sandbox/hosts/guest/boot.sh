@@ -36,6 +36,12 @@ cover /proc/swaps "$(head -n 1 /proc/swaps)"
 # kubelet insists on this device. It gets the null device, not the machine's log.
 mknod /dev/kmsg c 1 3
 
+# Without the right to reboot, systemd would only exit. This unit tells reset-line.sh to boot the host again.
+mkdir -p /run/systemd/system/reboot.target.wants
+printf '%s\n' '[Unit]' DefaultDependencies=no Before=umount.target '[Service]' Type=oneshot \
+  "ExecStart=/usr/bin/touch $firmware/rebooting" >/run/systemd/system/sandbox-reset.service
+ln -s ../sandbox-reset.service /run/systemd/system/reboot.target.wants/
+
 if [[ -e $firmware/fake-hardware.sh ]]; then
   bash "$firmware/fake-hardware.sh" "$gpu_model" "$rdma_vendor"
 fi
