@@ -115,7 +115,9 @@ export const os = is
       .describe("Whether ufw and firewalld are turned off. With `keep`, opening the ports is up to the site."),
     holdPackages: is.flag
       .default(true)
-      .describe("Holds the kernel and NVIDIA packages, so that an update cannot break the driver."),
+      .describe(
+        "Holds the kernel and NVIDIA packages where a driver depends on them. Off releases gpuplane's own holds.",
+      ),
     sysctls: z
       .record(
         is.text("-?[a-z][a-z0-9_]*(?:[./][-\\w]+)+", "write a name such as vm.max_map_count."),

@@ -2,7 +2,7 @@ import type { Finding } from "../../../lib/finding";
 
 /** The checks that compare the stack with the cluster that the hosts hold. None that begins with `cluster-` can be waived. */
 export const CLUSTER_CHECKS = {
-  "cluster-busy": "No earlier step is still at work on a host, and no restore is unfinished.",
+  "cluster-busy": "No earlier step is still at work on a host, and no restore or maintenance is unfinished.",
   "cluster-record-format": "No host holds records from a newer gpuplane.",
   "cluster-foreign": "No host holds another cluster's files or etcd data.",
   "cluster-adoption":

@@ -7,7 +7,7 @@ import { checkAdoptionKey } from "./adoption";
 import { checkApps } from "./apps";
 import { checkCertificates, checkControlPlane } from "./control-plane";
 import { checkDefaults } from "./defaults";
-import { checkDisruption, checkPermissions } from "./disruption";
+import { checkDisruption, checkMaintenance, checkPermissions } from "./disruption";
 import { checkEdits } from "./edits";
 import { checkInstallations } from "./hosts";
 import { checkIssuer } from "./issuer";
@@ -22,6 +22,7 @@ export function checkCluster(site: Site, facts: Facts, secrets: Secrets, now: nu
   return [
     ...checkInstallations(site, facts),
     ...checkAdoptionKey(site, facts),
+    ...checkMaintenance(facts),
     ...checkCertificates(site, facts),
     ...checkControlPlane(site, facts),
     ...checkMembership(site, facts),

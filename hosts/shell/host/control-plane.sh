@@ -142,6 +142,7 @@ converge() {
   explain_with explain_static_pods etcd kube-apiserver
   if [[ -d $LAST_GOOD ]]; then put_last_good_back; fi
   require_encryption_file
+  if api_ready; then refuse_during_maintenance kube; fi
   if compgen -G "$STATE_DIR/owed/$STEP.re*" >/dev/null || is_owed upgrade; then save_etcd_once; fi
   if is_owed upgrade || is_owed restart-kube-apiserver || is_owed renew-certificates; then hand_over_the_address; fi
   settle upgrade upgrade

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { nodeStep, turnStep } from "../../../hosts/maintenance/steps";
 import { INTENTS } from "../../../hosts/plan/intent";
 import { forgetNodeStep, releaseNodeStep, ticketStep } from "../../../hosts/steps/cluster";
 import { SNAPSHOT_STEP, stepDownStep } from "../../../hosts/steps/control-plane";
@@ -64,6 +65,18 @@ test.each([...steps, ...[SNAPSHOT_STEP, KUBECONFIG_STEP, retireStep(site)].map((
     expect(missingIn(stepScript(step, { TICKET: "", ...absent }))).toEqual([]);
   },
 );
+
+test("so has each part of a maintenance", () => {
+  const node = site.nodes[0]!;
+  const parts = [
+    ...(["judge", "open_maintenance", "take_out", "run_command", "reboot_host", "put_back", "abandon"] as const).map(
+      (action) => nodeStep(site, node, action, { nodes: [node], timeout: 1 }, "a"),
+    ),
+    ...(["tell_holder", "begin_turn", "finish_turn"] as const).map((action) => turnStep(node, action, "a")),
+  ];
+  const calling = (step) => stepScript(step).replace('"$ACTION"', step.parameters.ACTION);
+  expect(parts.flatMap((step) => missingIn(calling(step)))).toEqual([]);
+});
 
 test("a library that is left out is noticed", () => {
   const step = hostSteps(

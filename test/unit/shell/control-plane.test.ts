@@ -54,7 +54,7 @@ const MAIN = `${PRELUDE}step_main`;
 function run(host: FakeHost, { VERSION = "v1", changed = [] as string[], revision = "mend-1" } = {}): StepRun {
   return {
     sources: [
-      ..."api grant membership etcd static-pods encryption programs root-kubeconfig"
+      ..."api grant membership etcd static-pods encryption programs root-kubeconfig turn"
         .split(" ")
         .map((name) => `lib/${name}`),
       "host/control-plane",
