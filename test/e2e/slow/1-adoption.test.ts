@@ -32,7 +32,7 @@ import {
   startUp,
   up,
 } from "../support/pulumi";
-import { BUILT, FOLDER, followRunbook, oldKubectl } from "../support/runbook";
+import { BUILT, FOLDER, installLayersByHand, joinHostsByHand, oldKubectl } from "../support/runbook";
 import { story } from "../support/story";
 import { whileWriting } from "../support/writer";
 
@@ -72,9 +72,13 @@ const storedSecret = () =>
        --cert /etc/kubernetes/pki/etcd/peer.crt --key /etc/kubernetes/pki/etcd/peer.key get /registry/secrets/default/old`,
   );
 
-step("a cluster is built with kubeadm and helm, and runs a GPU job and a web service", async () => {
+step("a cluster is built with kubeadm", async () => {
   await reset();
-  await followRunbook(olderKubernetes);
+  await joinHostsByHand(olderKubernetes);
+});
+
+step("it gets its layers with helm, and runs a GPU job and a web service", async () => {
+  await installLayersByHand(olderKubernetes);
   writeFileSync(SANDBOX_STACK, readFileSync(paths.stackFile));
   const { spec } = pod(
     "job",

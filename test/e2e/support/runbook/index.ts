@@ -13,7 +13,7 @@ export const FOLDER = join(paths.state, "runbook");
 export const oldKubectl = (args, stdin?) =>
   execOk(["kubectl", `--kubeconfig=${FOLDER}/kubeconfig`, "--request-timeout=20s", ...args], { stdin });
 
-export async function followRunbook(kubernetes) {
+export async function joinHostsByHand(kubernetes) {
   const { "gpuplane:versions": versions, "gpuplane:mirror": mirror } = parse(
     readFileSync(paths.stackFile, "utf8"),
   ).config;
@@ -48,5 +48,8 @@ export async function followRunbook(kubernetes) {
   mkdirSync(FOLDER);
   writeFileSync(join(FOLDER, "kubeconfig"), await sshOk("cp1", "cat /etc/kubernetes/admin.conf"), { mode: 0o600 });
   writeFileSync(join(FOLDER, "mirror-ca.crt"), mirror.caCertificate);
+}
+
+export async function installLayersByHand(kubernetes) {
   await execOk(["bash", join(__dirname, "layers.sh"), FOLDER, kubernetes]);
 }

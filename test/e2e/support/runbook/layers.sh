@@ -31,7 +31,7 @@ cat gateway.networking.k8s.io_*.yaml <(echo) | sed 's/^apiVersion: apiextensions
 patiently kubectl apply --server-side --filename crds.yaml
 patiently kubectl apply --filename "$here/coredns.yaml"
 release cilium 1.20.1 kube-system
-patiently kubectl label node gpu1 gpu=on
+patiently kubectl label --overwrite node gpu1 gpu=on
 release gpu-operator v26.7.0 gpu-operator
 release network-operator 26.7.0 nvidia-network-operator
 release cert-manager v1.21.1 cert-manager

@@ -1,4 +1,4 @@
-nfd: { enabled: false }
+nfd: { enabled: false, deployNodeFeatureRules: false }
 sriovNetworkOperator: { enabled: false }
 maintenanceOperator: { enabled: false }
 operator: { admissionController: { enabled: false } }
