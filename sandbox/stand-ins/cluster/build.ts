@@ -27,6 +27,7 @@ const PROGRAMS = {
   "cert-manager-api-check": "./cert-manager/api-check.ts",
   "gpu-operator": "./gpu-operator/operator.ts",
   "gpu-feature-discovery": "./gpu-operator/feature-discovery.ts",
+  "nvidia-validator": "./gpu-operator/validator.ts",
   "nvidia-device-plugin": "./gpu-operator/device-plugin.ts",
   "hami-device-plugin": "./hami/device-plugin.ts",
   "hami-webhook": "./hami/webhook.ts",

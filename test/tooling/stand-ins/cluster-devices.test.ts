@@ -1,4 +1,5 @@
 import { labelChanges } from "../../../sandbox/stand-ins/cluster/gpu-operator/operands";
+import { filter } from "../../../sandbox/stand-ins/cluster/hami/extender";
 import { Pod, mutate } from "../../../sandbox/stand-ins/cluster/hami/mutation";
 import { states } from "../../../sandbox/stand-ins/cluster/network-operator/operands";
 import { offers, parseResources } from "../../../sandbox/stand-ins/cluster/network-operator/rdma-resources";
@@ -12,6 +13,18 @@ describe("GPU Operator", () => {
     expect(changes({ [plugin]: "false" })).toEqual({ [plugin]: null });
     expect(changes(gpu)[plugin]).toBe("true");
     expect(changes({ ...gpu, [plugin]: "false" })[plugin]).toBeUndefined();
+  });
+});
+
+test("HAMi's scheduler passes over a node without its plugin's list of cards", () => {
+  const node = (name: string, cards?: string) => ({
+    metadata: { name, ...(cards && { annotations: { "hami.io/node-nvidia-register": cards } }) },
+    spec: {},
+  });
+  const items = [node("own", "[{}]"), node("emptied", "[]"), node("other")];
+  expect(filter({ Nodes: { items } })).toEqual({
+    Nodes: { items: [items[0]] },
+    FailedNodes: { emptied: "node unregistered", other: "node unregistered" },
   });
 });
 

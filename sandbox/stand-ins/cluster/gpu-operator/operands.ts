@@ -123,8 +123,10 @@ export function daemonSets(policy: ClusterPolicy, namespace: string): Manifest[]
     }),
     ...daemonSet("validator", "nvidia-operator-validator", {
       command: ["idle", `${VALIDATIONS}/toolkit-ready`],
+      ...(spec.devicePlugin.enabled !== false && { init: ["stand-in", "nvidia-validator"] }),
+      env: [{ name: "TOOLKIT_READY", value: `${VALIDATIONS}/toolkit-ready` }],
       hostPaths: hardware,
-      pod: runtime,
+      pod: { ...runtime, serviceAccountName: "gpu-operator" },
     }),
     ...daemonSet("devicePlugin", "nvidia-device-plugin-daemonset", {
       init: afterValidation,

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { reportReady, requiredEnv, start } from "../host/program";
 import { serveWebhook } from "../kube/admission";
+import { serveExtender } from "./extender";
 import { Pod, mutate } from "./mutation";
 
 start(() => {
@@ -9,6 +10,7 @@ start(() => {
     () => ({ cert: readFileSync("/tls/tls.crt", "utf8"), key: readFileSync("/tls/tls.key", "utf8") }),
     (pod) => mutate(pod, settings),
   );
+  serveExtender();
   reportReady();
   return Promise.resolve();
 });

@@ -2,7 +2,10 @@ import { KubeObject, Labels, kind } from "./objects";
 
 export interface Node extends KubeObject {
   readonly spec: { readonly podCIDR?: string };
-  readonly status?: { readonly addresses?: readonly { readonly type: string; readonly address: string }[] };
+  readonly status?: {
+    readonly capacity?: Labels;
+    readonly addresses?: readonly { readonly type: string; readonly address: string }[];
+  };
 }
 
 export interface Service extends KubeObject {

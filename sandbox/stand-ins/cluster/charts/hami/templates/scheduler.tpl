@@ -3,7 +3,7 @@
 {{- $replicas := ternary (int .replicas) 1 .leaderElect }}
 {{- include "account" (dict "root" $ "name" "hami-scheduler") }}
 ---
-# The real kube-scheduler under HAMi's name. No extender runs, so a card's memory and cores are not accounted for.
+# The real kube-scheduler under HAMi's name. The extender only knows HAMi's nodes, and counts no memory or cores.
 apiVersion: v1
 kind: ConfigMap
 metadata:
@@ -23,6 +23,11 @@ data:
           - name: NodeResourcesFit
             args:
               ignoredResources: [nvidia.com/gpumem, nvidia.com/gpumem-percentage, nvidia.com/gpucores, nvidia.com/priority]
+    extenders:
+      - urlPrefix: http://127.0.0.1:8082
+        filterVerb: filter
+        httpTimeout: 30s
+        managedResources: [{ name: {{ $.Values.resourceName }} }]
 ---
 apiVersion: apps/v1
 kind: Deployment
