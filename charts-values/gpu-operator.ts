@@ -1,5 +1,6 @@
 import { CANARY_ANNOTATION, controlPlaneTolerations, TOLERATE_ALL } from "../config/placement";
 import type { Site } from "../config/site";
+import { gpuModes } from "../config/topology";
 import { configDigestAnnotation } from "../lib/digest";
 import { mergeOverrides, valueAt } from "../lib/merge";
 import type { Values } from ".";
@@ -28,7 +29,7 @@ export function gpuOperatorValues(site: Site): Values {
     // takes no GPU from a running container. The NRI plugin would delete the RuntimeClass that HAMi needs.
     cdi: { enabled: true, nriPluginEnabled: false },
     // HAMi's plugin offers nvidia.com/gpu too.
-    devicePlugin: { enabled: site.gpu.mode === "whole" },
+    devicePlugin: { enabled: gpuModes(site).includes("whole") },
     // Cards are shared by HAMi or not at all, and the MIG manager may stop GPU clients to reconfigure them.
     migManager: { enabled: false },
     daemonsets: { tolerations: TOLERATE_ALL },

@@ -14,7 +14,7 @@ import { mergeOverrides, valueAt } from "../lib/merge";
 import type { Values } from ".";
 import { withOverrides } from "./overrides";
 
-/** The site's own entries lie over ours, node by node. */
+/** The site's own entries lie over ours, node by node. Whole nodes are listed too, so that a switch restarts no other's plugin. */
 function nodeList(site: Site): string {
   const own = new Map(ownHamiNodes(site.gpu.hami.values)?.map((entry) => [entry.name, entry]));
   const nodeconfig = memberNodes(site).flatMap(({ name, gpu }) =>

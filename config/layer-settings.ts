@@ -1,3 +1,4 @@
+import { type GpuMode, modesAmong } from "./gpu-modes";
 import { byKey, CHART_KEYS, type ChartKey, isOn, LAYER_KEYS, type LayerKey } from "./layers";
 import type { Draft, Stack } from "./schema";
 import { isLeaving, MELLANOX } from "./topology";
@@ -27,9 +28,15 @@ export function layersOn(stack: Draft): Record<LayerKey, boolean> {
   return { ...base, loadBalancer, gateway, l2, gpu, networkOperator, rdma };
 }
 
+/** As `gpuModes` gives them for a site. */
+export function gpuModesOn(stack: Draft): GpuMode[] {
+  const members = (stack.nodes ?? []).filter((node) => !isLeaving(node));
+  return modesAmong(members, stack.gpu?.mode);
+}
+
 export function chartsOn(stack: Draft): ChartKey[] {
-  const on = layersOn(stack);
-  return CHART_KEYS.filter((key) => isOn(key, on, stack.gpu?.mode));
+  const [on, modes] = [layersOn(stack), gpuModesOn(stack)];
+  return CHART_KEYS.filter((key) => isOn(key, on, modes));
 }
 
 type Frozen<T> = T extends object ? { readonly [Key in keyof T]: Frozen<T[Key]> } : T;

@@ -1,4 +1,5 @@
 // What each layer is. The order in which they are made is GpuCluster's.
+import { type GpuMode, modesAmong } from "./gpu-modes";
 import type { Site } from "./site";
 
 interface ChartRow {
@@ -146,13 +147,13 @@ export function layersOf(site: Site): Record<LayerKey, boolean> {
   });
 }
 
-export function isOn(name: LayerName, on: Record<LayerKey, boolean>, gpuMode: string | undefined): boolean {
+export function isOn(name: LayerName, on: Record<LayerKey, boolean>, gpuModes: readonly GpuMode[]): boolean {
   const row: LayerRow = LAYERS[name];
-  return on[LAYERS[name].section] && (row.gpuMode ?? gpuMode) === gpuMode;
+  return on[LAYERS[name].section] && (!row.gpuMode || gpuModes.includes(row.gpuMode));
 }
 
 export function uses(site: Site, name: LayerName): boolean {
-  return isOn(name, layersOf(site), site.gpu.mode);
+  return isOn(name, layersOf(site), modesAmong([...site.nodes, ...site.offlineNodes], site.gpu.mode));
 }
 
 export function chartsInUse(site: Site): ChartKey[] {

@@ -17,6 +17,8 @@ export const NVIDIA_PLUGIN_DAEMONSET = "nvidia-device-plugin-daemonset";
 export const HAMI_SCHEDULER = "hami-scheduler";
 /** The admission policy that keeps GPU pods from any other. */
 export const HAMI_POLICY = "gpuplane-hami-gpu-pods";
+/** In a mixed cluster, the one that keeps NVIDIA's plugin off HAMi's nodes. */
+export const NVIDIA_PLUGIN_POLICY = "gpuplane-nvidia-plugin";
 
 /** For agents that a label or a name confines to their nodes. Editing a taint then restarts none of them. */
 export const TOLERATE_ALL: readonly Toleration[] = [{ operator: "Exists" }];

@@ -1,5 +1,6 @@
 import { byName } from "../lib/collections";
 import { appHostnames } from "./apps";
+import { type GpuMode, type MixedGpus, modeLabels, modesAmong } from "./gpu-modes";
 import { mirrorHostEntries } from "./mirror";
 import type { Site, SiteNode } from "./site";
 
@@ -40,12 +41,29 @@ export function connectXNodes(site: Site): SiteNode[] {
   return site.rdma.enabled ? memberNodes(site).filter((node) => node.rdma?.vendor === MELLANOX) : [];
 }
 
-export function gpuModeOf(site: Site, node: SiteNode): Site["gpu"]["mode"] {
+export function gpuModeOf(site: Site, node: SiteNode): GpuMode {
   return node.gpu?.mode ?? site.gpu.mode;
 }
 
+/** One, or both in a mixed cluster. */
+export function gpuModes(site: Site): GpuMode[] {
+  return modesAmong([...site.nodes, ...site.offlineNodes], site.gpu.mode);
+}
+
 export function usesHami(site: Site): boolean {
-  return site.gpu.enabled && site.gpu.mode === "hami";
+  return site.gpu.enabled && gpuModes(site).includes("hami");
+}
+
+export function runsHami(site: Site, node: SiteNode): boolean {
+  return site.gpu.enabled && node.gpu !== undefined && gpuModeOf(site, node) === "hami";
+}
+
+/** Undefined where the cluster has one mode. */
+export function mixedGpus(site: Site): MixedGpus | undefined {
+  const labels = modeLabels(site.apps.cluster.nodes);
+  const namesIn = (mode: GpuMode): string[] =>
+    memberNodes(site).flatMap((node) => (node.gpu && gpuModeOf(site, node) === mode ? [node.name] : []));
+  return labels && { nodes: { hami: namesIn("hami"), whole: namesIn("whole") }, labels };
 }
 
 export function apiEndpoint(site: Site): string {

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { byName, sortKeys } from "../../lib/collections";
 import { parseJson } from "../../lib/merge";
-import { layersOn } from "../layer-settings";
+import { GPU_MODE_LABEL, HOSTNAME_LABEL } from "../gpu-modes";
+import { gpuModesOn, layersOn } from "../layer-settings";
 import { CONTROL_PLANE_ROLE } from "../placement";
 import { type DraftNode, entries, presentNodes } from "../rules/rule";
 import type { Draft } from "../schema";
@@ -37,6 +38,7 @@ const node = z.object({
 
 /** Unknown keys are let through: a newer cluster's stack may have written it. */
 export const clusterProfile = z.object({
+  /** `hami` in a mixed cluster too, whose nodes' labels tell their modes. */
   gpuMode: is.oneOf("none", "whole", "hami"),
   /** Empty where they are not known, and then nothing is judged by them. */
   nodes: is.list(node).default([]),
@@ -78,6 +80,7 @@ export function oversubscribesGpuMemory(hamiValues: unknown): boolean {
 function nodeProfiles(stack: Draft): NodeProfile[] {
   const nodes = presentNodes(stack).sort(byName);
   const hasWorkers = nodes.some(({ role }) => role === "worker");
+  const isMixed = layersOn(stack).gpu && gpuModesOn(stack).length > 1;
   const cardMemory = (model: string): number | undefined =>
     oversubscribesGpuMemory(stack.gpu?.hami?.values) ? undefined : CARD_MEMORY[model.toLowerCase()];
 
@@ -85,10 +88,11 @@ function nodeProfiles(stack: Draft): NodeProfile[] {
     name,
     address,
     labels: {
-      "kubernetes.io/hostname": name,
+      [HOSTNAME_LABEL]: name,
       [role === "worker" ? "node-role.kubernetes.io/worker" : CONTROL_PLANE_ROLE]: "",
       ...(gpu?.model && { [GPU_MODEL_LABEL]: gpu.model }),
       ...sortKeys({ ...(labels as Record<string, string>) }),
+      ...(gpu && isMixed && { [GPU_MODE_LABEL]: gpu.mode ?? stack.gpu?.mode }),
     },
     taints: [
       ...(role !== "worker" && hasWorkers ? [CONTROL_PLANE_ROLE] : []),
@@ -104,7 +108,7 @@ export function profileOf(stack: Draft): ClusterProfile {
   const { start, stop } = stack.loadBalancer ?? {};
   const domain = stack.gateway?.domain;
   return {
-    gpuMode: on.gpu ? (stack.gpu?.mode ?? "whole") : "none",
+    gpuMode: on.gpu ? (gpuModesOn(stack)[0] ?? "whole") : "none",
     nodes: nodeProfiles(stack),
     ...(on.loadBalancer && start && stop && { loadBalancer: { start, stop } }),
     ...(stack.storage?.nfs && { storageClass: stack.storage.nfs.className }),

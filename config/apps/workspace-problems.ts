@@ -1,9 +1,10 @@
 import { toAddress, toNumber } from "../../lib/ipv4";
 import { nameList } from "../../lib/lists";
 import { type Path, valueAt } from "../../lib/merge";
+import { GPU_MODE_LABEL } from "../gpu-modes";
 import { INFRASTRUCTURE_NAMESPACES } from "../layers";
 import { problem, type Problem } from "../problems";
-import { isSlice, misfit, nodesThatHold } from "./fit";
+import { isSlice, misfit, modeOfWorkspace, nodesThatHold } from "./fit";
 import { namespaceOf, servedOrdinals } from "./names";
 import type { ClusterProfile } from "./profile";
 import type { WorkspaceSettings } from "./schema/workspace";
@@ -88,6 +89,13 @@ function* hardware(workspace: WorkspaceSettings, cluster?: ClusterProfile): Iter
   } else if (cluster && workspace.replicas > 0) {
     const found = misfit(workspace, cluster);
     if (found) yield [found.path, `no node could hold it: ${found.reason}. Ask for what one of them has.`];
+    else if (modeOfWorkspace(workspace, cluster) === "open") {
+      const remedy = `Add ${GPU_MODE_LABEL}, with whole or hami.`;
+      yield [
+        ["nodeSelector"],
+        `the nodes that it selects may be in either GPU mode, so its pods would be refused. ${remedy}`,
+      ];
+    }
   }
 }
 
@@ -151,7 +159,10 @@ export function* workspaceWarnings(workspace: WorkspaceSettings, cluster?: Clust
     };
   }
 
-  const b300s = nodes.filter(({ gpu }) => /b300/i.test(gpu?.model ?? "")).map(({ name }) => name);
+  const b300s = nodes
+    .filter(({ labels }) => labels[GPU_MODE_LABEL] !== "whole")
+    .filter(({ gpu }) => /b300/i.test(gpu?.model ?? ""))
+    .map(({ name }) => name);
   if (cluster?.gpuMode === "hami" && b300s.length > 0 && !turnsControlOff(workspace)) {
     yield {
       id: "workspace-cuda13",

@@ -1,10 +1,10 @@
 import { nameList } from "../../lib/lists";
 import { switchAt } from "../chart-settings";
-import { layersOn, NEEDS } from "../layer-settings";
+import { gpuModesOn, layersOn, NEEDS } from "../layer-settings";
 import { problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
-import { MELLANOX } from "../topology";
-import { presentNodes } from "./rule";
+import { isLeaving, MELLANOX } from "../topology";
+import { entries, presentNodes } from "./rule";
 
 export function* layersHaveWhatTheyNeed(stack: Draft): Iterable<Problem> {
   const on = layersOn(stack);
@@ -23,10 +23,15 @@ export function* layersHaveWhatTheyNeed(stack: Draft): Iterable<Problem> {
 
 export function* hamiCanRun(stack: Draft): Iterable<Problem> {
   const on = layersOn(stack);
-  if (!on.gpu || stack.gpu?.mode !== "hami") return;
+  if (!on.gpu || !gpuModesOn(stack).includes("hami")) return;
   if (!on.certManager) {
     const why = "HAMi's webhook gets its certificate from cert-manager, and certManager.enabled is false.";
-    yield problem(["gpu", "mode"], "hami", `${why} Turn it on, or use the mode whole.`);
+    const own = entries(stack.nodes).find(([, node]) => node.gpu?.mode === "hami" && !isLeaving(node));
+    yield problem(
+      [...(own ? ["nodes", own[0]] : []), "gpu", "mode"],
+      "hami",
+      `${why} Turn it on, or use the mode whole.`,
+    );
   }
 }
 

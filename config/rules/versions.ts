@@ -1,4 +1,4 @@
-import { layersOn } from "../layer-settings";
+import { gpuModesOn, layersOn } from "../layer-settings";
 import { CHART_KEYS, CHARTS, isOn, LAYER_NAMES } from "../layers";
 import { problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
@@ -61,7 +61,7 @@ const PAIRS: readonly Requirement[] = [
 
 function inUse(stack: Draft, key: VersionKey): string | undefined {
   const layer = LAYER_NAMES.find((name) => name === key);
-  return layer && !isOn(layer, layersOn(stack), stack.gpu?.mode) ? undefined : stack.versions?.[key];
+  return layer && !isOn(layer, layersOn(stack), gpuModesOn(stack)) ? undefined : stack.versions?.[key];
 }
 
 function unmet(stack: Draft, requirements: readonly Requirement[]): Problem[] {

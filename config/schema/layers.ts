@@ -72,7 +72,7 @@ export const gpu = is
       .oneOf("whole", "hami")
       .default("whole")
       .describe(
-        "`whole` gives out whole cards with NVIDIA's device plugin. `hami` shares them, and needs cert-manager.",
+        "`whole` gives out whole cards with NVIDIA's device plugin. `hami` shares them, and needs cert-manager. A node may have its own.",
       ),
     switchWithRunningPods: is.someNodes.describe("The nodes whose device plugin may go while pods hold GPUs."),
     canary: is.nodeName

@@ -1,5 +1,6 @@
 import { valueAt } from "../../../../lib/merge";
-import { layersOn } from "../../../layer-settings";
+import type { GpuMode } from "../../../gpu-modes";
+import { gpuModesOn, layersOn } from "../../../layer-settings";
 import { problem, type Problem } from "../../../problems";
 import type { Draft } from "../../../schema";
 import { enforce, type Guard, is, notOn } from "../guard";
@@ -7,17 +8,28 @@ import { CONTAINERD_SOCKET } from "../programs/containerd";
 
 const ROOT = ["gpu", "operator", "values"];
 
-function gpuOperatorGuards(hami: boolean): Guard[] {
-  const why = hami
-    ? "NVIDIA's device plugin and HAMi's would both offer nvidia.com/gpu on one node."
-    : "no device plugin would offer the GPUs.";
+function startsWorkload(variable: unknown): boolean {
+  return valueAt(variable, ["name"]) === "WITH_WORKLOAD" && /^(1|t|true)$/i.test(String(valueAt(variable, ["value"])));
+}
+
+function gpuOperatorGuards(modes: readonly GpuMode[]): Guard[] {
+  const [hami, whole] = [modes.includes("hami"), modes.includes("whole")];
+  const why = whole
+    ? "no device plugin would offer the GPUs."
+    : "NVIDIA's device plugin and HAMi's would both offer nvidia.com/gpu on one node.";
   return [
-    { key: "devicePlugin.enabled", allows: is(!hami), why: `${why} Remove it: gpu.mode chooses the plugin.` },
+    { key: "devicePlugin.enabled", allows: is(whole), why: `${why} Remove it: gpu.mode chooses the plugin.` },
     {
       key: "cdi.nriPluginEnabled",
       applies: hami,
       allows: notOn,
       why: "this deletes the RuntimeClass that HAMi's pods need. Remove it.",
+    },
+    {
+      key: "validator.plugin.env",
+      applies: hami && whole,
+      allows: (env) => !Array.isArray(env) || !env.some(startsWorkload),
+      why: "the validator's GPU pod names its node, so it could never start on one of HAMi's. Remove WITH_WORKLOAD.",
     },
   ];
 }
@@ -39,13 +51,13 @@ function* canaryHoldsBack(stack: Draft): Iterable<Problem> {
   const why = "the change would reach every node at once. Remove it, or remove gpu.canary.";
   const guard = { allows: is("OnDelete"), why };
   yield* enforce(stack, ROOT, [{ key: "daemonsets.updateStrategy", ...guard }]);
-  const applies = stack.gpu?.mode === "hami";
+  const applies = gpuModesOn(stack).includes("hami");
   yield* enforce(stack, ["gpu", "hami", "values"], [{ key: "devicePlugin.updateStrategy.type", applies, ...guard }]);
 }
 
 export function* gpuOverrides(stack: Draft): Iterable<Problem> {
   if (!layersOn(stack).gpu) return;
   if (stack.gpu?.canary) yield* canaryHoldsBack(stack);
-  if (stack.gpu?.mode) yield* enforce(stack, ROOT, gpuOperatorGuards(stack.gpu.mode === "hami"));
+  if (stack.gpu?.mode) yield* enforce(stack, ROOT, gpuOperatorGuards(gpuModesOn(stack)));
   yield* toolkitFindsContainerd(stack);
 }

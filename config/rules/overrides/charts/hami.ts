@@ -1,6 +1,6 @@
 import { valueAt } from "../../../../lib/merge";
 import { HAMI_NODE_LIST, nvidiaSettings, ownHamiNodes, switchAt } from "../../../chart-settings";
-import { layersOn } from "../../../layer-settings";
+import { gpuModesOn, layersOn } from "../../../layer-settings";
 import { INFRASTRUCTURE_NAMESPACES } from "../../../layers";
 import { HAMI_PLUGIN_LABEL, HAMI_SCHEDULER } from "../../../placement";
 import { problem, type Problem } from "../../../problems";
@@ -129,7 +129,7 @@ function* splitCountsHold(stack: Draft, asWritten: unknown): Iterable<Problem> {
     return;
   }
   const nodes = entries(stack.nodes).flatMap(([index, { name, gpu, state }]) => {
-    if (!gpu || isLeaving({ state })) return [];
+    if (!gpu || (gpu.mode ?? stack.gpu?.mode) !== "hami" || isLeaving({ state })) return [];
     const isWritten = valueAt(asWritten, ["nodes", index, "gpu", "splitCount"]) !== undefined;
     return [
       { name, count: gpu.splitCount, isWritten, inList: listed.find((each) => each.name === name)?.devicesplitcount },
@@ -162,7 +162,7 @@ function* splitCountsHold(stack: Draft, asWritten: unknown): Iterable<Problem> {
 }
 
 export function* hamiOverrides(stack: Draft, asWritten: unknown): Iterable<Problem> {
-  if (!layersOn(stack).gpu || stack.gpu?.mode !== "hami") return;
+  if (!layersOn(stack).gpu || !gpuModesOn(stack).includes("hami")) return;
   yield* enforce(stack, ROOT, [...GUARDS, ...dependentGuards(stack)]);
   yield* cdiAgrees(stack);
   yield* splitCountsHold(stack, asWritten);
