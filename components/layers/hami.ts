@@ -1,4 +1,5 @@
 import { LAYERS, RELEASES } from "../../config/layers";
+import { hamiWebhookStep, operandsReadiness } from "../../hosts/steps/gpu";
 import { offers } from "../../hosts/steps/readiness";
 import type { Leftovers } from "../../hosts/steps/sweep";
 import { hamiAdmission, type HamiAdmissionSettings } from "../../manifests/hami-admission";
@@ -10,6 +11,8 @@ export interface HamiArgs extends LayerArgs {
   readonly gpuNodes: readonly string[];
   /** The node whose device plugin is replaced while the chart's values hold the others back. */
   readonly canary?: string;
+  /** The GPU Operator's. In a mixed cluster its operands are ready only after HAMi, and are waited for here. */
+  readonly operatorChart?: Chart;
 }
 
 const { namespace } = RELEASES.hami;
@@ -21,12 +24,16 @@ const LEFTOVERS: Leftovers = {
 };
 
 export class Hami extends Layer {
-  constructor(name: string, { shell, chart, admission, gpuNodes, canary }: HamiArgs, opts: LayerOptions) {
+  constructor(name: string, args: HamiArgs, opts: LayerOptions) {
     super("Hami", name, opts, LAYERS.hami.name);
+    const { shell, chart, admission, gpuNodes, canary, operatorChart } = args;
+    const { mixed } = admission;
     const sweeper = shell.sweeper(name, LEFTOVERS, this.following(this.namespace(namespace, { level: "privileged" })));
     const release = this.release(shell, RELEASES.hami, chart, sweeper);
     this.applyAll(hamiAdmission(admission), release);
-    const statuses = gpuNodes.map((node) => offers(node, "nvidia.com/gpu"));
+    const webhook = mixed && hamiWebhookStep(mixed, [chart.path, chart.values, chart.revision]);
+    const applied = webhook ? this.step(shell, webhook, {}, this.following(release)) : release;
+    const statuses = (mixed?.nodes.hami ?? gpuNodes).map((node) => offers(node, "nvidia.com/gpu"));
     const readiness = {
       what: "HAMi",
       namespace,
@@ -34,7 +41,9 @@ export class Hami extends Layer {
       statuses,
       canary: canary ? { node: canary } : undefined,
     };
-    shell.ready(name, { ...readiness, applied: [chart.path, chart.values] }, this.following(release));
+    const ready = shell.ready(name, { ...readiness, applied: [chart.path, chart.values] }, this.following(applied));
+    if (mixed && operatorChart)
+      shell.ready(`${name}-operands`, operandsReadiness(operatorChart, canary), this.following(ready));
     this.registerOutputs();
   }
 }

@@ -1,7 +1,6 @@
 import { gzipSync } from "fflate";
 import { CA_SECRET } from "../../config/issuer";
 import { NAMESPACES, RELEASES } from "../../config/layers";
-import { HAMI_PLUGIN_LABEL, HAMI_POLICY, NVIDIA_PLUGIN_DAEMONSET, NVIDIA_PLUGIN_LABEL } from "../../config/placement";
 import { clusterStep } from "./cluster";
 import { DOWNLOAD_SECRETS } from "./mirror";
 import type { Step } from "./step";
@@ -34,24 +33,6 @@ export function chartCrdsStep(release: string, crds: readonly ChartCrd[]): Step 
 export function gatewayApiStep(downloads: Step["parameters"]): Step {
   const step = clusterStep("gateway-api", "gateway-api", downloads);
   return { ...step, secrets: DOWNLOAD_SECRETS };
-}
-
-export function gpuPluginStep(
-  mode: "whole" | "hami",
-  gpuNodes: readonly string[],
-  offlineOrLost: readonly string[],
-): Step {
-  return clusterStep("gpu-plugin", "gpu-plugin", {
-    MODE: mode,
-    GPU_NODES: gpuNodes,
-    OFFLINE_OR_LOST: offlineOrLost,
-    NVIDIA_LABEL: `${NVIDIA_PLUGIN_LABEL.key}=${NVIDIA_PLUGIN_LABEL.value}`,
-    HAMI_LABEL: `${HAMI_PLUGIN_LABEL.key}=${HAMI_PLUGIN_LABEL.value}`,
-    NVIDIA_PLUGIN_DAEMONSET,
-    HAMI_POLICY,
-    OPERATOR_NAMESPACE: NAMESPACES.gpuOperator,
-    HAMI_NAMESPACE: NAMESPACES.hami,
-  });
 }
 
 export const ISSUER_KEY_STEP: Step = clusterStep("issuer-key", "issuer-key", {

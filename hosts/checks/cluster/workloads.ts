@@ -1,9 +1,10 @@
 import { namespaceOf, objectName } from "../../../config/apps/names";
 import { covers } from "../../../config/changes/permissions";
+import { GPU_MODE_LABEL, type GpuMode } from "../../../config/gpu-modes";
 import { LAYER_KEYS, layersOf, RELEASES } from "../../../config/layers";
 import { HAMI_SCHEDULER } from "../../../config/placement";
 import type { Site } from "../../../config/site";
-import { usesHami } from "../../../config/topology";
+import { gpuModeOf, gpuModes, gpuNodes, usesHami } from "../../../config/topology";
 import { groupBy } from "../../../lib/collections";
 import type { Finding } from "../../../lib/finding";
 import { nameList } from "../../../lib/lists";
@@ -11,7 +12,7 @@ import { valueAt } from "../../../lib/merge";
 import { allocatable } from "../../files/kubelet";
 import { onPodNetwork } from "../../plan/effects/releases";
 import { memberCost } from "../../plan/hosts";
-import { mislabelledGpuNodes, pluginsOf } from "../../plan/gpu-plugins";
+import { switchingGpuNodes } from "../../plan/gpu-plugins";
 import { clusterOf, presentHosts } from "../../plan/members";
 import type { ClusterFacts, Facts, HostFacts, PodFacts } from "../../survey/facts";
 import { refusal } from "./catalog";
@@ -28,9 +29,9 @@ function nodesLosingTheirPlugin(site: Site, facts: Facts, cluster: ClusterFacts)
   if (!site.gpu.enabled) {
     return facts.stack?.releases.includes(RELEASES.gpuOperator.name) ? cluster.nodes.map((node) => node.name) : [];
   }
-  return mislabelledGpuNodes(site, cluster)
-    .filter((node) => pluginsOf(node, cluster).some((mode) => mode !== site.gpu.mode))
-    .map((node) => node.name);
+  return switchingGpuNodes(site, cluster)
+    .filter(({ wanted, plugins }) => plugins.some((mode) => mode !== wanted))
+    .map(({ node }) => node.name);
 }
 
 /** Without those of the workspaces that this run stops. */
@@ -55,6 +56,8 @@ function gpuPods(site: Site, facts: Facts, cluster: ClusterFacts): Finding[] {
   ];
 }
 
+const REQUEUE = "Suspend their Jobs, scale their workloads to 0 or delete them, and start them again after this run.";
+
 function queuedForHami(site: Site, facts: Facts, cluster: ClusterFacts): Finding[] {
   const pods = lastingPods(site, cluster).filter((pod) => !pod.node && pod.scheduler === HAMI_SCHEDULER);
   if (pods.length === 0 || usesHami(site) || !facts.stack?.releases.includes(RELEASES.hami.name)) return [];
@@ -62,7 +65,43 @@ function queuedForHami(site: Site, facts: Facts, cluster: ClusterFacts): Finding
     refusal("cluster-gpu-pods", [], {
       found: `this run removes HAMi, and these pods wait for its scheduler: ${namesOf(pods)}`,
       why: "A pod's scheduler cannot be changed, so they would be Pending for ever.",
-      remedy: "Suspend their Jobs, scale their workloads to 0 or delete them, and start them again after this run.",
+      remedy: REQUEUE,
+    }),
+  ];
+}
+
+/** Into, within or out of a mixed cluster: the pods whose scheduler no longer suits the nodes that they wait for. */
+function queuedForOtherMode(site: Site, _: Facts, cluster: ClusterFacts): Finding[] {
+  const [isMixed, wasMixed] = [gpuModes(site).length > 1, cluster.nodes.some(({ labels }) => GPU_MODE_LABEL in labels)];
+  if (!usesHami(site) || !(isMixed || wasMixed)) return [];
+  const live = new Map(cluster.nodes.map(({ name, labels }) => [name, labels]));
+  const written = new Map(site.apps.cluster.nodes.map(({ name, labels }) => [name, labels]));
+  const switching = new Set(switchingGpuNodes(site, cluster).map(({ node }) => node.name));
+  const nodes = gpuNodes(site).map((node) => {
+    const mode = gpuModeOf(site, node);
+    const labels: Record<string, string> = {
+      ...live.get(node.name),
+      ...written.get(node.name),
+      [GPU_MODE_LABEL]: mode,
+    };
+    return { name: node.name, mode, labels, isNew: switching.has(node.name) || !live.has(node.name) };
+  });
+  const stranded = lastingPods(site, cluster).flatMap((pod) => {
+    if (pod.node || !pod.usesGpu) return [];
+    const selector = Object.entries(pod.nodeSelector ?? {});
+    const selected = nodes.filter(({ labels }) => selector.every(([key, value]) => labels[key] === value));
+    const suited: GpuMode = pod.scheduler === HAMI_SCHEDULER ? "hami" : "whole";
+    // HAMi's scheduler passes over the other nodes. The default one does not.
+    if (suited === "hami" && selected.some(({ mode }) => mode === "hami")) return [];
+    const wrong = selected.filter(({ mode, isNew }) => isNew && mode !== suited);
+    return wrong.length > 0 ? [{ pod, nodes: wrong.map(({ name }) => name) }] : [];
+  });
+  if (stranded.length === 0) return [];
+  return [
+    refusal("cluster-gpu-pods", [...new Set(stranded.flatMap((each) => each.nodes))], {
+      found: `these pods wait for the scheduler of one GPU mode, and select nodes that this run gives the other: ${namesOf(stranded.map(({ pod }) => pod))}`,
+      why: "A pod's scheduler cannot be changed, so they would be Pending for ever, or fail on a node of HAMi's.",
+      remedy: REQUEUE,
     }),
   ];
 }
@@ -121,5 +160,7 @@ function overbookedNodes(site: Site, facts: Facts, cluster: ClusterFacts): Findi
 export function checkWorkloads(site: Site, facts: Facts): Finding[] {
   const cluster = clusterOf(facts);
   if (!cluster) return [];
-  return [gpuPods, queuedForHami, losingTheirNetwork, overbookedNodes].flatMap((check) => check(site, facts, cluster));
+  return [gpuPods, queuedForHami, queuedForOtherMode, losingTheirNetwork, overbookedNodes].flatMap((check) =>
+    check(site, facts, cluster),
+  );
 }

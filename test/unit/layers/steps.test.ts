@@ -1,4 +1,5 @@
-import { deleteHooksStep, gpuPluginStep } from "../../../hosts/steps/layers";
+import { gpuPluginStep } from "../../../hosts/steps/gpu";
+import { deleteHooksStep } from "../../../hosts/steps/layers";
 import { currentCondition, offers, policyReady, readyStep } from "../../../hosts/steps/readiness";
 import { sweepStep } from "../../../hosts/steps/sweep";
 import type { Readiness } from "../../../hosts/steps/readiness";
