@@ -1,6 +1,6 @@
 import { LAYER_KEYS, type LayerKey, layersOf } from "../config/layers";
 import type { Site } from "../config/site";
-import { controlPlanes, gpuNodes, workers } from "../config/topology";
+import { controlPlanes, gpuModes, gpuNodes, mixedGpus, workers } from "../config/topology";
 import { nameList } from "../lib/lists";
 
 function count(items: readonly unknown[], noun: string): string {
@@ -14,12 +14,14 @@ function names(nodes: Site["nodes"]): string {
 /** Says which layers are on, since many follow from other keys. */
 export function summary(site: Site): string {
   const on = layersOf(site);
-  const label = (key: LayerKey): string => (key === "gpu" ? `gpu (${site.gpu.mode})` : key);
+  const label = (key: LayerKey): string => (key === "gpu" ? `gpu (${gpuModes(site).join(" and ")})` : key);
+  const byMode = Object.entries(mixedGpus(site)?.nodes ?? {});
   const lists = {
     "Layers on": LAYER_KEYS.filter((key) => on[key])
       .map(label)
       .join(", "),
     "Layers off": LAYER_KEYS.filter((key) => !on[key]).join(", "),
+    "GPU modes": byMode.map(([mode, all]) => `${mode} on ${nameList(all)}`).join("; "),
     Offline: names(site.offlineNodes),
     Held: names(site.nodes.filter((node) => node.hold)),
     Leaving: names(site.leavingNodes),

@@ -1,6 +1,6 @@
 import { HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../../../config/placement";
 import type { Site, SiteNode } from "../../../config/site";
-import { gpuNodes, MELLANOX, usesHami } from "../../../config/topology";
+import { gpuModes, gpuNodes, MELLANOX, runsHami } from "../../../config/topology";
 import { quantity } from "../../../lib/quantity";
 import type { ClusterState } from "../observe/cluster";
 import { type Container, hasEnded, named, type Pod, type Policy } from "../observe/objects";
@@ -26,8 +26,16 @@ export function offered(cluster: ClusterState | undefined, node: string, resourc
   return quantity(named(cluster?.nodes, node)?.status?.allocatable?.[resource]);
 }
 
+function hamiNode(site: Site, name: string): SiteNode | undefined {
+  return [...site.nodes, ...site.offlineNodes].find((node) => node.name === name && runsHami(site, node));
+}
+
+export function sharesCards(site: Site, node: string): boolean {
+  return hamiNode(site, node) !== undefined;
+}
+
 export function slicesPerCard(site: Site, node: string): number {
-  return usesHami(site) ? (site.nodes.find(({ name }) => name === node)?.gpu?.splitCount ?? 1) : 1;
+  return hamiNode(site, node)?.gpu?.splitCount ?? 1;
 }
 
 /** Cards or slices. A pod's init containers use those of its other containers. */
@@ -56,11 +64,12 @@ function policyProblems(site: Site, subject: Subject, kind: string, policy: Poli
 }
 
 function gpuNodeProblems(snapshot: Snapshot, cluster: ClusterState, node: string, hasPlugin: boolean): Problem[] {
-  const hami = usesHami(snapshot.site);
+  const hami = sharesCards(snapshot.site, node);
   const { key, value } = hami ? HAMI_PLUGIN_LABEL : NVIDIA_PLUGIN_LABEL;
+  const labels = named(cluster.nodes, node)?.metadata.labels;
   const problems: Problem[] = [];
   if (!hasPlugin) {
-    const labelled = named(cluster.nodes, node)?.metadata.labels?.[key] === value;
+    const labelled = labels?.[key] === value;
     problems.push({
       subject: "device-plugin",
       node,
@@ -71,6 +80,10 @@ function gpuNodeProblems(snapshot: Snapshot, cluster: ClusterState, node: string
   } else if (hami && hostOf(snapshot, node)?.hasLibvgpu === false) {
     const remedy = "Delete the node's hami-device-plugin pod. The new one copies it there.";
     problems.push({ subject: "libvgpu", node, found: "/usr/local/vgpu holds no libvgpu.so", remedy });
+  }
+  if (hami && gpuModes(snapshot.site).length > 1 && labels?.[NVIDIA_PLUGIN_LABEL.key] === NVIDIA_PLUGIN_LABEL.value) {
+    const found = `The Node has the label ${NVIDIA_PLUGIN_LABEL.key}=true, though its mode is hami`;
+    problems.push({ subject: "device-plugin", node, found, remedy: RUN_UP });
   }
   return [...problems, ...capacityProblems(snapshot, cluster, node)];
 }

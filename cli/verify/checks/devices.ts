@@ -1,8 +1,8 @@
 import { nvidiaSettings } from "../../../config/chart-settings";
 import type { Site, SiteNode } from "../../../config/site";
-import { gpuNodes, usesHami } from "../../../config/topology";
+import { gpuNodes } from "../../../config/topology";
 import { type Answer, complaint, scriptAt, unanswered } from "../../diagnosis/access/hosts";
-import { GPU_RESOURCE, offered, rdmaNodes, rdmaResource } from "../../diagnosis/causes/gpu";
+import { GPU_RESOURCE, offered, rdmaNodes, rdmaResource, sharesCards } from "../../diagnosis/causes/gpu";
 import { hostOf, isReady } from "../../diagnosis/observe/snapshot";
 import { type Check, type Context, failed, NO_API, type Outcome, passed, skipped, Verdict } from "../check";
 import type { TestPod } from "../manifests";
@@ -44,8 +44,8 @@ async function start(context: Context, prefix: string, pod: Omit<TestPod, "name"
   return name;
 }
 
-function gpuLimits(site: Site, cards: number = 1): Record<string, number> {
-  return { [GPU_RESOURCE]: cards, ...(usesHami(site) && { "nvidia.com/gpumem": gpu.SLICE_MIB }) };
+function gpuLimits(site: Site, node: string, cards: number = 1): Record<string, number> {
+  return { [GPU_RESOURCE]: cards, ...(sharesCards(site, node) && { "nvidia.com/gpumem": gpu.SLICE_MIB }) };
 }
 
 /** The pod goes again at once, since the node may have only one free card for the next. */
@@ -56,9 +56,9 @@ function gpuPod(context: Context, node: string): Promise<Outcome> {
     const count = requireOffer(context, node, GPU_RESOURCE);
     // Not Busybox: HAMi preloads a library into every GPU container, which needs a whole glibc.
     await testbed.deletePod(
-      await start(context, "gpu", { node, image: site.verify.images.gpu, limits: gpuLimits(site) }),
+      await start(context, "gpu", { node, image: site.verify.images.gpu, limits: gpuLimits(site, node) }),
     );
-    return passed(`a pod was given one of ${count} ${usesHami(site) ? "slices" : "cards"}, and started`);
+    return passed(`a pod was given one of ${count} ${sharesCards(site, node) ? "slices" : "cards"}, and started`);
   });
 }
 
@@ -67,7 +67,7 @@ function cudaPod(context: Context, node: string): Promise<string> {
   return context.testbed.once(`cuda-pod ${node}`, async () => {
     requireDriver(context, node);
     await gpuPod(context, node);
-    return start(context, "cuda", { node, image: site.verify.images.gpu, limits: gpuLimits(site) });
+    return start(context, "cuda", { node, image: site.verify.images.gpu, limits: gpuLimits(site, node) });
   });
 }
 
@@ -98,7 +98,7 @@ async function computeOnFreeCards(context: Context, node: string): Promise<Outco
   if (first.status !== "passed") return first;
   const { count, annotations } = otherFreeCards(snapshot, node, (await cardOf(context, node)).uuid);
   if (count < 1) return first;
-  const [image, limits] = [snapshot.site.verify.images.gpu, gpuLimits(snapshot.site, count)];
+  const [image, limits] = [snapshot.site.verify.images.gpu, gpuLimits(snapshot.site, node, count)];
   const pod = await start(context, "cards", { node, image, limits, annotations });
   const others = gpu.judgeCompute(await execIn(context, pod, ...cuda("compute")), count);
   await testbed.deletePod(pod);
@@ -119,7 +119,7 @@ async function sharing(context: Context, node: string): Promise<Outcome> {
   const second = await start(context, "sharer", {
     node,
     image: site.verify.images.gpu,
-    limits: gpuLimits(site),
+    limits: gpuLimits(site, node),
     annotations,
   });
   const computations = await Promise.all([compute(context, node), execIn(context, second, ...cuda("compute"))]);
@@ -144,8 +144,10 @@ function gpuChecks(site: Site, { name: node, gpu: cards }: SiteNode): Check[] {
     check("nvidia-smi", async (context) => gpu.judgeSmi(await smi(context, node))),
     check("cuda", (context) => computeOnFreeCards(context, node)),
     check("gpu-isolation", (context) => isolation(context, node)),
-    ...(usesHami(site) && cards?.splitCount !== 1 ? [check("hami-sharing", (context) => sharing(context, node))] : []),
-    ...(usesHami(site) ? [check("hami-memory-limit", limit)] : []),
+    ...(sharesCards(site, node) && cards?.splitCount !== 1
+      ? [check("hami-sharing", (context) => sharing(context, node))]
+      : []),
+    ...(sharesCards(site, node) ? [check("hami-memory-limit", limit)] : []),
   ];
 }
 

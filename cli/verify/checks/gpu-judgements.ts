@@ -1,6 +1,5 @@
-import { usesHami } from "../../../config/topology";
 import { type Answer, complaint } from "../../diagnosis/access/hosts";
-import { GPU_RESOURCE, gpusHeld, offered, slicesPerCard } from "../../diagnosis/causes/gpu";
+import { GPU_RESOURCE, gpusHeld, offered, sharesCards, slicesPerCard } from "../../diagnosis/causes/gpu";
 import { knownRemedy } from "../../diagnosis/causes/remedies";
 import { hasEnded } from "../../diagnosis/observe/objects";
 import type { Snapshot } from "../../diagnosis/observe/snapshot";
@@ -117,7 +116,7 @@ export interface FreeCards {
 export function otherFreeCards({ site, cluster }: Snapshot, node: string, takenUuid: string): FreeCards {
   const pods = cluster?.pods.filter((pod) => pod.spec?.nodeName === node && !hasEnded(pod)) ?? [];
   const healthy = Math.floor(offered(cluster, node, GPU_RESOURCE) / slicesPerCard(site, node));
-  if (!usesHami(site)) return { count: healthy - gpusHeld(pods) - 1 };
+  if (!sharesCards(site, node)) return { count: healthy - gpusHeld(pods) - 1 };
   const held = pods.flatMap(({ metadata }) => metadata.annotations?.[ALLOCATED]?.match(/GPU-[-\w]+/g) ?? []);
   const busy = [...new Set([...held, takenUuid])];
   return { count: healthy - busy.length, annotations: { "nvidia.com/nouse-gpuuuid": busy.join(",") } };
