@@ -1,7 +1,7 @@
 import { eventually, exec, execOk, spawn } from "../../sandbox/api";
 import { kubectl } from "../../sandbox/verify";
 import { apply, deletePod, get, names, onEach, pod, runPod } from "./support/cluster";
-import { editStack, ensureCluster, expectEmptyPreview, failingPreview, up } from "./support/pulumi";
+import { editStack, ensureCluster, expectEmptyPreview, failingPreview, nodeIn, up } from "./support/pulumi";
 import { story } from "./support/story";
 
 const step = story();
@@ -11,8 +11,12 @@ const gpusOf = async (node) => (await get(`node/${node}`)).status.allocatable["n
 beforeAll(ensureCluster);
 
 /** Replays every pod event of the run, so that not even a moment with both plugins on a node goes unseen. */
-async function switchTo(mode) {
-  editStack((config) => (config.gpu.mode = mode));
+async function switchTo(mode, gpu2Mode = undefined) {
+  editStack((config) => {
+    config.gpu.mode = mode;
+    if (gpu2Mode) nodeIn(config, "gpu2").gpu.mode = gpu2Mode;
+    else delete nodeIn(config, "gpu2").gpu.mode;
+  });
   const format = '{.type} {.object.metadata.name} {.object.spec.nodeName}{"\\n"}';
   const watch = spawn([
     "kubectl",
@@ -41,7 +45,7 @@ async function switchTo(mode) {
     const here = [...alive.values()].filter((each) => each.node === node).map((each) => each.plugin);
     expect(new Set(here).size).toBeLessThan(2);
   }
-  expect([...seen].sort()).toEqual(["hami on gpu1", "hami on gpu2", "nvidia on gpu1", "nvidia on gpu2"]);
+  return [...seen].sort();
 }
 
 step("`verify` and `status` find nothing wrong with a healthy cluster", async () => {
@@ -105,22 +109,59 @@ step("a running GPU pod stops a switch, and no other run", async () => {
   await deletePod("trainer");
 });
 
-step("`hami` to `whole` never has both plugins on a node, and leaves nothing of HAMi", async () => {
+step("with one node in each mode, a slice and a whole card each land on the right one", async () => {
+  const card = { "nvidia.com/gpu": 1 };
+  const slice = { ...card, "nvidia.com/gpumem": 1024 };
+  const asking = (name, limits, nodeSelector = {}) => pod(name, { nodeSelector }, { resources: { limits } });
+  const [h200, b300] = ["h200", "b300"].map((model) => ({ "gpuplane.io/gpu-model": model }));
+  const pluginOfGpu1 = () => names("pods", "--namespace=hami-system", "--field-selector=spec.nodeName=gpu1");
+
+  await runPod(asking("bystander", slice, h200));
+  const before = await pluginOfGpu1();
+  expect(await switchTo("hami", "whole")).toEqual(["hami on gpu1", "hami on gpu2", "nvidia on gpu2"]);
+  expect(await pluginOfGpu1()).toEqual(before);
+  await eventually("slices and cards", 30, async () =>
+    expect([await gpusOf("gpu1"), await gpusOf("gpu2")]).toEqual(["80", "8"]),
+  );
+  expect((await get("node/gpu2")).metadata.annotations).not.toHaveProperty(["hami.io/node-nvidia-register"]);
+
+  const placed = [
+    [asking("slice", slice), "gpu1 hami-scheduler"],
+    [asking("any-card", card), "gpu1 hami-scheduler"],
+    [asking("by-model", card, b300), "gpu2 default-scheduler"],
+    [asking("by-mode", card, { "gpuplane.io/gpu-mode": "whole" }), "gpu2 default-scheduler"],
+  ];
+  for (const [manifest, place] of placed) {
+    await runPod(manifest);
+    const { spec } = await get(`pod/${manifest.metadata.name}`);
+    expect(`${spec.nodeName} ${spec.schedulerName}`).toBe(place);
+  }
+  await expect(apply(asking("wrong", slice, b300))).rejects.toThrow(/on nodes that give out whole cards/);
+  await expect(apply(asking("wrong", card, { "nvidia.com/gpu.count": "8" }))).rejects.toThrow(/either GPU mode/);
+  const skipped = { ...asking("wrong", card), metadata: { name: "wrong", labels: { "hami.io/webhook": "ignore" } } };
+  await expect(apply(skipped)).rejects.toThrow(/HAMi's webhook did not assign it/);
+
+  expect(await execOk(["gpuplane", "status", "--stack", "sandbox"])).toContain("No problem found.");
+  await expectEmptyPreview();
+  await Promise.all(["bystander", ...placed.map(([{ metadata }]) => metadata.name)].map(deletePod));
+});
+
+step("on to `whole` never has both plugins on a node, and leaves nothing of HAMi", async () => {
   expect(await onEach("ls -d /usr/local/vgpu", ["gpu1"])).toEqual({ gpu1: "/usr/local/vgpu" });
-  await switchTo("whole");
+  expect(await switchTo("whole")).toEqual(["hami on gpu1", "nvidia on gpu1", "nvidia on gpu2"]);
   await eventually("whole cards", 30, async () =>
     expect([await gpusOf("gpu1"), await gpusOf("gpu2")]).toEqual(["8", "8"]),
   );
   expect(await names("namespaces")).not.toContain("hami-system");
-  expect((await names("mutatingwebhookconfigurations,validatingadmissionpolicies,clusterroles")).join()).not.toContain(
-    "hami",
+  expect((await names("mutatingwebhookconfigurations,validatingadmissionpolicies,clusterroles")).join()).not.toMatch(
+    /hami|nvidia-plugin/,
   );
-  expect(JSON.stringify((await get("node/gpu1")).metadata)).not.toContain("hami.io/");
+  expect(JSON.stringify((await get("node/gpu1")).metadata)).not.toMatch(/hami\.io\/|gpu-mode"/);
   expect(await onEach("ls -d /usr/local/vgpu 2>/dev/null || true", ["gpu1", "gpu2"])).toEqual({ gpu1: "", gpu2: "" });
 });
 
 step("`whole` to `hami` never has both plugins on a node", async () => {
-  await switchTo("hami");
+  expect(await switchTo("hami")).toEqual(["hami on gpu1", "hami on gpu2", "nvidia on gpu1", "nvidia on gpu2"]);
   await eventually("split cards", 30, async () =>
     expect([await gpusOf("gpu1"), await gpusOf("gpu2")]).toEqual(["80", "32"]),
   );
