@@ -1,4 +1,5 @@
 import type { Site } from "../config/site";
+import { mixedGpus } from "../config/topology";
 import { appManifests } from "./apps";
 import { coreDnsConfigMap } from "./coredns";
 import { caIssuer, gateway } from "./gateway";
@@ -6,6 +7,7 @@ import { hamiAdmission } from "./hami-admission";
 import { hostnameAdmission } from "./hostname-admission";
 import { issuerAdmission } from "./issuer-admission";
 import { l2Policy, lbPools } from "./load-balancer";
+import { nvidiaPluginAdmission } from "./mixed-gpus";
 import { nicClusterPolicy, secondaryNetworks } from "./network-operator";
 import type { KubernetesObject } from "./object";
 import { rdmaPlugin } from "./rdma-plugin";
@@ -30,6 +32,7 @@ export function layerManifests(site: Site): Record<string, KubernetesObject[]> {
     "secondary-networks": build(settings.secondaryNetworksSettings(site), secondaryNetworks),
     "rdma-plugin": build(settings.rdmaPluginSettings(site), rdmaPlugin),
     "hami-admission": build(settings.hamiAdmissionSettings(site), hamiAdmission),
+    "nvidia-plugin-admission": build(mixedGpus(site), nvidiaPluginAdmission),
     "issuer-admission": build(settings.issuerAdmissionSettings(site), issuerAdmission),
     "ca-issuer": site.certManager.enabled ? [caIssuer()] : [],
     "hostname-admission": build(settings.hostnameAdmissionSettings(site), hostnameAdmission),

@@ -5,7 +5,15 @@ import { fixedAddresses } from "../config/apps/workspace-problems";
 import { INFRASTRUCTURE_NAMESPACES } from "../config/layers";
 import { pluginRdmaNodes, tolerationsFor } from "../config/placement";
 import type { Site, SiteNode } from "../config/site";
-import { connectXNodes, gatewayHosts, isControlPlane, memberNodes, staticHosts, usesHami } from "../config/topology";
+import {
+  connectXNodes,
+  gatewayHosts,
+  isControlPlane,
+  memberNodes,
+  mixedGpus,
+  staticHosts,
+  usesHami,
+} from "../config/topology";
 import { valueAt } from "../lib/merge";
 import { type CoreDnsSettings, wildcardCovers } from "./coredns";
 import type { SharedGatewaySettings } from "./gateway";
@@ -95,9 +103,11 @@ export function hamiAdmissionSettings(site: Site): HamiAdmissionSettings | undef
   if (!usesHami(site)) return undefined;
   const own = valueAt(site.gpu.hami.values, ["scheduler", "admissionWebhook", "whitelistNamespaces"]);
   const { schedulerName } = site.gpu.hami.values;
+  const mixed = mixedGpus(site);
   return {
     exemptNamespaces: Array.isArray(own) ? own.map(String) : INFRASTRUCTURE_NAMESPACES,
     ...(typeof schedulerName === "string" && { schedulerName }),
+    ...(mixed && { mixed }),
   };
 }
 

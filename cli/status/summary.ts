@@ -1,10 +1,10 @@
 import type { SiteNode } from "../../config/site";
-import { memberNodes, usesHami } from "../../config/topology";
+import { memberNodes } from "../../config/topology";
 import { groupBy } from "../../lib/collections";
 import { few } from "../../lib/lists";
 import { diagnose, type LayerState, layerStates, tell, type Told } from "../diagnosis/causes";
 import { type AppState, appStates } from "../diagnosis/causes/apps";
-import { GPU_RESOURCE, gpusHeld, offered, rdmaNodes } from "../diagnosis/causes/gpu";
+import { GPU_RESOURCE, gpusHeld, offered, rdmaNodes, sharesCards } from "../diagnosis/causes/gpu";
 import { WATCHED } from "../diagnosis/causes/layers";
 import { type ClusterState, isInfrastructure } from "../diagnosis/observe/cluster";
 import { holds, named, nameOf, type Pod } from "../diagnosis/observe/objects";
@@ -46,7 +46,7 @@ export interface Summary {
 function gpuUse({ site }: Snapshot, cluster: ClusterState, node: string, pods: readonly Pod[]): GpuUse {
   return {
     cards: Number(named(cluster.nodes, node)?.metadata.labels?.["nvidia.com/gpu.count"]) || undefined,
-    unit: usesHami(site) ? "slices" : "cards",
+    unit: sharesCards(site, node) ? "slices" : "cards",
     offered: offered(cluster, node, GPU_RESOURCE),
     used: gpusHeld(pods),
   };

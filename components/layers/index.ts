@@ -4,7 +4,7 @@ import { CA_SECRET } from "../../config/issuer";
 import { type ChartKey, type LayerName, LAYERS } from "../../config/layers";
 import { offlineOrLost } from "../../config/placement";
 import type { Site } from "../../config/site";
-import { gpuNodes } from "../../config/topology";
+import { gpuModes, gpuNodes, mixedGpus } from "../../config/topology";
 import type { Plan } from "../../hosts/plan";
 import { gatewayApiDownloads } from "../../hosts/steps/mirror";
 import { UNOBSERVED_INTERFACE } from "../../manifests";
@@ -86,7 +86,9 @@ export function layerMakers(
     run: runs[CA_SECRET.name],
     adoptKey: runs["issuer-key"],
   };
-  const plugin = { mode: site.gpu.mode, offlineOrLost: offlineOrLost(site), run: runs["gpu-plugin"] };
+  const mode = mixedGpus(site) ?? gpuModes(site)[0] ?? site.gpu.mode;
+  const operatorChart = gpuOperator?.chart;
+  const plugin = { mode, offlineOrLost: offlineOrLost(site), run: runs["gpu-plugin"] };
   const certManager = withChart("certManager");
   const gateway = {
     shell,
@@ -104,7 +106,7 @@ export function layerMakers(
     lbPools: maker(LbPools, "lbPools", pools && { shell, settings: pools, names }),
     l2Policy: maker(L2Policy, "l2Policy", l2 && { settings: l2, interfacesUnknown, names }),
     gpuOperator: maker(GpuOperator, "gpuOperator", gpuOperator && { ...gpuOperator, ...onNodes, ...gpus, ...plugin }),
-    hami: maker(Hami, "hami", hami && admission && { ...hami, ...onNodes, ...gpus, admission }),
+    hami: maker(Hami, "hami", hami && admission && { ...hami, ...onNodes, ...gpus, admission, operatorChart }),
     networkOperator: maker(NetworkOperator, "networkOperator", withChart("networkOperator")),
     nicClusterPolicy: maker(NicClusterPolicy, "nicClusterPolicy", nicPolicy && { ...onNodes, settings: nicPolicy }),
     secondaryNetworks: maker(

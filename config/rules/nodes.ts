@@ -1,6 +1,7 @@
 import { nameList } from "../../lib/lists";
 import { type Path, valueAt } from "../../lib/merge";
 import { describePlace, type Origins } from "../nodes/origin";
+import { GPU_MODE_LABEL } from "../gpu-modes";
 import { CONTROL_PLANE_ROLE, HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../placement";
 import { problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
@@ -67,6 +68,7 @@ const SWITCHED = "gpuplane moves this label to keep two GPU device plugins off o
 const RESERVED_LABELS = new Map([
   [HAMI_PLUGIN_LABEL.key, SWITCHED],
   [NVIDIA_PLUGIN_LABEL.key, SWITCHED],
+  [GPU_MODE_LABEL, SWITCHED],
   [CONTROL_PLANE_ROLE, "kubeadm sets this label from the node's role. Remove it."],
   ["kubernetes.io/hostname", "the kubelet sets this label from the node's name. Remove it."],
 ]);

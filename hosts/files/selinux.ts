@@ -1,5 +1,5 @@
 import type { Site, SiteNode } from "../../config/site";
-import { isControlPlane, usesHami } from "../../config/topology";
+import { isControlPlane, runsHami } from "../../config/topology";
 import { managedFile, type HostFile } from "./host-file";
 
 const [WRITABLE, READABLE] = ["container_file_t", "container_ro_file_t"];
@@ -15,7 +15,7 @@ const CONTROL_PLANE_FOLDERS: Readonly<Record<string, string>> = {
 };
 
 function confinesHami(site: Site, node: SiteNode): boolean {
-  return site.os.selinux === "enforcing" && usesHami(site) && node.gpu !== undefined;
+  return site.os.selinux === "enforcing" && runsHami(site, node);
 }
 
 /** The os step's parameters for `confine_containers`. */

@@ -17,7 +17,7 @@ const node = {
   ssh: { user: "u", port: 22 },
   labels: { a: "b" },
   taints: [{ key: "k", value: "v", effect: "NoSchedule" }],
-  gpu: { model: "m" },
+  gpu: { model: "m", mode: "hami" },
   rdma: { vendor: "8086", interfaces: ["e0"] },
 };
 
@@ -26,7 +26,7 @@ const { hostKey, ...shared } = {
   role: "worker",
   state: "present",
   hold: false,
-  gpu: { model: "m", splitCount: 2 },
+  gpu: { model: "m", mode: "hami", splitCount: 2 },
 };
 
 const workspace = {

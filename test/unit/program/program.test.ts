@@ -1,6 +1,7 @@
 // One test file, because loading Pulumi takes longer than the cases do.
 import "./order";
 import "./layers";
+import "./mixed-gpus";
 import "./secrets";
 import "./runs";
 import "./roll";
