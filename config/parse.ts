@@ -19,7 +19,7 @@ import { isLeaving } from "./topology";
 import { minorOf } from "./versions";
 
 function resolveNode({ hostKey, ssh, ...node }: Stack["nodes"][number], site: Stack["ssh"]): SiteNode {
-  const endpoint = { address: node.address, port: ssh.port ?? site.port, user: ssh.user ?? site.user };
+  const endpoint = { address: ssh.address ?? node.address, port: ssh.port ?? site.port, user: ssh.user ?? site.user };
   return { ...node, labels: sortKeys(node.labels), ssh: { ...endpoint, ...(hostKey && { hostKey }) } };
 }
 

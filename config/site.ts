@@ -35,6 +35,11 @@ export interface SiteNode {
   readonly ssh: SshEndpoint;
   readonly labels: Readonly<Record<string, string>>;
   readonly taints: readonly Taint[];
+  /** `isReserved` has the default. */
+  readonly schedulable?: boolean;
+  /** Its own; `kubeletOverridesOf` lays them over the cluster's. */
+  readonly kubelet?: Overrides;
+  readonly dataDir?: string;
   /** Without a `mode` of its own it has the site's; `gpuModeOf` says which. */
   readonly gpu?: { readonly model: string; readonly mode?: "whole" | "hami"; readonly splitCount: number };
   /** `vendor` is a PCI vendor id in lower case. */

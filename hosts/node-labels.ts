@@ -1,12 +1,12 @@
+import { isReserved } from "../config/nodes/scheduling";
 import { CONTROL_PLANE_ROLE } from "../config/placement";
 import type { Site, SiteNode, Taint } from "../config/site";
 import { isControlPlane, memberNodes } from "../config/topology";
 
 const CONTROL_PLANE_TAINT: Taint = { key: CONTROL_PLANE_ROLE, effect: "NoSchedule" };
 
-/** A site with no workers schedules on its control planes. */
 export function nodeTaints(site: Site, node: SiteNode): Taint[] {
-  const reserved = isControlPlane(node) && !memberNodes(site).every(isControlPlane);
+  const reserved = isControlPlane(node) && isReserved(node, memberNodes(site));
   const own = node.taints.filter(
     ({ key, effect }) => !reserved || key !== CONTROL_PLANE_TAINT.key || effect !== CONTROL_PLANE_TAINT.effect,
   );

@@ -44,6 +44,7 @@ export const NEW_NODE = refused("give the node `state: absent` for one run, then
 export const NEW_VOLUME = refused(
   "a volume keeps its class and mode, and never shrinks; copy the files to a new workspace",
 );
+const KUBELET_KEYS = ["cluster.kubelet", "nodes[].kubelet"];
 const KUBELET = { usual: restarts(["kubelet"]), worst: drains(["kubelet"]) };
 const CONTAINERD = { usual: restarts(["containerd", "gpuOperator"]), worst: drains(["containerd", "gpuOperator"]) };
 export const MOVED_ADDON = refused("remove the add-on in one run, and add it in the next");
@@ -55,7 +56,7 @@ function ofChart(key: ChartKey): [Cost, string[]] {
 
 export const COSTS: readonly (readonly [Cost, readonly string[]])[] = [
   [NEW_CLUSTER, FIXED_FOR_CLUSTER.map((key) => `cluster.${key}`)],
-  [NEW_NODE, FIXED_FOR_NODE.map((key) => `nodes[].${key}`)],
+  [NEW_NODE, [...FIXED_FOR_NODE, "dataDir"].map((key) => `nodes[].${key}`)],
   [NEW_VOLUME, under("workspaces[].volume", "storageClass accessMode")],
   [MOVED_ADDON, ["addons[].namespace"]],
 
@@ -77,18 +78,19 @@ export const COSTS: readonly (readonly [Cost, readonly string[]])[] = [
   [drains([...CONTROL_PLANE, "kubelet", "containerd", "coreDns", "hami"]), ["versions.kubernetes"]],
   [drains(["containerd"]), under("versions", "containerd runc")],
   [drains(["containerd", "kubelet"]), ["nodes[].hold"]],
-  [KUBELET.worst, ["cluster.kubelet"]],
+  [KUBELET.worst, KUBELET_KEYS],
   [CONTAINERD.worst, ["containerd.config"]],
 
   [restarts(["eviction", ...PLACED]), under("nodes[].taints[]", "key value effect")],
   [restarts(["eviction"]), ["nodes[].labels"]],
+  [restarts(["nicClusterPolicy"], "running pods stay where they are"), ["nodes[].schedulable"]],
   [restarts(["kube-apiserver"]), under("cluster", "apiServerArgs certificateNames")],
   [restarts(["kube-apiserver", "coreDns"]), ["cluster.apiName"]],
   [restarts(["kube-controller-manager"]), ["cluster.controllerManagerArgs"]],
   [restarts(["kube-scheduler"]), ["cluster.schedulerArgs"]],
   [restarts([...CONTROL_PLANE, "kubelet"], "only if that makes a renewal due"), ["cluster.renewBeforeDays"]],
   [restarts(["kube-vip"]), ["cluster.apiLeaseSeconds", "versions.kubeVip"]],
-  [restarts(["time-sync"]), ["network.ntpServers"]],
+  [restarts(["time-sync"]), under("network", "ntpServers subnet")],
   [restarts(CONTAINERD.usual.parts), ["os.selinux"]],
   [
     restarts(["coreDns"]),
@@ -149,10 +151,10 @@ export const COSTS: readonly (readonly [Cost, readonly string[]])[] = [
     [
       ...under("cluster", "name certificateDays maxUnavailable drainTimeoutSeconds layerTimeoutSeconds allowDestroy"),
       ...under("cluster", "adopt drainGpuJobs drainBarePods endSessions ignorePreflightErrors"),
-      ...["network.subnet", "checks.waive", "gpu.switchWithRunningPods", "cilium.removeWithRunningPods"],
+      ...["checks.waive", "gpu.switchWithRunningPods", "cilium.removeWithRunningPods"],
       ...under("ssh", "user port knownHostsFile acceptNewHostKeys"),
       ...under("ssh.bastion", "address port user hostKey"),
-      ...under("nodes[]", "hostKey ssh.user ssh.port"),
+      ...under("nodes[]", "hostKey ssh.address ssh.user ssh.port"),
       ...under("os", "firewall holdPackages sysctls"),
       ...under("mirror", "style caCertificate username otherRegistries imageRepository kubernetesRepository"),
       ...under("mirror", "bundleRepository bundlePath bundleUrl extraImages hostSystems"),
@@ -197,7 +199,7 @@ function costOfSection(key: string): Cost {
 export function costOfEdit(path: Path): Cost {
   const depth = path.findIndex((_, index) => BY_KEY.has(keyOf(path.slice(0, index + 1)))) + 1;
   const [key, field] = [keyOf(path.slice(0, depth)), path.slice(depth)];
-  if (key === "cluster.kubelet") return drainsForKubelet(field) ? KUBELET.worst : KUBELET.usual;
+  if (KUBELET_KEYS.includes(key)) return drainsForKubelet(field) ? KUBELET.worst : KUBELET.usual;
   if (key !== "containerd.config") return BY_KEY.get(key) ?? costOfSection(keyOf(path));
   if (isFixedInContainerd(field)) return NEW_NODE;
   return drainsForContainerd(field) ? CONTAINERD.worst : CONTAINERD.usual;

@@ -29,9 +29,11 @@ export function drainsForKubelet([field]: Path): boolean {
 export const CRI_RUNTIME = "io.containerd.cri.v1.runtime";
 const CRI_IMAGES = "io.containerd.cri.v1.images";
 
+export const CONTAINERD_FOLDER = "/var/lib/containerd";
+
 /** With containerd's defaults. Another value would hide every running container and image from it. */
 export const FIXED_IN_CONTAINERD: readonly (readonly [Path, string])[] = [
-  [["root"], "/var/lib/containerd"],
+  [["root"], CONTAINERD_FOLDER],
   [["state"], "/run/containerd"],
   [["plugins", CRI_IMAGES, "snapshotter"], "overlayfs"],
   [["plugins", "io.containerd.snapshotter.v1.overlayfs", "root_path"], ""],

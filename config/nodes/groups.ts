@@ -7,6 +7,7 @@ import { repeats } from "../rules/rule";
 import { run as runSchema, sharedSettings } from "../schema/node-groups";
 import { node as nodeSchema } from "../schema/nodes";
 import { fieldsOf } from "../schema/walk";
+import { layOver } from "./lay-over";
 import type { Origin, Origins, Place } from "./origin";
 
 type Run = z.output<typeof runSchema>;
@@ -35,13 +36,6 @@ function knownKeys(schema: z.ZodType, value: unknown): unknown {
   if (fields.size === 0 || !isMapping(value)) return value;
   const known = [...fields].filter(([key]) => Object.hasOwn(value, key));
   return Object.fromEntries(known.map(([key, field]) => [key, knownKeys(field, value[key])]));
-}
-
-/** Not `mergeOverrides`: here a null is a label with no value. */
-function layOver(base: unknown, own: unknown): unknown {
-  if (!isMapping(base) || !isMapping(own)) return own;
-  const over = Object.entries(own).map(([key, value]) => [key, layOver(valueAt(base, [key]), value)] as const);
-  return { ...base, ...Object.fromEntries(over) };
 }
 
 function placesIn({ path, written }: Place, key: string): Place[] {
@@ -121,7 +115,7 @@ export function blanksOverGroups(raw: unknown): Problem[] {
   const message = `a blank does not take the group's out. Remove this key, or list the machine outside the group.`;
   return placesIn({ path: [], written: raw }, "nodeGroups").flatMap((group) =>
     placesIn(group, "members").flatMap(({ path, written }) =>
-      ["gpu", "rdma", "labels", "taints"]
+      ["gpu", "rdma", "labels", "taints", "schedulable", "kubelet", "dataDir"]
         .filter((key) => valueAt(written, [key]) === null && valueAt(group.written, [key]))
         .map((key) => problem([...path, key], undefined, message)),
     ),

@@ -37,7 +37,7 @@ function poolEnds(stack: Draft): Use[] {
   return [...use(["loadBalancer", "start"], pool?.start), ...use(["loadBalancer", "stop"], pool?.stop)];
 }
 
-/** Machines that the nodes must keep reaching. They may be anywhere, and may be nodes themselves. */
+/** Machines that must stay within reach. They may be anywhere, and may be nodes themselves. */
 function servers(stack: Draft): Use[] {
   const { mirror, network, ssh } = stack;
   const hostOf = (url: string | undefined): string | undefined =>
@@ -49,6 +49,7 @@ function servers(stack: Draft): Use[] {
     ...entries(network?.dnsServers).flatMap(([index, each]) => use(["network", "dnsServers", index], each)),
     ...entries(network?.ntpServers).flatMap(([index, each]) => use(["network", "ntpServers", index], each)),
     ...use(["ssh", "bastion", "address"], ssh?.bastion?.address),
+    ...entries(stack.nodes).flatMap(([index, node]) => use(["nodes", index, "ssh", "address"], node.ssh?.address)),
   ];
 }
 
@@ -74,6 +75,21 @@ export function* addressesAreInSubnet(stack: Draft): Iterable<Problem> {
   }
 }
 
+/** One address may lead to several nodes, each at a port of its own. */
+function* loginsAreUnique(stack: Draft, origins: Origins): Iterable<Problem> {
+  const logins = entries(stack.nodes)
+    .map(([index, { name, address, ssh }]) => {
+      const [host, port] = [ssh?.address ?? address, ssh?.port ?? stack.ssh?.port];
+      return { index, name, own: ssh?.address, login: host && port && `${host}:${port}` };
+    })
+    // So that the later of two is one with a key to blame.
+    .sort((a, b) => Number(Boolean(a.own)) - Number(Boolean(b.own)));
+  for (const [{ index, own, login }, other] of repeats(logins, (each) => each.login)) {
+    const message = `${describePlace(origins, ["nodes", other.index])} (${other.name}) is reached at ${login} too, so both would be one machine. Correct the address or the port.`;
+    if (own) yield problem(["nodes", index, "ssh", "address"], own, message);
+  }
+}
+
 export function* addressesAreUnique(stack: Draft, _: unknown, origins: Origins): Iterable<Problem> {
   const virtual = virtualAddresses(stack);
   const taken = repeats([...nodeAddresses(stack), ...virtual], (each) => each.address);
@@ -84,6 +100,7 @@ export function* addressesAreUnique(stack: Draft, _: unknown, origins: Origins):
     const user = describePlace(origins, other.path) + (other.holder ? ` (${other.holder})` : "");
     yield problem(path, address, `already used by ${user}, which would lose its traffic. Choose a free address.`);
   }
+  yield* loginsAreUnique(stack, origins);
 }
 
 export function* poolIsFree(stack: Draft): Iterable<Problem> {

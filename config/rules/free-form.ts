@@ -13,6 +13,7 @@ function inEach(stack: Draft, list: string, key: string): Path[] {
 function freeForm(stack: Draft): [Path, unknown][] {
   const sections: Path[] = [
     ["cluster", "kubelet"],
+    ...inEach(stack, "nodes", "kubelet"),
     ["containerd", "config"],
     ...chartsOn(stack).map((key) => [...CHARTS[key].settings, "values"]),
     ["storage", "nfs", "values"],

@@ -1,6 +1,7 @@
 import { nameList } from "../../lib/lists";
 import { type Path, valueAt } from "../../lib/merge";
 import { describePlace, type Origins } from "../nodes/origin";
+import { namesNode } from "../nodes/time";
 import { CONTROL_PLANE_ROLE, HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../placement";
 import { problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
@@ -77,6 +78,10 @@ export function* labelsAndTaintsAreTheSites(stack: Draft): Iterable<Problem> {
       const reason = RESERVED_LABELS.get(key);
       if (reason) yield problem(["nodes", index, "labels", key], value, reason);
     }
+    if (node.role === "worker" && node.schedulable === false) {
+      const message = "this key is for control planes. To keep pods off a worker, give it a taint.";
+      yield problem(["nodes", index, "schedulable"], false, message);
+    }
     const twice = repeats(entries(node.taints), ([, { key, effect }]) => key && effect && `${key}:${effect}`);
     for (const [[position, taint], [earlier]] of twice) {
       const message = `taints[${earlier}] has the same key and effect, and a Node takes each pair once. Keep one.`;
@@ -104,5 +109,11 @@ export function* namedNodesExist(stack: Draft): Iterable<Problem> {
   for (const [path, name] of mentions) {
     if (name === undefined || names.has(name)) continue;
     yield problem(path, valueAt(stack, path), `there is no node ${name}. The nodes are ${all}.`);
+  }
+  for (const [index, server] of entries(stack.network?.ntpServers)) {
+    const meant = nodes.filter((node) => namesNode(server, node, stack.network?.extraHosts));
+    if (meant.length === 0 || !meant.every(isLeaving)) continue;
+    const message = `${listed(meant)} is leaving the cluster, and will serve no time. Name another server.`;
+    yield problem(["network", "ntpServers", index], server, message);
   }
 }

@@ -21,7 +21,7 @@ function optionalKeys(schema: z.ZodType, describe: (key: string) => string, pare
 /** What no two machines have in common. */
 const OWN = { name: true, address: true, hostKey: true } as const;
 export const OWN_KEYS: readonly string[] = Object.keys(OWN);
-export const sharedSettings = node.omit(OWN);
+export const sharedSettings = node.omit(OWN).extend({ ssh: node.shape.ssh.unwrap().omit({ address: true }) });
 
 export const run = is.section({
   names: is
@@ -60,5 +60,5 @@ export const nodeGroups = is
   .list(group)
   .default([])
   .describe(
-    "Machines that share settings, beside those in `nodes`. A member takes every key of a node, and a group all but `address` and `hostKey`.",
+    "Machines that share settings, beside those in `nodes`. A member takes every key of a node, and a group all but `address`, `ssh.address` and `hostKey`.",
   );

@@ -53,6 +53,18 @@ const taint = is.section({
     .describe("What happens to pods that do not tolerate it."),
 });
 
+const PATH = "write a folder's full path, such as /data, of letters, digits and `_.+@-`, with no `.` or `..` in it.";
+/** The system's, those that are emptied at boot, and those that would be mounted on themselves. */
+const NO_PLACE_FOR_DATA =
+  /^\/(var\/lib$|(boot|dev|etc|proc|run|sys|tmp|var\/(run|tmp|lib\/(containerd|kubelet|etcd|gpuplane)))(\/|$))/;
+
+const dataDir = is
+  .text("(?=.{2,200}$)(?:/(?!\\.\\.?(?:/|$))[-\\w.+@]+)+/?", PATH)
+  .overwrite((path) => path.replace(/\/$/, ""))
+  .refine((path) => !NO_PLACE_FOR_DATA.test(path), {
+    error: "this folder is the system's or Kubernetes' own. Name one on the data disk, such as /data.",
+  });
+
 export const node = is.section({
   name: is.nodeName.describe("The Node's name, and the host's."),
   address: is.address.describe("The host's address in `network.subnet`."),
@@ -69,6 +81,7 @@ export const node = is.section({
   hostKey: hostKey.optional().describe("The host's public SSH key. Default: the one in `ssh.knownHostsFile`."),
   ssh: is
     .section({
+      address: is.host.optional().describe("The name or address for SSH and the host key. Default: `address`."),
       user: user.optional().describe("Default: `ssh.user`."),
       port: is.port.optional().describe("Default: `ssh.port`."),
     })
@@ -76,6 +89,13 @@ export const node = is.section({
     .describe("Where this node differs from the site's SSH settings."),
   labels: is.labels.describe("Labels for the Node."),
   taints: is.list(taint).default([]).describe("Taints for the Node. The GPU and RDMA components tolerate them."),
+  schedulable: is.flag
+    .optional()
+    .describe("Whether a control plane runs ordinary pods. Default: only while the site has no worker."),
+  kubelet: is.overrides.unwrap().optional().describe("KubeletConfiguration fields, merged over `cluster.kubelet`."),
+  dataDir: dataDir
+    .optional()
+    .describe("A folder on the host for containerd's and kubelet's data. It cannot change on a member."),
   gpu: is
     .section({
       model: is.labelText.describe("A short name for the cards, such as `h200`."),

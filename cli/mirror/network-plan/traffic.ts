@@ -1,4 +1,5 @@
 import { ARCHITECTURES } from "../../../config/mirror";
+import { timeNodes, timeSources } from "../../../config/nodes/time";
 import type { Site } from "../../../config/site";
 import { API_PORT, memberNodes } from "../../../config/topology";
 import { portOf } from "../../../mirror/address";
@@ -38,13 +39,15 @@ function sourceRows(site: Site): Row[] {
 
 function serviceRows(site: Site): Row[] {
   const { dnsServers, ntpServers } = site.network;
+  const [first] = timeNodes(site);
+  const outside = first ? timeSources(site, first) : ntpServers;
   const { nfs } = site.apps;
   const names = (hosts: readonly string[]): string => hosts.map((host) => hostText(site, host)).join(", ");
   return [
     dnsServers.length > 0 && ["Nodes", names(dnsServers), "53/UDP, 53/TCP", "DNS"],
-    [
+    (outside.length > 0 || !first) && [
       "Nodes",
-      names(ntpServers) || "A time server. **Please name one**",
+      names(outside) || "A time server. **Please name one**",
       "123/UDP",
       "Time. Certificates fail when clocks drift",
     ],
@@ -66,7 +69,7 @@ export function inbound(site: Site): string[] {
   const operator = "The operator's machine";
   const sshRows = [...new Set(nodes.map((node) => node.ssh.port))].map((port): Row => [
     ssh.bastion ? hostText(site, ssh.bastion.address) : operator,
-    addressesOf(nodes.filter((node) => node.ssh.port === port)),
+    code(...nodes.filter((node) => node.ssh.port === port).map((node) => node.ssh.address)),
     `${port}/TCP`,
     "SSH, to install and maintain",
   ]);
@@ -103,6 +106,7 @@ export function betweenNodes(site: Site): string[] {
       ["Nodes", `${planes}, and ${code(site.cluster.apiAddress)}`, `${API_PORT}/TCP`, "The Kubernetes API"],
       [planes, planes, "2379-2380/TCP", "etcd"],
       ["Nodes", "Nodes", "10250/TCP", "kubelet"],
+      timeNodes(site).length > 0 && ["Nodes", addressesOf(timeNodes(site)), "123/UDP", "Time"],
       [
         "Nodes",
         planes,

@@ -14,19 +14,23 @@ const ARGUMENTS = { v: "2" };
 
 const node = {
   hostKey: HOST_KEY,
-  ssh: { user: "u", port: 22 },
+  ssh: { address: "bmc", user: "u", port: 22 },
+  schedulable: true,
+  kubelet: { maxPods: 99 },
+  dataDir: "/data",
   labels: { a: "b" },
   taints: [{ key: "k", value: "v", effect: "NoSchedule" }],
-  gpu: { model: "m" },
+  gpu: { model: "m", mode: "hami" },
   rdma: { vendor: "8086", interfaces: ["e0"] },
 };
 
 const { hostKey, ...shared } = {
   ...node,
+  ssh: { user: "u", port: 22 },
   role: "worker",
   state: "present",
   hold: false,
-  gpu: { model: "m", splitCount: 2 },
+  gpu: { model: "m", mode: "hami", splitCount: 2 },
 };
 
 const workspace = {
@@ -69,7 +73,7 @@ const WRITTEN = rawWith({
       name: "g",
       ...shared,
       run: { names: "n-#", firstAddress: "192.168.222.60", count: 2, skip: ["n-2"] },
-      members: [{ ...shared, hostKey, name: "n-1", address: "192.168.222.70" }],
+      members: [{ ...shared, hostKey, ssh: { ...node.ssh, port: 2 }, name: "n-1", address: "192.168.222.70" }],
     },
   ],
   cluster: {

@@ -7,9 +7,11 @@ import {
   isSharedFolder,
   PKI,
 } from "../../../argument-paths";
+import { kubeletOverridesOf } from "../../../nodes/kubelet";
 import { problem, type Problem } from "../../../problems";
 import type { Draft } from "../../../schema";
 import type { Kind } from "../../../upstream";
+import { type DraftNode, presentNodes } from "../../rule";
 import { goBoolean, leaseIsOutOfOrder } from "../formats";
 import { suggestion } from "../names";
 import { KINDS } from "../shape";
@@ -45,11 +47,11 @@ function* conflicts(stack: Draft, args: Arguments): Iterable<[name: string, why:
   if (args["authentication-config"] && args["oidc-issuer-url"]) {
     yield ["oidc-issuer-url", "the API server does not take it beside authentication-config. Move it into that file."];
   }
-  if (
-    args["kubelet-certificate-authority"] &&
-    !stack.cluster?.kubelet?.serverTLSBootstrap &&
-    !stack.cluster?.kubelet?.tlsCertFile
-  ) {
+  const signsItself = (node: DraftNode): boolean => {
+    const { serverTLSBootstrap, tlsCertFile } = kubeletOverridesOf(stack, node);
+    return !serverTLSBootstrap && !tlsCertFile;
+  };
+  if (args["kubelet-certificate-authority"] && presentNodes(stack).some(signsItself)) {
     const why = "kubelets sign their own certificates, so logs and exec would stop working.";
     yield ["kubelet-certificate-authority", `${why} Remove it, or set cluster.kubelet.serverTLSBootstrap.`];
   }

@@ -1,8 +1,10 @@
 import { descend, isMapping, type Path, valueAt } from "../../../../lib/merge";
+import { CONTAINERD_FOLDER } from "../../../changes/fields";
 import { formatPath, problem, type Problem } from "../../../problems";
 import type { Draft } from "../../../schema";
 import { type Containerd, definitions } from "../../../upstream";
 import { minorOf, within } from "../../../versions";
+import { entries } from "../../rule";
 import { enforce, type Guard, includes, is, isEmpty, oneOf } from "../guard";
 import { misfits } from "../shape";
 
@@ -59,8 +61,13 @@ function guards(stack: Draft): Guard[] {
   ];
 }
 
-export function containerdOverrides(stack: Draft): Iterable<Problem> {
-  return enforce(stack, ROOT, guards(stack));
+export function* containerdOverrides(stack: Draft): Iterable<Problem> {
+  yield* enforce(stack, ROOT, guards(stack));
+  if ((stack.containerd?.config?.root ?? CONTAINERD_FOLDER) === CONTAINERD_FOLDER) return;
+  for (const [index, { dataDir }] of entries(stack.nodes)) {
+    const why = "containerd.config.root names another place for containerd's data. Remove one of the two.";
+    if (dataDir) yield problem(["nodes", index, "dataDir"], dataDir, why);
+  }
 }
 
 /** Where containerd 2 has what containerd 1 kept in its one CRI table. */

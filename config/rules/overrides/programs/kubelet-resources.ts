@@ -2,15 +2,15 @@
 import { isMapping, mergeOverrides, valueAt } from "../../../../lib/merge";
 import { quantity } from "../../../../lib/quantity";
 import { problem, type Problem } from "../../../problems";
-import { reservations } from "../../../reservations";
+import { RESERVATIONS, reservations } from "../../../reservations";
 import type { Draft } from "../../../schema";
 import { presentNodes } from "../../rule";
 import { isQuantity, seconds } from "../formats";
+import { ROOT } from "./kubelet-of-nodes";
 import { unknownName } from "./kubernetes";
 
 type Settings = Readonly<Record<string, unknown>>;
 
-const ROOT = ["cluster", "kubelet"];
 const RESOURCES = ["cpu", "memory", "ephemeral-storage", "pid"];
 const SIGNALS = [
   ...["memory", "allocatableMemory", "pid"].map((name) => `${name}.available`),
@@ -82,7 +82,7 @@ function* memoryAddsUp(stack: Draft, own: Settings): Iterable<Problem> {
   const totals = [...kinds].flatMap((hasGpu) => {
     const settings = mergeOverrides(reservations(hasGpu), own);
     const eviction = valueAt(settings, ["evictionHard", "memory.available"]) ?? "100Mi";
-    const reserved = ["systemReserved", "kubeReserved"].map((field) => valueAt(settings, [field, "memory"]));
+    const reserved = RESERVATIONS.map((field) => valueAt(settings, [field, "memory"]));
     const isShare = typeof eviction === "string" && eviction.endsWith("%");
     const total = mebibytes([...reserved, eviction]);
     if (!isShare && total === given) return [];

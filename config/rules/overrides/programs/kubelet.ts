@@ -8,9 +8,9 @@ import { enforce, type Guard, is, isEmpty, notOff, oneOf } from "../guard";
 import { misfits } from "../shape";
 import { CONTAINERD_SOCKET } from "./containerd";
 import { gateObjection, releaseOf, TLS_VERSIONS, unknownName } from "./kubernetes";
+import { onEveryNode, ROOT } from "./kubelet-of-nodes";
 import { resourceSettingsAddUp } from "./kubelet-resources";
 
-const ROOT = ["cluster", "kubelet"];
 const ONLY_FIELDS = "write only the fields of a KubeletConfiguration. Remove it.";
 const PROBED = "kubeadm and gpuplane ask 127.0.0.1:10248 whether kubelet is up. Remove it.";
 /** A /24. Pods on the host's network make up for the few that Cilium keeps. */
@@ -137,13 +137,13 @@ function ownGuards(own: Readonly<Record<string, unknown>>): Guard[] {
   ];
 }
 
-export function* kubeletOverrides(stack: Draft): Iterable<Problem> {
+function* settingsAreSafe(stack: Draft): Iterable<Problem> {
   if (isEmpty(stack.cluster?.kubelet)) return;
   yield* enforce(stack, ROOT, [...clusterGuards(stack), ...ownGuards(stack.cluster?.kubelet ?? {})]);
   yield* resourceSettingsAddUp(stack);
 }
 
-export function* kubeletFieldsAreKnown(stack: Draft): Iterable<Problem> {
+function* fieldsAreKnown(stack: Draft): Iterable<Problem> {
   const own = stack.cluster?.kubelet ?? {};
   const release = !isEmpty(own) && releaseOf(stack);
   if (!release) return;
@@ -157,3 +157,6 @@ export function* kubeletFieldsAreKnown(stack: Draft): Iterable<Problem> {
     if (why) yield problem([...ROOT, "tlsCipherSuites", index], name, why);
   }
 }
+
+export const kubeletOverrides = onEveryNode(settingsAreSafe);
+export const kubeletFieldsAreKnown = onEveryNode(fieldsAreKnown);
