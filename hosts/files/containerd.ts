@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { gte } from "semver";
+import { CONTAINERD_FOLDER } from "../../config/changes/fields";
 import { ARCHITECTURES, REGISTRIES } from "../../config/mirror";
 import type { Site } from "../../config/site";
 import { oncePer } from "../../lib/collections";
@@ -81,7 +82,7 @@ function config(site: Site): HostFile {
 /** Where containerd keeps its images. */
 export function imageFolder(site: Site): string {
   const { root } = site.containerd.config;
-  return typeof root === "string" && root.startsWith("/") ? posix.resolve(root) : "/var/lib/containerd";
+  return typeof root === "string" && root.startsWith("/") ? posix.resolve(root) : CONTAINERD_FOLDER;
 }
 
 function unit(site: Site): HostFile {

@@ -1,4 +1,5 @@
-import { reservations } from "../../config/reservations";
+import { kubeletOverridesOf } from "../../config/nodes/kubelet";
+import { amountOf, RESERVATIONS, reservations, type Resource, type Share, sharesOf } from "../../config/reservations";
 import type { Site, SiteNode } from "../../config/site";
 import { mergeOverrides, valueAt } from "../../lib/merge";
 import { quantity } from "../../lib/quantity";
@@ -18,7 +19,9 @@ export const KUBELET_BASE = {
   resolvConf: POD_RESOLV_CONF,
 };
 
+/** With the least reservations. The host raises `sizedReservations` in a later drop-in. */
 export function kubeletConfiguration(site: Site, node: SiteNode): Record<string, unknown> {
+  const own = kubeletOverridesOf(site, node);
   const ours = {
     ...KUBELET_BASE,
     failCgroupV1: true,
@@ -28,19 +31,24 @@ export function kubeletConfiguration(site: Site, node: SiteNode): Record<string,
     // Otherwise cgroup v2 ends the whole container, and with it every session of a workspace.
     singleProcessOOMKill: true,
     // One large image must not hold up every other pod. kubelet refuses a number above 1 beside serial pulls.
-    ...(site.cluster.kubelet.serializeImagePulls !== true && { serializeImagePulls: false, maxParallelImagePulls: 4 }),
+    ...(own.serializeImagePulls !== true && { serializeImagePulls: false, maxParallelImagePulls: 4 }),
   };
-  return mergeOverrides(ours, site.cluster.kubelet);
+  return mergeOverrides(ours, own);
+}
+
+export function sizedReservations(site: Site, node: SiteNode): Share[] {
+  return sharesOf(node.gpu !== undefined, kubeletOverridesOf(site, node));
 }
 
 /** In cores or bytes: how much of a machine's `capacity` kubelet offers to pods. */
-export function allocatable(site: Site, node: SiteNode, resource: "cpu" | "memory", capacity: number): number {
+export function allocatable(site: Site, node: SiteNode, resource: Resource, capacity: number): number {
   const configuration = kubeletConfiguration(site, node);
-  const withheld = [
-    ["systemReserved", resource],
-    ["kubeReserved", resource],
-    ["evictionHard", `${resource}.available`],
-  ].map((path) => String(valueAt(configuration, path)));
+  const shares = sizedReservations(site, node).filter((share) => share.resource === resource);
+  const reserved = RESERVATIONS.map((field) => {
+    const share = shares.find((each) => each.field === field);
+    return share ? amountOf(share, capacity) : valueAt(configuration, [field, resource]);
+  });
+  const withheld = [...reserved, valueAt(configuration, ["evictionHard", `${resource}.available`])].map(String);
   const amount = (text: string): number => (text.endsWith("%") ? (capacity * parseFloat(text)) / 100 : quantity(text));
   return withheld.reduce((left, text) => left - amount(text), capacity);
 }

@@ -1,7 +1,9 @@
+import { kubeletOverridesOf } from "../../config/nodes/kubelet";
 import type { Site, SiteNode } from "../../config/site";
 import { KUBELET_SYSCTLS, plainSysctl } from "../../config/sysctls";
 import { hostsFileLine, MELLANOX, staticHosts } from "../../config/topology";
 import { KUBERNETES_MODULES, moduleOfSysctl, RDMA_DRIVERS, RDMA_MODULES } from "../survey/machine/wanted";
+import { dataMountUnits } from "./data-dir";
 import { type HostFile, managedFile } from "./host-file";
 import { selinuxFiles } from "./selinux";
 
@@ -37,14 +39,14 @@ function setsItself(site: Site, name: string): boolean {
 }
 
 /** A name that begins with a dash is set only where the kernel has it. */
-export function sysctls(site: Site): [name: string, value: string][] {
+export function sysctls(site: Site, node: SiteNode): [name: string, value: string][] {
   const ours = Object.entries({
     "net.ipv4.ip_forward": "1",
     "net.bridge.bridge-nf-call-iptables": "1",
     "net.bridge.bridge-nf-call-ip6tables": "1",
     // Ubuntu's 1 stacks a second label on each container, under which its processes may not signal each other.
     [`-${APPARMOR_RESTRICTION}`]: "0",
-    ...(site.cluster.kubelet.protectKernelDefaults === true && KUBELET_SYSCTLS),
+    ...(kubeletOverridesOf(site, node).protectKernelDefaults === true && KUBELET_SYSCTLS),
   }).filter(([name]) => !setsItself(site, name));
   return [...ours, ...Object.entries(site.os.sysctls)].map(([name, value]) => [
     name,
@@ -76,7 +78,7 @@ export function osFiles(site: Site, node: SiteNode): HostFile[] {
     // After 99-sysctl.conf, which turns forwarding off on openEuler, and before Cilium's 99-zzz file.
     managedFile(
       "/etc/sysctl.d/99-zz-gpuplane.conf",
-      sysctls(site).map(([name, value]) => `${name} = ${value}`),
+      sysctls(site, node).map(([name, value]) => `${name} = ${value}`),
     ),
     managedFile(
       "/etc/NetworkManager/conf.d/99-gpuplane.conf",
@@ -97,5 +99,6 @@ export function osFiles(site: Site, node: SiteNode): HostFile[] {
       "Unmanaged=yes",
     ]),
     ...selinuxFiles(site, node),
+    ...dataMountUnits(node),
   ];
 }

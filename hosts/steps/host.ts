@@ -1,4 +1,5 @@
 import { FIXED_FOR_CLUSTER, FIXED_FOR_NODE } from "../../config/changes/costs";
+import { timeNodes, timeSources } from "../../config/nodes/time";
 import type { Site, SiteNode } from "../../config/site";
 import { hostEntries, hostsFileLine, isControlPlane } from "../../config/topology";
 import { oncePer } from "../../lib/collections";
@@ -33,6 +34,8 @@ const namesStep = oncePer((site: Site): Step => {
 });
 
 export function osStep(site: Site, node: SiteNode): Step {
+  const sources = timeSources(site, node);
+  const clients = timeNodes(site).includes(node) ? [site.network.subnet] : [];
   return {
     name: "os",
     sources: withNeeds("host/os"),
@@ -40,15 +43,17 @@ export function osStep(site: Site, node: SiteNode): Step {
     timeoutSeconds: 900,
     files: osFiles(site, node),
     notes: {
-      "restart.time-sync": site.network.ntpServers.map((server) => `${server} prefer`).join(" ") || "-",
+      "restart.time-sync": [...sources.map((server) => `${server} prefer`), ...clients].join(" ") || "-",
       [`newPods.${APPARMOR_RESTRICTION}`]:
-        sysctls(site).find(([name]) => name.endsWith(APPARMOR_RESTRICTION))?.[1] ?? "-",
+        sysctls(site, node).find(([name]) => name.endsWith(APPARMOR_RESTRICTION))?.[1] ?? "-",
     },
     parameters: {
       NODE_NAME: node.name,
       POD_RESOLV_CONF,
       MIRROR_CA: site.mirror.caCertificate ?? "",
-      NTP_SERVERS: site.network.ntpServers,
+      NTP_SERVERS: sources,
+      NTP_CLIENTS: clients.join(),
+      DATA_DIR: node.dataDir ?? "",
       FIREWALL: site.os.firewall,
       SELINUX_MODE: site.os.selinux,
       ...selinuxParameters(site, node),
@@ -60,7 +65,7 @@ export function osStep(site: Site, node: SiteNode): Step {
       USEFUL_TOOLS: ["conntrack", "socat", "ethtool", "iptables"],
       IMAGE_FOLDER: imageFolder(site),
       MODULES: kernelModules(node, site),
-      SYSCTLS: sysctls(site).map(([name, value]) => `${name}=${value}`),
+      SYSCTLS: sysctls(site, node).map(([name, value]) => `${name}=${value}`),
       LIMITS: limits(site).map(([name, floor]) => `${name}>=${floor}`),
     },
   };

@@ -4,7 +4,7 @@ import { kubeVipImage } from "../../mirror/layout";
 import { kubernetesFiles } from "../files";
 import { NVIDIA_DROP_IN, OPEN_FILES, runtimeFiles } from "../files/containerd";
 import type { Action, HostFile } from "../files/host-file";
-import { kubeletConfiguration } from "../files/kubelet";
+import { kubeletConfiguration, sizedReservations } from "../files/kubelet";
 import { drainParameters } from "./cluster";
 import { addresses } from "./control-plane";
 import { DOWNLOAD_SECRETS, kubernetesDownloads, runtimeDownloads } from "./mirror";
@@ -12,8 +12,11 @@ import { digestOf, type Step, withNeeds } from "./step";
 
 const INSTALL_SECONDS = 1800;
 
-function causing(action: Action, files: readonly HostFile[]): string {
-  return digestOf(files.filter((file) => file.actions?.includes(action)).map((file) => file.content));
+function causing(action: Action, files: readonly HostFile[], parameters: readonly string[] = []): string {
+  return digestOf([
+    ...files.filter((file) => file.actions?.includes(action)).map((file) => file.content),
+    ...parameters,
+  ]);
 }
 
 function runtimeVersions({ versions }: Site): Record<string, string> {
@@ -59,6 +62,9 @@ export function runtimeStep(site: Site, node: SiteNode): Step {
 
 export function kubeletStep(site: Site, node: SiteNode): Step {
   const files = kubernetesFiles(site, node);
+  const shares = sizedReservations(site, node).map(({ field, resource, unit, least, each, most }) =>
+    [field, resource, unit, least, each, most].join(" "),
+  );
   return {
     name: "kubelet",
     sources: withNeeds(`host/kubelet-on-${node.role}`, "host/kubelet"),
@@ -68,12 +74,13 @@ export function kubeletStep(site: Site, node: SiteNode): Step {
     files,
     notes: {
       ...kubernetesVersions(site),
-      "restart.kubelet": causing("restart-kubelet", files),
+      "restart.kubelet": causing("restart-kubelet", files, shares),
       "unit.kubelet": causing("reload-systemd", files),
       "newPods.singleProcessOOMKill": String(kubeletConfiguration(site, node).singleProcessOOMKill),
     },
     parameters: {
       ...about(site, node),
+      SIZED_RESERVATIONS: shares,
       IGNORED_PREFLIGHT: site.cluster.ignorePreflightErrors.join(","),
       ...drainParameters(site),
       ...kubernetesDownloads(site),

@@ -69,7 +69,7 @@ function reservations(site: Site, host: SurveyedHost): Finding[] {
     return refuse(resource, host, {
       found: `kubelet's reservations take all of the host's ${amount}.`,
       why: "kubelet does not start when it has nothing to offer.",
-      remedy: "Lower systemReserved, kubeReserved or evictionHard in cluster.kubelet, which is for every node.",
+      remedy: "Lower systemReserved, kubeReserved or evictionHard in cluster.kubelet, or in this node's kubelet.",
     });
   });
 }
@@ -81,7 +81,9 @@ function space(site: Site, host: SurveyedHost, disks: readonly Disk[]): Finding[
     const [disk] = sharing;
     const onlyEtcd = sharing.every(({ path }) => path === ETCD_FOLDER);
     const getsGpuImages =
-      host.node.gpu && !host.progress.joined && sharing.some(({ path }) => path === imageFolder(site));
+      host.node.gpu &&
+      !host.progress.joined &&
+      sharing.some(({ path }) => path === (host.node.dataDir ?? imageFolder(site)));
     const ample = getsGpuImages ? AMPLE_FOR_GPU_IMAGES : AMPLE_FREE;
     if (!disk || disk.freeBytes >= (onlyEtcd ? LEAST_FREE : Math.max(ample, disk.sizeBytes * EVICTION_SHARE)))
       return [];
@@ -97,7 +99,8 @@ function space(site: Site, host: SurveyedHost, disks: readonly Disk[]): Finding[
 
 function mounts(host: SurveyedHost, disks: readonly Disk[]): Finding[] {
   return disks.flatMap(({ path, mountPoint, options }) => {
-    const option = options.find((each) => each === "ro" || (each === "noexec" && PROGRAM_FOLDERS.includes(path)));
+    const holdsPrograms = PROGRAM_FOLDERS.includes(path) || path === host.node.dataDir;
+    const option = options.find((each) => each === "ro" || (each === "noexec" && holdsPrograms));
     if (!option) return [];
     return refuse("disk-mount", host, {
       found: `${path} is on ${mountPoint}, which is mounted ${option}.`,

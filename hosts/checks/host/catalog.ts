@@ -20,11 +20,13 @@ export const HOST_CHECKS = {
   "disk-space":
     "5 GiB are free on a new host; warns under 20 GiB or 15%, and under 200 GiB for a new GPU node's images",
   "disk-mount": "The folders for binaries and data are writable, and binaries can run from theirs",
+  "data-dir":
+    "`dataDir` exists, hides no data, and is where a member has its data; warns when it is on the root file system",
   "disk-latency": "A new control plane's synchronous write takes under 250 ms; warns over 10 ms",
   "clock-skew": "The hosts' clocks agree within 30 s; warns over 2 s",
   "clock-operator": "This machine's clock is within 5 minutes of the hosts'; warns over 30 s",
   "time-service":
-    "chrony or systemd-timesyncd is installed when `network.ntpServers` is set; otherwise warns of a clock that runs free",
+    "chrony or systemd-timesyncd is installed when `network.ntpServers` is set, and chrony on a node named there; otherwise warns of a clock that runs free",
   "cloned-identity": "No two hosts share a machine-id, a product UUID or a MAC address",
   "other-kubernetes": "No k3s, RKE2, k0s, MicroK8s or kubelet of another origin",
   "other-runtime": "No Docker, CRI-O or containerd of another origin",

@@ -1,3 +1,4 @@
+import { timeNodes, timeSources } from "../../../config/nodes/time";
 import type { Site } from "../../../config/site";
 import type { Finding } from "../../../lib/finding";
 import type { MachineFacts } from "../../survey/machine/facts";
@@ -12,9 +13,12 @@ const BETWEEN_HOSTS = { warn: 2_000, refuse: 30_000 };
 const TO_OPERATOR = { warn: 30_000, refuse: 300_000 };
 
 export function checkClocks(site: Site, hosts: readonly SurveyedHost[]): Finding[] {
-  const reference = medianHost(hosts);
+  const follows = ({ node }: SurveyedHost): boolean => timeSources(site, node).length > 0;
+  // Every other clock will be set to this one.
+  const leader = hosts.find((host) => servesTime(site, host) && !follows(host));
+  const reference = leader ?? medianHost(hosts);
   if (!reference) return [];
-  const willSync = (host: SurveyedHost): boolean => site.network.ntpServers.length > 0 && hasTimeService(host);
+  const willSync = (host: SurveyedHost): boolean => follows(host) && hasTimeService(host);
   const drift = gap(reference.machine.clockOffsetMs, OUR_CLOCK);
   return [
     ...hosts.flatMap((host) => timeService(site, host)),
@@ -28,6 +32,10 @@ export function checkClocks(site: Site, hosts: readonly SurveyedHost[]): Finding
           remedy: "Set whichever clock is wrong. network.ntpServers keeps the hosts' right.",
         })),
   ];
+}
+
+function servesTime(site: Site, { node }: SurveyedHost): boolean {
+  return timeNodes(site).includes(node);
 }
 
 function hasTimeService({ machine }: SurveyedHost): boolean {
@@ -65,6 +73,13 @@ function skew(host: SurveyedHost, reference: SurveyedHost, willSync: boolean): F
 }
 
 function timeService(site: Site, host: SurveyedHost): Finding[] {
+  if (servesTime(site, host) && !host.machine.hasChrony) {
+    return refuse("time-service", host, {
+      found: "network.ntpServers names this node, but chrony is not installed on it.",
+      why: "systemd-timesyncd cannot serve time, so the other nodes would wait in vain.",
+      remedy: "Install chrony there, or name another server.",
+    });
+  }
   if (site.network.ntpServers.length === 0 || hasTimeService(host)) return [];
   return refuse("time-service", host, {
     found: "network.ntpServers is set, but neither chrony nor systemd-timesyncd is installed and unmasked.",
@@ -79,6 +94,6 @@ function freeRunning(site: Site, hosts: readonly SurveyedHost[]): Finding[] {
   return warn("time-service", free, {
     found: "The clock follows no time server, and network.ntpServers is empty.",
     why: "Free clocks drift apart, and every run is refused once they differ by 30 s.",
-    remedy: "Name the site's time servers in network.ntpServers.",
+    remedy: "Name the site's time servers, or a node that has chrony, in network.ntpServers.",
   });
 }

@@ -3,6 +3,7 @@ import type { Finding } from "../../../lib/finding";
 import { checkCapacity } from "./capacity";
 import type { SurveyedHost } from "./catalog";
 import { checkClocks } from "./clocks";
+import { checkDataDir } from "./data-dir";
 import { checkGpus } from "./gpu";
 import { checkLeftovers } from "./leftovers";
 import { checkFiltering } from "./network/filtering";
@@ -18,6 +19,7 @@ const OF_EACH_HOST = [
   checkSystem,
   checkSettings,
   checkCapacity,
+  checkDataDir,
   checkLeftovers,
   checkNetwork,
   checkSegment,

@@ -1,3 +1,4 @@
+import { kubeletOverridesOf } from "../../../config/nodes/kubelet";
 import type { Site } from "../../../config/site";
 import { within } from "../../../config/versions";
 import { groupBy } from "../../../lib/collections";
@@ -86,12 +87,14 @@ function modules(host: SurveyedHost): Finding[] {
 function cgroup(site: Site, host: SurveyedHost): Finding[] {
   const controllers = host.machine.cgroupControllers;
   if (!controllers) {
-    const { kubelet, ignorePreflightErrors } = site.cluster;
+    const { ignorePreflightErrors } = site.cluster;
     const kubeadmObjects =
       within(site.versions.kubernetes, ">=1.35") &&
       !ignorePreflightErrors.some((name) => /^(SystemVerification|all)$/i.test(name));
     const settings = [
-      ...(kubelet.failCgroupV1 === false ? [] : ["set cluster.kubelet.failCgroupV1 to false"]),
+      ...(kubeletOverridesOf(site, host.node).failCgroupV1 === false
+        ? []
+        : ["set cluster.kubelet.failCgroupV1 to false"]),
       ...(kubeadmObjects ? ["add SystemVerification to cluster.ignorePreflightErrors"] : []),
     ];
     if (settings.length === 0) return [];

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Prepares the operating system.
-# needs: lib/files lib/record lib/services os/family os/kernel os/names os/security os/swap os/sysctl-overrides os/time
+# needs: lib/files lib/record lib/services os/data-dir os/family os/kernel os/names os/security os/swap os/sysctl-overrides os/time
 
 PCI_DEVICES=/sys/bus/pci/devices
 
@@ -30,6 +30,7 @@ time_sync_was_set_up() { [[ -f $(record_path) ]]; }
 
 main() {
   begin_record
+  mount_data_dir "$DATA_DIR"
   claim_resolv_conf
   put_group always
   settle copy-resolv-conf copy_resolv_conf
@@ -49,6 +50,7 @@ main() {
   turn_swap_off
   if [[ $FIREWALL == disable ]]; then disable_firewall; fi
   confine_containers
+  label_data_dir "$DATA_DIR"
   set_selinux_mode "$SELINUX_MODE"
   [[ -f $(record_path) ]] || install_missing_tools "${USEFUL_TOOLS[@]}"
   if $HAS_RDMA; then install_rdma_packages; fi

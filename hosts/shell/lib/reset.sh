@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Takes Kubernetes off this host. Callers have decided that it is asked for, and have dealt with etcd's membership.
-# needs: lib/observe lib/files lib/services lib/membership lib/root-kubeconfig
+# needs: lib/observe lib/data-dir lib/files lib/services lib/membership lib/root-kubeconfig
 
 # Marks a clean-up that has begun, so that the next run finishes it although the proof of membership has gone.
 CLEANING=$STATE_DIR/cleaning
@@ -37,7 +37,7 @@ stop_our_units() {
   # Stopping containerd leaves its shims, and one that it has lost track of would stay for good.
   if systemctl is-active --quiet containerd && recorded_items | grep -xF 'running containerd'; then systemctl kill --signal KILL containerd; fi
   for unit in $(recorded_items | sed -n 's|^file /etc/systemd/system/\([^/]*\)$|\1|p'); do
-    if [[ -f /etc/systemd/system/$unit ]]; then systemctl disable --now --no-reload "$unit"; fi
+    if [[ $unit != *.mount && -f /etc/systemd/system/$unit ]]; then systemctl disable --now --no-reload "$unit"; fi
   done
 }
 
@@ -63,6 +63,18 @@ empty_folders() {
   done
 }
 
+# After the usual folders have been emptied, which finds any volume that is still mounted in them.
+release_data_dir() {
+  local name source
+  for name in "${DATA_NAMES[@]}"; do
+    source=$(data_source "$name")
+    [[ $source ]] || continue
+    empty_folders "$source"
+    systemctl stop "$(data_unit "$name")"
+    rm "$MOUNT_UNITS/$(data_unit "$name")"
+  done
+}
+
 # Also removes all that gpuplane installed, but for backups. Drivers and packages were never ours.
 clean_host() {
   local aside images
@@ -74,6 +86,7 @@ clean_host() {
   empty_folders /var/lib/{containerd,kubelet} /etc/kubernetes /var/log/{pods,containers} /opt/cni/bin /usr/local/nvidia/toolkit
   # The site may have moved containerd's root to a folder that holds other things too.
   if [[ $images ]]; then empty_folders "$images"/io.containerd.*; fi
+  release_data_dir
   remove_our_files
   rm -rf /etc/gpuplane /usr/local/.gpuplane-*
   if [[ -d /etc/containerd ]]; then find /etc/containerd -depth -type d -empty -delete; fi

@@ -13,6 +13,7 @@ in_background survey_programs "/usr/local/bin /usr/local/sbin /usr/bin /usr/sbin
 in_background survey_daemons "${programs[@]}"
 in_background survey_units "${units[@]}"
 in_background survey_disks "${folders[@]}"
+in_background survey_data_dir "$data_dir"
 in_background survey_time_sync
 in_background survey_network
 in_background survey_firewall

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# needs: survey/report
+# needs: survey/report lib/data-dir
 
 survey_system() {
   fact uname "$(uname -m)" "$(uname -r)"
@@ -77,6 +77,11 @@ survey_disks() {
     usage=$(briefly df -Pk "$existing")
     fact disk "$path" "${usage##*$'\n'}" "$(briefly findmnt --noheadings --output OPTIONS --target "$existing" | tail -n 1)"
   done
+}
+
+survey_data_dir() {
+  local name
+  for name in "${DATA_NAMES[@]}"; do fact data-folder "$name" "$(data_state "$name" "$1")" "$(data_source "$name")"; done
 }
 
 # Small synchronous writes, as etcd's log makes them. The file loses its name at once, so that nothing can be left.

@@ -35,8 +35,24 @@ export interface SystemFacts {
   readonly modules: Readonly<Record<string, "loaded" | "available" | "missing">>;
   readonly immutableFiles: readonly string[];
   readonly disks: readonly Disk[];
+  readonly dataFolders: readonly DataFolder[];
   /** The mean time of a synchronous write, where it was measured. */
   readonly diskLatencyMs: number | undefined;
+}
+
+/** containerd's or kubelet's folder in /var/lib, against the node's `dataDir`. */
+export interface DataFolder {
+  readonly name: string;
+  /**
+   * - `there`: the data is where the stack file says.
+   * - `elsewhere`: our unit mounts another folder.
+   * - `occupied`: a mount would hide something.
+   * - `unmounted`, `gone`: our unit is not active, and its folder exists or does not.
+   * - `missing`, `used`, `new`: we have no unit, and `dataDir` does not exist, has such data already, or is ready.
+   */
+  readonly state: "there" | "elsewhere" | "occupied" | "unmounted" | "gone" | "missing" | "used" | "new";
+  /** What our unit mounts. */
+  readonly source: string | undefined;
 }
 
 export interface Disk {

@@ -24,6 +24,7 @@ export function machineScript(site: Site, node: SiteNode): string {
   const url = probed === undefined ? undefined : new URL(probed);
   const address = url && addressOf(site, url.hostname);
   const rdmaDriver = node.rdma && wanted.RDMA_DRIVERS[node.rdma.vendor];
+  const data = node.dataDir ? [node.dataDir] : [imageFolder(site), wanted.KUBELET_FOLDER];
   const parameters = assignments({
     node_address: node.address,
     role: node.role,
@@ -44,7 +45,8 @@ export function machineScript(site: Site, node: SiteNode): string {
     ],
     sysctls: Object.keys(site.os.sysctls).filter((name) => !name.startsWith("-")),
     named_files: namedFiles(site, node).map(({ path }) => path),
-    folders: [...wanted.PROGRAM_FOLDERS, imageFolder(site), wanted.KUBELET_FOLDER, wanted.ETCD_FOLDER],
+    data_dir: node.dataDir ?? "",
+    folders: [...wanted.PROGRAM_FOLDERS, ...data, wanted.ETCD_FOLDER],
     programs: [...wanted.OUR_PROGRAMS, ...wanted.RIVALS.map((rival) => rival.program)],
     units: [
       ...wanted.RIVALS.flatMap((rival) => rival.units),

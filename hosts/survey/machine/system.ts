@@ -1,6 +1,7 @@
 import { type Report, settings, words } from "../report";
 import type {
   Architecture,
+  DataFolder,
   DeviceFacts,
   Disk,
   NvidiaDriver,
@@ -44,6 +45,11 @@ export function parseSystem(report: Report, { sentAt, receivedAt }: Timing): Sys
     modules: Object.fromEntries(report.rows("module")) as SystemFacts["modules"],
     immutableFiles: report.values("attributes").flatMap((line) => /^\S*[ia]\S* (\/.*)/.exec(line)?.[1] ?? []),
     disks: report.rows("disk").flatMap(parseDisk),
+    dataFolders: report.rows("data-folder").map(([name = "", state, source]) => ({
+      name,
+      state: state as DataFolder["state"],
+      source: source || undefined,
+    })),
     diskLatencyMs: elapsed === undefined ? undefined : Number(elapsed) / Number(writes),
   };
 }

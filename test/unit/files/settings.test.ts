@@ -38,8 +38,6 @@ test.each([
 });
 
 test("protectKernelDefaults brings the sysctls that kubelet then insists on", () => {
-  expect(sysctls(siteWith({ cluster: { kubelet: { protectKernelDefaults: true } } }))).toContainEqual([
-    "kernel.panic",
-    "10",
-  ]);
+  const site = siteWith({ cluster: { kubelet: { protectKernelDefaults: true } } });
+  expect(sysctls(site, site.nodes[0])).toContainEqual(["kernel.panic", "10"]);
 });

@@ -136,6 +136,7 @@ test.each([
 });
 
 describe("time", () => {
+  const OS = { sources: withNeeds("os/time"), parameters: { NTP_CLIENTS: "" } };
   const SYNC = "configure_time 10.0.0.1 10.0.0.2; settle restart-time-sync restart_time_sync";
 
   test.each([

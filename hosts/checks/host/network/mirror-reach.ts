@@ -1,3 +1,4 @@
+import { timeSources } from "../../../../config/nodes/time";
 import type { Site } from "../../../../config/site";
 import type { Finding } from "../../../../lib/finding";
 import { probedUrl } from "../../../../mirror/address";
@@ -39,7 +40,7 @@ function problemWith(site: Site, { progress, machine }: SurveyedHost, probe: Mir
     return {
       what: `has a certificate that is not accepted (${error})`,
       remedy: "Put its CA in mirror.caCertificate, and check the host's clock and the name in mirror.url.",
-      repairedByUp: site.network.ntpServers.length > 0 && /not yet valid|has expired/.test(error),
+      repairedByUp: timeSources(site, host.node).length > 0 && /not yet valid|has expired/.test(error),
     };
   }
   if (curlStatus !== 0) {
