@@ -25,7 +25,7 @@ export function checkMirrorReach(site: Site, host: SurveyedHost): Finding[] {
   });
 }
 
-function problemWith(site: Site, { progress, machine }: SurveyedHost, probe: MirrorProbe): Problem | undefined {
+function problemWith(site: Site, { node, progress, machine }: SurveyedHost, probe: MirrorProbe): Problem | undefined {
   const { curlStatus, httpStatus, contentType } = probe;
   // Without its timing, the same fault reads the same on every host.
   const error = probe.error.replace(/ after \d+ (ms|milliseconds)/, "").replace(/\.$/, "");
@@ -40,7 +40,7 @@ function problemWith(site: Site, { progress, machine }: SurveyedHost, probe: Mir
     return {
       what: `has a certificate that is not accepted (${error})`,
       remedy: "Put its CA in mirror.caCertificate, and check the host's clock and the name in mirror.url.",
-      repairedByUp: timeSources(site, host.node).length > 0 && /not yet valid|has expired/.test(error),
+      repairedByUp: timeSources(site, node).length > 0 && /not yet valid|has expired/.test(error),
     };
   }
   if (curlStatus !== 0) {
