@@ -1,4 +1,5 @@
 import { LAYER_KEYS, type LayerKey, layersOf } from "../config/layers";
+import { nodesWithClosedGpus } from "../config/nodes/scheduling";
 import type { Site } from "../config/site";
 import { controlPlanes, gpuModes, gpuNodes, mixedGpus, workers } from "../config/topology";
 import { nameList } from "../lib/lists";
@@ -24,6 +25,7 @@ export function summary(site: Site): string {
     "GPU modes": byMode.map(([mode, all]) => `${mode} on ${nameList(all)}`).join("; "),
     Offline: names(site.offlineNodes),
     Held: names(site.nodes.filter((node) => node.hold)),
+    "GPUs closed to ordinary pods, for want of `schedulable: true`": names(nodesWithClosedGpus(site)),
     Leaving: names(site.leavingNodes),
   };
   const nodes = `${count(controlPlanes(site), "control plane")} and ${count(workers(site), "worker")}`;

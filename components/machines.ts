@@ -1,15 +1,17 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { timeNodesBefore } from "../config/nodes/time";
 import { offlineOrLost } from "../config/placement";
 import type { Site, SiteNode } from "../config/site";
 import { isControlPlane } from "../config/topology";
 import { runStep, type Target } from "../hosts/command";
 import { Departure } from "../hosts/departure";
 import { AwayHost, Host } from "../hosts/host";
-import type { Plan } from "../hosts/plan";
+import type { HostPlan, Plan } from "../hosts/plan";
 import { SNAPSHOT_STEP } from "../hosts/steps/control-plane";
 import { KUBECONFIG_STEP } from "../hosts/steps/host";
 import { resultOf } from "../hosts/steps/run";
+import { oncePer } from "../lib/collections";
 import type { Adoption } from "./adoption";
 import { ClusterShell } from "./layers/base/shell";
 
@@ -44,14 +46,13 @@ export class Machines {
   ) {
     const adminNode = targetOf(plan.adminNode);
     this.adminNode = adminNode;
-    this.hosts = plan.hosts.map(
-      (each) =>
-        new Host(
-          each.node.name,
-          { site, plan: each, target: targetOf(each.node), adminNode, after: adoption.begin(each.node) },
-          { parent },
-        ),
-    );
+    const hostFor = oncePer((each: HostPlan): Host => {
+      const followed = timeNodesBefore(site, each.node);
+      const timeServers = plan.hosts.filter(({ node }) => followed.includes(node)).map(hostFor);
+      const args = { site, plan: each, target: targetOf(each.node), adminNode, timeServers };
+      return new Host(each.node.name, { ...args, after: adoption.begin(each.node) }, { parent });
+    });
+    this.hosts = plan.hosts.map(hostFor);
     this.staged = this.hosts.flatMap((host) => host.staged ?? []);
     this.away = plan.away.map(
       (each) => new AwayHost(each.node.name, { plan: each, target: targetOf(each.node) }, { parent }),

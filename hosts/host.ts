@@ -20,6 +20,8 @@ export interface HostArgs {
   readonly adminNode: Target;
   /** What its first step waits for. */
   readonly after: After;
+  /** The hosts whose time this one follows. */
+  readonly timeServers: readonly Host[];
 }
 
 /** One machine. Making it prepares the OS and stages an upgrade; each method adds a later step, after the given resources. */
@@ -38,7 +40,8 @@ export class Host extends pulumi.ComponentResource {
     const { site, plan } = args;
     this.plan = plan;
     this.steps = hostSteps(site, plan.node);
-    this.os = this.run(this.steps.os, plan.runs.os, [this.run(this.steps.names, plan.runs.names, args.after)]);
+    const names = this.run(this.steps.names, plan.runs.names, args.after);
+    this.os = this.run(this.steps.os, plan.runs.os, [names, ...args.timeServers.map((host) => host.os)]);
     this.staged =
       plan.runs.stage && this.run(stageStep(site, plan.node, plan.stagedImages), plan.runs.stage, [this.os]);
   }

@@ -3,6 +3,7 @@ import { namespaceOf, sshServiceName } from "../config/apps/names";
 import { type HostnameOwners, hostnameOwners, type SiteNames, siteNames } from "../config/apps/ownership";
 import { fixedAddresses } from "../config/apps/workspace-problems";
 import { INFRASTRUCTURE_NAMESPACES } from "../config/layers";
+import { isReserved } from "../config/nodes/scheduling";
 import { pluginRdmaNodes, tolerationsFor } from "../config/placement";
 import type { Site, SiteNode } from "../config/site";
 import {
@@ -72,7 +73,7 @@ export function nicClusterPolicySettings(site: Site): NicClusterPolicySettings |
   const attached = site.networkOperator.secondaryNetworks.flatMap((network) => network.nodes);
   const runsWorkloads = (node: SiteNode): boolean =>
     !isControlPlane(node) ||
-    memberNodes(site).every(isControlPlane) ||
+    !isReserved(node, memberNodes(site)) ||
     Boolean(node.gpu ?? node.rdma) ||
     attached.includes(node.name);
   const { resourceName, maxPods, connectXDriver } = site.rdma;

@@ -3,6 +3,7 @@ import { byName, sortKeys } from "../../lib/collections";
 import { parseJson } from "../../lib/merge";
 import { GPU_MODE_LABEL, HOSTNAME_LABEL } from "../gpu-modes";
 import { gpuModesOn, layersOn } from "../layer-settings";
+import { isReserved } from "../nodes/scheduling";
 import { CONTROL_PLANE_ROLE } from "../placement";
 import { type DraftNode, entries, presentNodes } from "../rules/rule";
 import type { Draft } from "../schema";
@@ -79,12 +80,11 @@ export function oversubscribesGpuMemory(hamiValues: unknown): boolean {
 
 function nodeProfiles(stack: Draft): NodeProfile[] {
   const nodes = presentNodes(stack).sort(byName);
-  const hasWorkers = nodes.some(({ role }) => role === "worker");
   const isMixed = layersOn(stack).gpu && gpuModesOn(stack).length > 1;
   const cardMemory = (model: string): number | undefined =>
     oversubscribesGpuMemory(stack.gpu?.hami?.values) ? undefined : CARD_MEMORY[model.toLowerCase()];
 
-  return nodes.map(({ name = "", address, role, gpu, rdma, labels, taints }: DraftNode) => ({
+  return nodes.map(({ name = "", address, role, gpu, rdma, labels, taints, schedulable }: DraftNode) => ({
     name,
     address,
     labels: {
@@ -95,7 +95,7 @@ function nodeProfiles(stack: Draft): NodeProfile[] {
       ...(gpu && isMixed && { [GPU_MODE_LABEL]: gpu.mode ?? stack.gpu?.mode }),
     },
     taints: [
-      ...(role !== "worker" && hasWorkers ? [CONTROL_PLANE_ROLE] : []),
+      ...(isReserved({ role, schedulable }, nodes) ? [CONTROL_PLANE_ROLE] : []),
       ...entries(taints).flatMap(([, { key, effect }]) => (key && effect !== "PreferNoSchedule" ? [key] : [])),
     ],
     ...(gpu?.model && { gpu: { model: gpu.model, memoryMiB: cardMemory(gpu.model) } }),

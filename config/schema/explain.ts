@@ -53,7 +53,7 @@ function advice(parent: Path, key: string): string {
   if (dotted) return "Nest it under its section. `pulumi config set` does that only with --path.";
 
   const inGroup = parent[0] === "nodeGroups";
-  if (inGroup && parent.length === 2 && OWN_KEYS.includes(key)) {
+  if (inGroup && (parent.length === 2 || (parent[2] === "ssh" && key === "address")) && OWN_KEYS.includes(key)) {
     return "No two machines share it. Write it in an entry of members.";
   }
   if (inGroup && parent.length === 2 && key === "nodes") return "Did you mean members?";

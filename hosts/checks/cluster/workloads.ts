@@ -9,7 +9,7 @@ import { groupBy } from "../../../lib/collections";
 import type { Finding } from "../../../lib/finding";
 import { nameList } from "../../../lib/lists";
 import { valueAt } from "../../../lib/merge";
-import { allocatable } from "../../files/kubelet";
+import { allocatable, kubeletConfiguration } from "../../files/kubelet";
 import { onPodNetwork } from "../../plan/effects/releases";
 import { memberCost } from "../../plan/hosts";
 import { switchingGpuNodes } from "../../plan/gpu-plugins";
@@ -134,7 +134,7 @@ function bookings(
   return [
     ["GiB of memory", sum("memoryBytes") / 2 ** 30, allocatable(site, node, "memory", machine.memoryBytes) / 2 ** 30],
     ["CPUs", sum("cpus"), allocatable(site, node, "cpu", machine.cpus)],
-    ["places", pods.length, Number(site.cluster.kubelet.maxPods) || 110],
+    ["places", pods.length, Number(kubeletConfiguration(site, node).maxPods) || 110],
   ];
 }
 
@@ -151,7 +151,7 @@ function overbookedNodes(site: Site, facts: Facts, cluster: ClusterFacts): Findi
           found: `this run restarts kubelet with ${round(offered)} ${what} for pods, and those on the node take ${round(taken)}`,
           why: "kubelet would end those that no longer fit.",
           remedy:
-            "Let some finish, or change maxPods, systemReserved, kubeReserved or evictionHard in cluster.kubelet.",
+            "Let some finish, or change maxPods, systemReserved, kubeReserved or evictionHard in cluster.kubelet or the node's kubelet.",
         }),
       );
   });

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Installs kubeadm, kubelet and kubectl, and pulls the images that the node will start with.
-# needs: lib/observe lib/download lib/drain lib/files lib/programs lib/record lib/services
+# needs: lib/observe lib/download lib/drain lib/files lib/programs lib/record lib/services os/size
 
 stage_programs() {
   is_current tools /usr/local/bin/kubeadm || stage_kubeadm "${NOTES[tools]}"
@@ -67,6 +67,7 @@ main() {
   unstage kubeadm kubectl kubelet
   remove_foreign_drop_ins
   put_group always
+  reserve_by_size "${SIZED_RESERVATIONS[@]}"
   drop_untracked
 
   # kubelet makes its Node only when it starts.

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What gpuplane and kubeadm have left on this host. None of it waits for the API, or changes anything.
 # needs: survey/report lib/observe lib/membership os/security os/swap os/sysctl-overrides recovery/certificates
-# needs: recovery/layout
+# needs: recovery/layout os/size
 
 # await_running_step SECONDS: a step outlives a dropped connection. What it is half-way through is not yet a fact.
 await_running_step() {

@@ -129,14 +129,14 @@ describe("with the hosts' facts", () => {
   test.each([
     [{ gpu: { count: 3 } }, /^refuse: .*has 2 cards/],
     [{ gpu: { memoryMiB: 143772 } }, /^refuse: .*at most 143771 MiB/],
-    [{ cpu: 64 }, /^refuse: .*has 63.5 cores/],
-    [{ memory: "253Gi" }, /^refuse: .*255426Mi of memory/],
+    [{ cpu: 64 }, /^refuse: .*has 63.36 cores/],
+    [{ memory: "253Gi" }, /^refuse: .*254402Mi of memory/],
   ])("%j is refused", (workspace, message) => {
     expect(refusals(workspace)).toEqual([expect.stringMatching(message)]);
   });
 
   test("all of a node is not", () => {
-    expect(refusals({ gpu: { count: 2, memoryMiB: 143771 }, cpu: 128, cpuRequest: 63.5 })).toEqual([]);
+    expect(refusals({ gpu: { count: 2, memoryMiB: 143771 }, cpu: 128, cpuRequest: 63.3 })).toEqual([]);
   });
 });
 

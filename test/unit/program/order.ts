@@ -132,6 +132,16 @@ describe("the order", () => {
     expect(graph.get("node-marks").inputs.stdin).not.toContain("control-plane:NoSchedule");
   });
 
+  test("a node's clock is set only after the nodes that serve it", async () => {
+    const graph = await declare(siteWith({ network: { ntpServers: ["gpu-h200", "k8s-cp2"] } }));
+    const servers = (name: string) => graph.before(`${name}-os`).filter((step) => step.endsWith("-os"));
+    expect(["gpu-h200", "k8s-cp2", "k8s-cp1"].map((name) => servers(name).sort())).toEqual([
+      [],
+      ["gpu-h200-os"],
+      ["gpu-h200-os", "k8s-cp2-os"],
+    ]);
+  });
+
   test("a wiped first control plane is let in by another, after the members are whole", async () => {
     const graph = await declare(LAB, { facts: given(built(LAB), wiped("k8s-cp1")) });
     expect(joinedBefore(graph, "k8s-cp1-ticket")).toEqual(["k8s-cp2", "k8s-cp3"]);

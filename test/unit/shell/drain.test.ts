@@ -156,7 +156,15 @@ describe("the steps that replace programs", () => {
     as_recorded() { true; }\n`;
   const step = (name: string, notes: Record<string, string>, parameters = {}, role = "worker"): StepRun => ({
     name,
-    sources: ["lib/programs", "lib/evictions", "lib/turn", "lib/drain", `host/kubelet-on-${role}`, `host/${name}`],
+    sources: [
+      "lib/programs",
+      "lib/evictions",
+      "lib/turn",
+      "lib/drain",
+      "os/size",
+      `host/kubelet-on-${role}`,
+      `host/${name}`,
+    ],
     notes,
     parameters: { ...PARAMETERS, ROLE: "worker", KUBELET_VERSION: "v1", IGNORED_PREFLIGHT: "", ...parameters },
   });

@@ -91,7 +91,8 @@ export function daemonSets(policy: ClusterPolicy, namespace: string): Manifest[]
           metadata: { name, namespace, labels: MANAGED, ownerReferences: ownedBy(CLUSTER_POLICY, policy) },
           podLabels: { app: name },
           image: `${repository}/${image}:${version}`,
-          env: [...(operand.env ?? []), ...env],
+          // The real operator sets each name once, and the toolkit's paths last, as its container sees them.
+          env: [...new Map([...env, ...(operand.env ?? [])].map((each) => [each.name, each])).values()],
           pod: { nodeSelector, tolerations, priorityClassName, ...operand.pod },
         }),
       ),
