@@ -1,5 +1,6 @@
 // How somebody else has set up a node and its cluster.
 import { gunzipSync } from "node:zlib";
+import { valid } from "semver";
 import { parse as parseToml } from "smol-toml";
 import { parse as parseYaml, parseAllDocuments } from "yaml";
 import { z } from "zod";
@@ -106,7 +107,7 @@ export function parseHostSetup(stdout: string): HostSetup {
     Object.fromEntries(report.rows(label).flatMap(([key = "", value]) => (value ? [[key, value]] : [])));
   const flags = Object.entries(flagsOf(report.answer("kubelet-arguments").split("\n")));
   return {
-    versions: pairs("version"),
+    versions: Object.fromEntries(Object.entries(pairs("version")).filter(([, version]) => valid(version))),
     containerd: { live: toml("containerd"), defaults: toml("containerd-defaults") },
     kubelet: { live: kubelet("kubelet"), defaults: kubelet("kubelet-defaults") },
     kubeletFlags: Object.fromEntries(

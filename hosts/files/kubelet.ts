@@ -40,15 +40,27 @@ export function sizedReservations(site: Site, node: SiteNode): Share[] {
   return sharesOf(node.gpu !== undefined, kubeletOverridesOf(site, node));
 }
 
+/** With the reservations that a machine of this size gets. */
+export function sizedConfiguration(
+  site: Site,
+  node: SiteNode,
+  capacity: Partial<Record<Resource, number>>,
+): Record<string, unknown> {
+  return sizedReservations(site, node).reduce(
+    (configuration, share) =>
+      mergeOverrides(configuration, {
+        [share.field]: { [share.resource]: amountOf(share, capacity[share.resource] ?? 0) },
+      }),
+    kubeletConfiguration(site, node),
+  );
+}
+
 /** In cores or bytes: how much of a machine's `capacity` kubelet offers to pods. */
 export function allocatable(site: Site, node: SiteNode, resource: Resource, capacity: number): number {
-  const configuration = kubeletConfiguration(site, node);
-  const shares = sizedReservations(site, node).filter((share) => share.resource === resource);
-  const reserved = RESERVATIONS.map((field) => {
-    const share = shares.find((each) => each.field === field);
-    return share ? amountOf(share, capacity) : valueAt(configuration, [field, resource]);
-  });
-  const withheld = [...reserved, valueAt(configuration, ["evictionHard", `${resource}.available`])].map(String);
+  const configuration = sizedConfiguration(site, node, { [resource]: capacity });
+  const withheld = [...RESERVATIONS.map((field) => [field, resource]), ["evictionHard", `${resource}.available`]].map(
+    (path) => String(valueAt(configuration, path)),
+  );
   const amount = (text: string): number => (text.endsWith("%") ? (capacity * parseFloat(text)) / 100 : quantity(text));
   return withheld.reduce((left, text) => left - amount(text), capacity);
 }

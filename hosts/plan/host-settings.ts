@@ -6,7 +6,7 @@ import type { Site } from "../../config/site";
 import { mergeOverrides, valueAt } from "../../lib/merge";
 import { formatPath } from "../../config/problems";
 import { containerdConfiguration } from "../files/containerd";
-import { kubeletConfiguration } from "../files/kubelet";
+import { kubeletConfiguration, sizedConfiguration } from "../files/kubelet";
 import type { HostFacts } from "../survey/facts";
 
 /** A host that is being taken over has none of our files. What we leave unset, its program then fills in. */
@@ -20,10 +20,13 @@ export function containerdChanges(site: Site, { settings, setup, records }: Host
   return has ? changedFields(has, wanted, ["containerd", "config"]) : [];
 }
 
-export function kubeletChanges(site: Site, { node, settings, setup, records }: HostFacts): Edit[] {
+export function kubeletChanges(site: Site, { node, machine, settings, setup, records }: HostFacts): Edit[] {
   const foreign = records.kubelet ? undefined : setup?.kubelet.live;
-  const [has, ours] = [foreign ?? settings?.kubelet, kubeletConfiguration(site, node)];
-  return has ? changedFields(has, foreign ? mergeOverrides(foreign, ours) : ours, ["cluster", "kubelet"]) : [];
+  const wanted = foreign
+    ? mergeOverrides(foreign, sizedConfiguration(site, node, { cpu: machine.cpus, memory: machine.memoryBytes }))
+    : kubeletConfiguration(site, node);
+  const has = foreign ?? settings?.kubelet;
+  return has ? changedFields(has, wanted, ["cluster", "kubelet"]) : [];
 }
 
 /** The keys for which each step must drain the node. */

@@ -5,11 +5,11 @@ import type { Credentials } from "./credentials";
 import { ReachFailure } from "./failure";
 import { trustFor } from "./host-keys";
 
-const shared = new WeakMap<Site, { readonly connection: Promise<Connection>; users: number }>();
+const shared = new WeakMap<object, { readonly connection: Promise<Connection>; users: number }>();
 
 /** Hosts that are asked together share one login, because sshd drops logins beyond its MaxStartups. */
 export async function withBastion<T>(
-  site: Site,
+  site: Pick<Site, "ssh">,
   credentials: Credentials,
   use: (bastion: Connection | undefined) => Promise<T>,
 ): Promise<T> {

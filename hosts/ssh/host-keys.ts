@@ -81,7 +81,7 @@ export interface Trust {
   readonly file: string;
 }
 
-export function knownHostsPath(site: Site): string {
+export function knownHostsPath(site: Pick<Site, "ssh">): string {
   const path = site.ssh.knownHostsFile ?? "~/.ssh/known_hosts";
   return path.startsWith("~/") ? join(homedir(), path.slice(2)) : path;
 }
@@ -97,7 +97,7 @@ export function readKnownHosts(file: string): string {
 }
 
 /** A key in the stack file is the only one trusted; otherwise known_hosts is searched by address and by `alias`. */
-export function trustFor(site: Site, endpoint: SshEndpoint, alias?: string): Trust {
+export function trustFor(site: Pick<Site, "ssh">, endpoint: SshEndpoint, alias?: string): Trust {
   const file = knownHostsPath(site);
   const names = [endpoint.address, ...(alias ? [alias] : [])].map((host) => knownHostsName(host, endpoint.port));
   const known = knownKeys(readKnownHosts(file), names);

@@ -23,8 +23,8 @@ export type RunResult =
 
 /** Runs a script as root in one round trip, the way that a step would. A status other than 0 is a finding. */
 export async function runAsRoot(
-  site: Site,
-  node: SiteNode,
+  site: Pick<Site, "ssh">,
+  node: Pick<SiteNode, "name" | "ssh">,
   secrets: Secrets,
   script: string,
   timeoutSeconds: number,

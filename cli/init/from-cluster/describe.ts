@@ -70,7 +70,9 @@ export function describeCluster(
     layerSections(cluster),
   );
   const config = withoutEmpty(sections) as Sections;
-  const leftOut: string[] = [];
+  const leftOut = ["crictl", "cniPlugins"]
+    .filter((key) => !host.versions[key])
+    .map((key) => `versions.${key}: the host does not tell it, so this is gpuplane's default.`);
   withFlags(config);
   for (const [path, value] of overridesOf(accepted(config, leftOut), host, cluster))
     if (valueAt(config, path) === undefined) setAt(config, path, value);

@@ -1,11 +1,10 @@
+import { parseSite, resolveSsh } from "../../../config/parse";
 import { ssh as sshSchema } from "../../../config/schema/nodes";
 import { collectSecrets, SECRET_KEYS } from "../../../config/secrets";
 import { parseStackFile } from "../../../config/stack-file";
 import { parseClusterSetup, parseHostSetup, SETUP_SECONDS, setupScript } from "../../../hosts/adoption/setup";
 import { formatFindings, printable } from "../../../hosts/checks/format";
 import { runAsRoot } from "../../../hosts/ssh/session";
-import { parseSite, resolveSsh } from "../../../config/parse";
-import type { Site, SiteNode } from "../../../config/site";
 import { valueAt } from "../../../lib/merge";
 import { type Answers, applyAnswers, formatFaults, stackText } from "../answers";
 import { type NewStack, pinned, SCHEMA_LINE } from "../stack-source";
@@ -25,13 +24,7 @@ async function ask(address: string, flags: Answers): Promise<string> {
   const node = { name: address, ssh: { address, port: ssh.data.port, user: ssh.data.user } };
   const secrets = collectSecrets((key) => process.env[SECRET_KEYS[key]]);
   const script = setupScript({ cluster: true, mirrorCa: true });
-  const result = await runAsRoot(
-    { ssh: resolveSsh(ssh.data) } as Site,
-    node as SiteNode,
-    secrets,
-    script,
-    SETUP_SECONDS,
-  );
+  const result = await runAsRoot({ ssh: resolveSsh(ssh.data) }, node, secrets, script, SETUP_SECONDS);
   if (result.ok) return result.stdout;
   throw new Error(`Nothing was written.\n${formatFindings([result.finding])}`);
 }
@@ -39,7 +32,7 @@ async function ask(address: string, flags: Answers): Promise<string> {
 function remarksOn({ unmanaged, leftOut }: Description): string[] {
   const sections = {
     "No key describes these, and they stay as they are:": unmanaged,
-    "The cluster has these settings, which the stack file may not. `pulumi up` changes them:": leftOut,
+    "The stack file cannot say these as the cluster has them, and `pulumi up` changes them:": leftOut,
   };
   return Object.entries(sections).flatMap(([title, lines]) =>
     lines.length > 0 ? [title, ...lines.map((line) => `  - ${printable(line).replace(/\s+/g, " ")}`)] : [],

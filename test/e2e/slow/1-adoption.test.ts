@@ -147,9 +147,9 @@ step("init writes the stack file of what runs, and changes nothing", async () =>
       gpu: { mode: "hami" },
       cilium: { values: { k8sClientRateLimit: { qps: 30 } } },
     });
-    // Containers as hosts need these two, and Debian's CNI plugins do not tell their version.
+    // Containers as hosts need this, and the sandbox's builds of the other two do not tell their versions.
     config.cluster.ignorePreflightErrors = sandboxKey("cluster").ignorePreflightErrors;
-    config.versions.cniPlugins = NEWER.cniPlugins;
+    Object.assign(config.versions, { cniPlugins: NEWER.cniPlugins, crictl: NEWER.crictl });
     config.ssh = {};
     for (const node of config.nodes) node.hostKey = sandboxKey("nodes").find(({ name }) => name === node.name).hostKey;
   });
