@@ -35,6 +35,13 @@ function setAt(config: Sections, [key, ...rest]: Path, value: unknown): void {
   else setAt((config[key] ??= {}) as Sections, rest, value);
 }
 
+/** With the mappings that it leaves empty. */
+function removeAt(config: Sections, path: Path): void {
+  const parent = valueAt(config, path.slice(0, -1)) as object;
+  Reflect.deleteProperty(parent, path.at(-1) ?? "");
+  if (path.length > 1 && Object.keys(parent).length === 0) removeAt(config, path.slice(0, -1));
+}
+
 /** The setting that a problem is about, if the file has it and can do without. A list's item goes with its list. */
 function dispensable(config: Sections, { path }: Problem): Path | undefined {
   const end = path.findIndex((key, depth) => typeof key === "number" && depth > 1);
@@ -52,7 +59,7 @@ function accepted(config: Sections, leftOut: string[]): Site {
       const problem = error.problems.find((each) => dispensable(config, each));
       const path = problem && dispensable(config, problem);
       if (!path) throw new ConfigError(error.problems, "Nothing was written. A stack file for this cluster");
-      Reflect.deleteProperty(valueAt(config, path.slice(0, -1)) as object, path.at(-1) ?? "");
+      removeAt(config, path);
       leftOut.push(`${formatPath(path)}: ${problem.message}`);
     }
   }

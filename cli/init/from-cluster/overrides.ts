@@ -38,6 +38,8 @@ export function overridesOf(site: Site, host: HostSetup, cluster: ClusterSetup):
     // Where ours would change how pods are reached, a null takes it out. The rest of ours is an improvement.
     const fields = changedFields(values[key], live).flatMap((edit) => {
       if (key === "hami" && isWithin(edit.path, HAMI_NODE_LIST) && holdsOnlySplits(live)) return [];
+      // It asks the chart to choose, as we do.
+      if (edit.to === "" && edit.from !== undefined) return [];
       if (edit.to !== undefined) return [edit];
       return live && key === "cilium" && cutsPodNetwork(edit.path) ? [{ ...edit, to: null }] : [];
     });

@@ -44,7 +44,7 @@ test("only what the builder chose is written as an override", async () => {
 test("a value that a stack file may not have is left out and listed", async () => {
   const { config, leftOut } = await described();
   expect(leftOut).toContainEqual(expect.stringMatching(/^gpu.hami.values.devicePlugin.deviceListStrategy: /));
-  expect(config.gpu.hami.values.devicePlugin?.deviceListStrategy).toBeUndefined();
+  expect(config.gpu.hami.values).toEqual({ scheduler: { admissionWebhook: { failurePolicy: "Fail" } } });
 });
 
 test("a Cilium that tunnels by the chart's default goes on tunnelling", async () => {
