@@ -66,7 +66,7 @@ export function editsBetween(from: unknown, to: unknown, path: Path = [], item?:
   return keys.flatMap((key) => editsBetween(valueAt(from, [key]), valueAt(to, [key]), [...path, key], item));
 }
 
-const SECRET_NAME = /pass|secret|token|auth(?!oriz|entic)|credential|key$|private|_key_|dsn/i;
+const SECRET_NAME = /(?<!by)pass|secret|token|auth(?!oriz|entic)|credential|key$|private|_key_|dsn/i;
 
 function shown(value: unknown, path: Path): string {
   if (value === undefined) return "unset";

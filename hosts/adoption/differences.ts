@@ -11,6 +11,7 @@ import { nameList } from "../../lib/lists";
 import { type Path, valueAt } from "../../lib/merge";
 import { layerManifests, UNOBSERVED_INTERFACE } from "../../manifests";
 import { corefile } from "../../manifests/coredns";
+import { interfacePatterns } from "../../manifests/load-balancer";
 import { coreDnsSettings } from "../../manifests/settings";
 import { registryRoot, stylesToTry } from "../../mirror/layout";
 import { routedRegistries } from "../files/containerd";
@@ -69,7 +70,7 @@ function ofHost(site: Site, host: HostFacts, setup: HostSetup): string[] {
     ...moved,
     ...(setup.hasFirewall && site.os.firewall === "disable" ? ["its firewall is turned off (os.firewall)"] : []),
     ...(setup.enforcesSelinux && site.os.selinux === "permissive" ? ["SELinux becomes permissive (os.selinux)"] : []),
-    ...(host.prepared ? [] : ["its OS, containerd.service and kubelet.service get gpuplane's settings"]),
+    ...(host.records.kubelet ? [] : ["its OS, containerd.service and kubelet.service get gpuplane's settings"]),
     ...(isControlPlane(host.node) ? ofControlPlane(site, host, setup) : []),
   ];
 }
@@ -114,7 +115,8 @@ function holds(live: unknown, wanted: unknown): boolean {
 function ofObjects(site: Site, setup: ClusterSetup): string[] {
   const names = namesInUse(site, setup);
   const text = (value: unknown): string =>
-    JSON.stringify(value)?.replace(JSON.stringify([UNOBSERVED_INTERFACE]), "the nodes' own") ?? "unset";
+    JSON.stringify(value)?.replace(JSON.stringify(interfacePatterns([UNOBSERVED_INTERFACE])), "the nodes' own") ??
+    "unset";
   return Object.values(layerManifests(site))
     .flat()
     .flatMap(({ kind, metadata, spec }) => {

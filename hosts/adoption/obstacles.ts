@@ -154,7 +154,7 @@ function ofControlPlane({ cluster }: Site, host: HostFacts, setup: HostSetup): C
       issuer !== cluster.apiServerArgs["service-account-issuer"] &&
       `the pods' tokens are issued by ${issuer}; set service-account-issuer in cluster.apiServerArgs`,
     // In the middle of a hand-over, our own step has moved it aside.
-    ...(imageTag(setup.pods["kube-vip"]) || host.prepared
+    ...(imageTag(setup.pods["kube-vip"]) || host.records.adoption
       ? [differs("vip_leasename", "plndr-cp-lock"), differs("svc_enable", "false"), differs("bgp_enable", "false")]
       : ["it has no /etc/kubernetes/manifests/kube-vip.yaml, so something else holds the API's address"]),
   ];

@@ -44,7 +44,7 @@ function rootOf(site: Site, facts: Facts, nonce: string): AdoptedRoot | undefine
 
 function noticesOf(facts: Facts, root: AdoptedRoot | undefined): string[] {
   const planes = memberControlPlanes(facts);
-  const isEncrypted = planes.every(({ setup, prepared }) => setup?.keys && !prepared);
+  const isEncrypted = planes.every(({ setup, records }) => setup?.keys && !records.adoption);
   return [
     "etcd and the PKI are saved first, as before-adoption-TIME in /var/lib/gpuplane/backups",
     ...(isEncrypted

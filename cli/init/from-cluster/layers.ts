@@ -56,8 +56,7 @@ function gatewayOf(cluster: ClusterSetup, address: string): Sections {
     domain,
     httpRedirect: routes.some(redirects) ? undefined : false,
     listenerSets:
-      valueAt(liveObject(cluster, "Gateway", GATEWAY)?.spec, ["allowedListeners", "namespaces", "from"]) === "All" ||
-      undefined,
+      valueAt(liveObject(cluster, "Gateway", GATEWAY)?.spec, ["allowedListeners", "namespaces", "from"]) === "All",
     hostnames: [...new Set([...resolved, ...signed])].filter((name) => name !== domain && name !== `*.${domain}`),
     owners: Object.fromEntries(owners as [string, string][]),
   };
