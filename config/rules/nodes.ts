@@ -92,6 +92,12 @@ export function* labelsAndTaintsAreTheSites(stack: Draft): Iterable<Problem> {
   }
 }
 
+const PERMISSIONS = [
+  ["cluster", "drainGpuJobs"],
+  ["cluster", "drainBarePods"],
+  ["gpu", "switchWithRunningPods"],
+];
+
 export function* namedNodesExist(stack: Draft): Iterable<Problem> {
   if (!stack.nodes?.every((node) => node?.name)) return;
   const nodes = entries(stack.nodes).map(([, node]) => node);
@@ -100,6 +106,12 @@ export function* namedNodesExist(stack: Draft): Iterable<Problem> {
       ["checks", "waive", index],
       id.split(":")[1],
     ]),
+    ...PERMISSIONS.flatMap((path) => {
+      const given = valueAt(stack, path);
+      return Array.isArray(given)
+        ? given.map((name: string | undefined, index): [Path, string | undefined] => [[...path, index], name])
+        : [];
+    }),
     ...entries(stack.networkOperator?.secondaryNetworks).flatMap(([network, each]) =>
       entries(each.nodes).map(([index, name]): [Path, string] => [
         ["networkOperator", "secondaryNetworks", network, "nodes", index],

@@ -3,7 +3,7 @@ import { parseSite } from "../../../config/parse";
 import { ConfigError, formatPath, type Problem } from "../../../config/problems";
 import type { Site } from "../../../config/site";
 import type { ClusterSetup, HostSetup } from "../../../hosts/adoption/setup";
-import { isMapping, mergeOverrides, type Path, valueAt } from "../../../lib/merge";
+import { descend, isMapping, mergeOverrides, type Path, valueAt } from "../../../lib/merge";
 import { gatewayAddressOf, gpuOf, layerSections, unmanaged } from "./layers";
 import { machineSections, nodesOf, type Sections } from "./machines";
 import { overridesOf } from "./overrides";
@@ -19,6 +19,19 @@ export interface Description {
 /** Without one of these the file would describe another cluster. */
 const ESSENTIAL =
   /^(cluster\.(apiAddress|podCidr|serviceCidr|dnsDomain)|network\.subnet|nodes(\[\d+\](\.(name|address|role))?)?|versions\.\w+|\w+)$/;
+
+const SECRET_NAME = /(password|passwd|token|(?<!existing)secret|auth|(?<!topology)key)$/i;
+
+/** A list of variables names its secrets in `name`. In any other list, `key` is a label's. */
+function holdsSecret(path: Path, setting: unknown): boolean {
+  return [...descend(setting)].some(([inner, value]) => {
+    const name =
+      inner.length === 0 ? path.at(-1) : inner.at(-1) === "value" && valueAt(setting, [...inner.slice(0, -1), "name"]);
+    return (
+      typeof value === "string" && value !== "" && (SECRET_NAME.test(String(name)) || value.includes("PRIVATE KEY"))
+    );
+  });
+}
 
 function withoutEmpty(value: unknown): unknown {
   if (Array.isArray(value)) return value.length > 0 ? value.map(withoutEmpty) : undefined;
@@ -81,8 +94,12 @@ export function describeCluster(
     .filter((key) => !host.versions[key])
     .map((key) => `versions.${key}: the host does not tell it, so this is gpuplane's default.`);
   withFlags(config);
-  for (const [path, value] of overridesOf(accepted(config, leftOut), host, cluster))
-    if (valueAt(config, path) === undefined) setAt(config, path, value);
+  for (const [path, value] of overridesOf(accepted(config, leftOut), host, cluster)) {
+    if (valueAt(config, path) !== undefined) continue;
+    if (holdsSecret(path, value))
+      leftOut.push(`${formatPath(path)}: it looks like a secret, and the file is plain text.`);
+    else setAt(config, path, value);
+  }
   accepted(config, leftOut);
   return { config, unmanaged: unmanaged(cluster), leftOut };
 }

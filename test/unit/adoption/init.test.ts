@@ -74,3 +74,15 @@ test("a version that gpuplane does not support is named, and not replaced by one
     /Nothing was written[^]*versions.kubernetes/,
   );
 });
+
+test("no secret among the values is written, while a Secret's name is", async () => {
+  const more = {
+    tls: { ca: { key: "s3cret" } },
+    extraEnv: [{ name: "API_TOKEN", value: "s3cret" }],
+    imagePullSecrets: [{ name: "pull" }],
+  };
+  const { config, leftOut } = await described(withRelease("cilium", (values) => ({ ...values, ...more })));
+  expect(JSON.stringify([config, leftOut])).not.toContain("s3cret");
+  expect(leftOut.filter((line) => line.includes("looks like a secret"))).toHaveLength(2);
+  expect(config.cilium.values.imagePullSecrets).toEqual([{ name: "pull" }]);
+});

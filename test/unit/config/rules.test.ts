@@ -256,3 +256,9 @@ describe("a layer whose `enabled` is not written", () => {
     expect([on({}), on(CONNECTX)]).toEqual([true, false]);
   });
 });
+
+test("a permission for a node that does not exist is refused", () => {
+  expect(() => siteWith({ cluster: { drainGpuJobs: ["gpu-h20"] } })).toThrow(
+    /cluster.drainGpuJobs\[0\].*there is no node gpu-h20/,
+  );
+});
