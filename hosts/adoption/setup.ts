@@ -83,7 +83,7 @@ export function setupScript(wanted: { readonly cluster: boolean; readonly mirror
 }
 
 function documents(text: string): unknown[] {
-  return parseAllDocuments(text, { version: "1.1", uniqueKeys: false }).map((each): unknown => each.toJS());
+  return [...parseAllDocuments(text, { version: "1.1", uniqueKeys: false })].map((each) => each.toJS() as unknown);
 }
 
 /** `--name=value`, `--name value` and `--name`. */

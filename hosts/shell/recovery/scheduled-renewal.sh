@@ -24,10 +24,12 @@ main() {
     return
   fi
   node=$(maintained_node "$(read_turn)")
-  if [[ -n $node ]]; then
+  if [[ -n $node ]] && ((left >= LAST_CHANCE_SECONDS)); then
     say "$node is under maintenance, so the certificates wait for a later hour"
     return
   fi
+  # A maintenance that nobody ends must not cost the API. The control planes then take turns beside it.
+  if [[ -n $node ]]; then TURN+=-renewal; fi
   # shellcheck disable=SC2034 # lib/vip reads them
   NODE_NAME=$(uname -n) NODE_ADDRESS=$(own_api_address)
   # The turn comes first: its holder's etcd is down for a good reason.

@@ -124,7 +124,8 @@ step("init writes the stack file of what runs, and changes nothing", async () =>
 
   const written = parse(readFileSync(join(site, "Pulumi.sandbox.yaml"), "utf8")).config;
   editStack((config) => {
-    for (const key of Object.keys(config)) if (!["sshPrivateKey", "checks", "verify"].includes(key)) delete config[key];
+    for (const key of Object.keys(config))
+      if (!["sshPrivateKey", "checks", "verify"].includes(key)) Reflect.deleteProperty(config, key);
     for (const [key, value] of Object.entries(written)) config[key.replace("gpuplane:", "")] = value;
     expect(config).toMatchObject({
       cluster: {

@@ -74,7 +74,10 @@ test.each([
   ],
   ["not a Helm release of Cilium", without("cilium")],
   ["it runs kube-proxy", withObject({ kind: "DaemonSet", metadata: { name: "kube-proxy", namespace: "kube-system" } })],
-  ["routingMode would go from", { edit: { cilium: { values: { routingMode: "tunnel" } } } }],
+  [
+    'cilium.values.routingMode: "native" -> "tunnel" may cut',
+    { edit: { cilium: { values: { routingMode: "tunnel" } } } },
+  ],
   ["versions.containerd is", { host: { versions: { containerd: "2.2.0" } } }],
   ["its kubelet has maxPods: 150", { edit: { cluster: { kubelet: null } } }],
   ["--root-dir=/data/kubelet", { host: { kubeletFlags: { "root-dir": "/data/kubelet" } } }],

@@ -24,13 +24,15 @@ describe("the renewal's timer", () => {
   }
 
   const fault = "all_members_healthy() { false; }";
+  const maintenance = "read_turn() { echo 7 9999999999 maintain:w1:a; }";
   test.each([
     ["leaves what is not due, authorities and kubelet's own", 61, {}, []],
     ["renews in its turn", 59, {}, IN_TURN],
     ["finishes a renewal that was cut short", 300, { files: { "/run/gpuplane/restart-owed": "" } }, IN_TURN],
     ["waits for an unhealthy member", 3, { fault }, ["take_turn", "end_turn"]],
     ["but not in the last two days", 1, { fault }, IN_TURN],
-    ["waits for a maintenance", 1, { fault: "read_turn() { echo 7 9999999999 maintain:w1:a; }" }, []],
+    ["waits for a maintenance", 3, { fault: maintenance }, []],
+    ["but for none in the last two days", 1, { fault: maintenance }, IN_TURN],
     ["needs no API after expiry", -1, { fault }, RESTART],
     ["leaves a restore alone", -1, { files: { "/var/lib/gpuplane/restore/under-way": "" } }, []],
     ["leaves an unfinished join alone", -1, { files: { "/var/lib/gpuplane/attempt": "" } }, []],
