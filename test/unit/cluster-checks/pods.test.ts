@@ -28,10 +28,11 @@ test("kubelet is not restarted with less memory than its pods request", () => {
   const GIB = 2 ** 30;
   const machine = onHost("gpu-h200", ({ machine }) => ({ machine: { ...machine, memoryBytes: 1000 * GIB } }));
   const restart = noting("gpu-h200", "kubelet", { "restart.kubelet": "older" });
+  // Each of the two reservations is 10,000 MiB, and eviction keeps 10 GiB.
   expect(after(machine, restart, withPod({ memoryBytes: 990 * GIB }))).toEqual(
-    only(/^refuse cluster-drain .*986 GiB.*take 990/),
+    only(/^refuse cluster-drain .*970\.5 GiB.*take 990/),
   );
-  expect(after(machine, restart, withPod({ memoryBytes: 985 * GIB }))).toEqual([]);
+  expect(after(machine, restart, withPod({ memoryBytes: 970 * GIB }))).toEqual([]);
   expect(after(machine, withPod({ memoryBytes: 990 * GIB }))).toEqual([]);
 });
 
