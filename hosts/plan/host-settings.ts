@@ -1,6 +1,6 @@
 // kubelet's and containerd's files as a member has them, against the stack file's. A cost follows the fields that differ.
 import { costOfEdit } from "../../config/changes/costs";
-import { changedFields, type Edit } from "../../config/changes/edits";
+import { changedFields, type Edit, keyOfEdit } from "../../config/changes/edits";
 import { CRI_RUNTIME, FIXED_IN_CONTAINERD } from "../../config/changes/fields";
 import type { Site } from "../../config/site";
 import { mergeOverrides, valueAt } from "../../lib/merge";
@@ -26,13 +26,17 @@ export function kubeletChanges(site: Site, { node, machine, settings, setup, rec
     ? mergeOverrides(foreign, sizedConfiguration(site, node, { cpu: machine.cpus, memory: machine.memoryBytes }))
     : kubeletConfiguration(site, node);
   const has = foreign ?? settings?.kubelet;
-  return has ? changedFields(has, wanted, ["cluster", "kubelet"]) : [];
+  return (has ? changedFields(has, wanted) : []).map((edit) =>
+    valueAt(node.kubelet, edit.path) === undefined
+      ? { ...edit, path: ["cluster", "kubelet", ...edit.path] }
+      : { ...edit, path: ["nodes", 0, "kubelet", ...edit.path], item: node.name },
+  );
 }
 
 /** The keys for which each step must drain the node. */
 export function drainingSettings(site: Site, host: HostFacts): Record<"runtime" | "kubelet", string[]> {
   const draining = (edits: Edit[]): string[] =>
-    edits.flatMap(({ path }) => (costOfEdit(path).kind === "drains" ? [formatPath(path)] : []));
+    edits.filter(({ path }) => costOfEdit(path).kind === "drains").map(keyOfEdit);
   return { runtime: draining(containerdChanges(site, host)), kubelet: draining(kubeletChanges(site, host)) };
 }
 

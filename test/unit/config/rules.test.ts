@@ -152,6 +152,11 @@ describe("refuses, with one problem,", () => {
       /off a node where NVIDIA's/,
     ],
     [
+      "a scheduler's image without a tag",
+      hami({ scheduler: { kubeScheduler: { image: { tag: "" } } } }),
+      /choose a tag by itself/,
+    ],
+    [
       "a webhook over kube-system",
       hami({ scheduler: { admissionWebhook: { whitelistNamespaces: ["a"] } } }),
       /Include .*kube-system/,

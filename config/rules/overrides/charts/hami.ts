@@ -32,6 +32,11 @@ const GUARDS: readonly Guard[] = [
     why: "the chart would fall back on a registry that is not mirrored. Remove it.",
   },
   {
+    key: "scheduler.kubeScheduler.image.tag",
+    allows: Boolean,
+    why: "the chart would choose a tag by itself, which the bundle cannot know. Remove it.",
+  },
+  {
     key: "scheduler.admissionWebhook.manageNamespaceSelector",
     allows: isNot(false),
     why: "the webhook would also cover the pods that HAMi itself needs. Remove it.",
