@@ -44,6 +44,7 @@ test("a renamed step, and inputs that force a replacement, are caught", async ()
   rewrite(state, "Command", "kubeconfig", /"stdin":"/g, '"stdin":"# an older script\\n');
   rewrite(state, "Release", "hami", /hami-system/g, "elsewhere");
   rewrite(state, "DaemonSet", "rdma-plugin-gpu2", /"matchLabels":\{"/g, '"matchLabels":{"old-');
+  rewrite(state, "Gateway", "shared-gateway", /shared-gateway/g, "old-gateway");
   rewrite(state, "CiliumLoadBalancerIPPool", "lan-pool", /lan-pool/g, "old-pool");
   rewrite(state, "PrivateKey", "intermediate-ca-key", /P256/g, "P384");
 
@@ -51,15 +52,18 @@ test("a renamed step, and inputs that force a replacement, are caught", async ()
   try {
     await project.create();
     await project.load(state);
-    expect((await project.preview(...withKnownKubeconfig(state))).losses).toEqual(
+    const { losses } = await project.preview(...withKnownKubeconfig(state));
+    expect(losses).toEqual(
       expect.arrayContaining([
         "delete gpu1-joined",
         "replace hami",
         "replace rdma-plugin-gpu2",
-        "replace lan-pool",
+        "replace shared-gateway",
         "replace intermediate-ca-key",
       ]),
     );
+    // A pool keeps the name that it has, as an adopted one must.
+    expect(losses).not.toContain("replace lan-pool");
   } finally {
     project.remove();
   }
