@@ -7,7 +7,7 @@ import type { Plan } from "../hosts/plan";
 import { resultOf } from "../hosts/steps/run";
 import type { Step } from "../hosts/steps/step";
 import { ADOPTED_ROOT_TYPE } from "../hosts/survey/state";
-import type { KeyPair } from "./root-ca";
+import type { KeyPair, RootCaArgs } from "./root-ca";
 
 type Resources = readonly pulumi.Resource[];
 
@@ -47,21 +47,22 @@ export class Adoption {
   }
 
   /** Makes the resources that hold the cluster's own root, where it had one. */
-  rootMaker(): (() => KeyPair) | undefined {
-    const { parent, plan } = this;
+  rootMaker(): RootCaArgs["adopted"] {
+    const { plan } = this;
     const { root } = plan.adoption;
     return (
       root &&
-      ((): KeyPair => {
+      ((parent): KeyPair => {
         const { certificate, secretName, run } = root;
-        new pulumi.ComponentResource(ADOPTED_ROOT_TYPE, "adopted-root", { certificate }, { parent });
+        // Nothing can depend on a component, so only its child keeps a refused `destroy` from deleting it.
+        const record = new pulumi.ComponentResource(ADOPTED_ROOT_TYPE, "adopted-root", { certificate }, { parent });
         const step = steps.rootKeyStep(secretName);
         const { stdout } = runStep(
           step.name,
           this.targetOf(plan.adminNode),
           step,
           { run, secretResult: true },
-          { parent },
+          { parent: record },
         );
         return {
           certificate,

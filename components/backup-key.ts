@@ -6,6 +6,8 @@ import * as tls from "@pulumi/tls";
 export interface BackupKey {
   readonly privateKey: pulumi.Output<string>;
   readonly publicKey: pulumi.Output<string>;
+  /** The stack's own, also where the site supplies another. */
+  readonly made: pulumi.Resource;
 }
 
 function readKey(pem: string): KeyObject | undefined {
@@ -30,6 +32,6 @@ export function publicHalfOf(pem: string): string {
 /** The site's own, or made here. Ours stays in the stack either way, since older backups open only with it. */
 export function backupKeyOf(supplied: string | undefined, parent: pulumi.Resource): BackupKey {
   const made = new tls.PrivateKey("backup-key", { algorithm: "RSA", rsaBits: 3072 }, { parent });
-  if (supplied) return { privateKey: pulumi.secret(supplied), publicKey: pulumi.output(publicHalfOf(supplied)) };
-  return { privateKey: pulumi.secret(made.privateKeyPem), publicKey: made.publicKeyPem };
+  if (supplied) return { privateKey: pulumi.secret(supplied), publicKey: pulumi.output(publicHalfOf(supplied)), made };
+  return { privateKey: pulumi.secret(made.privateKeyPem), publicKey: made.publicKeyPem, made };
 }

@@ -31,6 +31,8 @@ export interface GpuClusterArgs {
   readonly uploadScripts: UploadScripts;
   /** The running cluster's, in a preview. */
   readonly previewKubeconfig?: string;
+  /** The provider that rendered the charts for the checks. */
+  readonly renderer?: pulumi.Resource;
   /** Absent in a preview. */
   readonly onError?: pulumi.ErrorHook;
 }
@@ -117,7 +119,7 @@ export class GpuCluster extends pulumi.ComponentResource {
       run && shell.run(deleteHooksStep(releases, site.cluster.layerTimeoutSeconds), { run }, after(...built));
     const all = after(...built, ...departures, ...machines.away, hooks);
     const record = settingsRecord(site.settings, { ...all, provider, deletedWith });
-    new Guard("guard", { open: site.cluster.allowDestroy }, after(record));
+    new Guard("guard", { open: site.cluster.allowDestroy }, after(record, backupKey.made, args.renderer));
 
     this.kubeconfig = kubeconfig;
     this.root = root;

@@ -20,7 +20,7 @@ export interface RootCaArgs {
   /** Default: the first alone. */
   readonly generations?: RootGenerations;
   /** Gives the first generation, where the cluster came with a root. */
-  readonly adopted?: () => KeyPair;
+  readonly adopted?: (parent: pulumi.Resource) => KeyPair;
 }
 
 /** The roots that clients trust: the site's own, or made here. They go with no layer, so no switch loses one. */
@@ -45,7 +45,7 @@ export class RootCa extends pulumi.ComponentResource {
     const { clusterName, supplied, generations: { current, next, previous } = { current: 1 } } = args;
     const { rootCaCertificate, rootCaKey, intermediateCaCertificate, intermediateCaKey } = supplied;
     const make = (generation: number): KeyPair =>
-      generation === 1 && args.adopted ? args.adopted() : this.make(clusterName, generation);
+      generation === 1 && args.adopted ? args.adopted(this) : this.make(clusterName, generation);
     const made = rootCaCertificate ? undefined : make(current);
     // In the provider's own spelling, so that supplying the root that the stack made changes nothing.
     this.certificate = pulumi.output(made?.certificate ?? chainOf(rootCaCertificate ?? "")[0] ?? "");

@@ -71,7 +71,8 @@ export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterA
   const { facts, findings: found } = await look(site, secrets);
   await judge(preview && !facts.stack?.hadCluster ? found.map(inFirstPreview) : found);
   await fetchCharts(site, secrets, facts);
-  const { upgrades, findings } = await renderCharts(site, facts, chartRenderer());
+  const renderer = chartRenderer();
+  const { upgrades, findings } = await renderCharts(site, facts, renderer);
   const effects = effectsOf(site, facts, upgrades);
   await judge([...applyWaivers(site, findings), ...checkDisruption(site, effects)]);
   if (!preview)
@@ -91,6 +92,7 @@ export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterA
     site,
     plan,
     secrets,
+    renderer,
     previewKubeconfig:
       preview && clusterOf(facts) ? await kubeconfigForPreview(site, plan.adminNode, secrets) : undefined,
     accessTo: (node) => hostOf(facts, node.name)?.access ?? offlineAccess(site, node),

@@ -85,6 +85,15 @@ export class Graph {
   before(id: string) {
     return this.upstream(this.get(id)).map((resource) => resource.id);
   }
+
+  /** What `pulumi destroy` could delete before the guard stops it. A parent goes only after its children. */
+  unguarded() {
+    const guard = this.get("Guard/guard");
+    const held = new Set([guard, ...this.upstream(guard)].map(({ urn }) => urn));
+    for (const urn of held) held.add(this.byUrn.get(urn)?.parent ?? urn);
+    const holdsSomething = ({ custom, inputs }: Declared) => custom || Object.keys(inputs).length > 0;
+    return this.all.filter((each) => !held.has(each.urn) && holdsSomething(each)).map(({ id }) => id);
+  }
 }
 
 export const madeRoot = authority("made by the provider");

@@ -26,7 +26,7 @@ const delivered = new Map<string, string>();
 export const withAttachments = (inputs: unknown) =>
   JSON.stringify(inputs).replace(/[0-9a-f]{64}/g, (digest) => delivered.get(digest) ?? digest);
 
-/** The resources of an `up`; a first one, unless facts are given. */
+/** The resources of an `up`; a first one, unless facts are given. Whatever the case, all are behind the guard. */
 export async function declare(
   site: Site,
   { facts = bare(site), secrets = {}, nonce = THEN, stagedImages, stdout }: Circumstances = {},
@@ -35,9 +35,10 @@ export async function declare(
   const uploadScripts: UploadScripts = async (_, parts) =>
     parts.forEach(({ digest, text }) => delivered.set(digest, text));
   const plan = planOf(site, facts, nonce, stagedImages);
-  return (
-    await runProgram(() => new GpuCluster("cluster", { site, plan, secrets, accessTo, uploadScripts }), { stdout })
-  ).graph;
+  const program = () => new GpuCluster("cluster", { site, plan, secrets, accessTo, uploadScripts });
+  const { graph } = await runProgram(program, { stdout });
+  expect(graph.unguarded()).toEqual([]);
+  return graph;
 }
 
 export function once<T>(make: () => T): () => T {

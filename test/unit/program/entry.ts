@@ -60,6 +60,7 @@ describe("the program", () => {
         .map(({ urn }) => urn)
         .sort(),
     ).toEqual(lab.all.map(({ urn }) => urn).sort());
+    expect(graph.unguarded()).toEqual([]);
     expect(graph.steps.filter(({ ignoreChanges }) => !ignoreChanges.includes("create"))).toEqual([]);
     expect(inspect).not.toHaveBeenCalled();
     expect(cacheCharts).not.toHaveBeenCalled();

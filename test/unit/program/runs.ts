@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from "node:crypto";
 import type { Facts } from "../../../hosts/survey/facts";
 import {
   built,
@@ -99,6 +100,12 @@ describe("destroying", () => {
     const graph = await firstUp();
     expect(graph.all.filter(({ protect }) => protect).map(({ id }) => id)).toEqual(["Guard/guard"]);
     expect(graph.before("Guard/guard")).toEqual(graph.custom.map(({ id }) => id));
+  });
+
+  test("keeps the key of older backups, where the site has supplied another", async () => {
+    const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+    const secrets = { backupKey: privateKey.export({ format: "pem", type: "pkcs8" }).toString() };
+    expect((await declare(LAB, { secrets })).before("Guard/guard")).toContain("PrivateKey/backup-key");
   });
 
   test("cannot reset a host by deleting or replacing a resource", async () => {
