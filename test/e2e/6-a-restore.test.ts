@@ -19,8 +19,6 @@ async function edits() {
 }
 
 beforeAll(ensureCluster);
-// The next file starts from a new stack, which should be the one that it knows.
-afterAll(() => undoEdit?.());
 
 step("the timer takes an encrypted backup of a full etcd, and says that it is full", async () => {
   undoEdit = editStack((config) => (config.routes = [route("before-backup")]));
@@ -72,4 +70,10 @@ step("a refresh brings both back, and the next preview is empty", async () => {
   expect(ok ? "" : output.slice(-4000)).toBe("");
   expect(await edits()).toEqual({ value: true, route: true });
   await expectEmptyPreview();
+});
+
+step("undoing the edit takes both away", async () => {
+  undoEdit();
+  await up();
+  expect(await edits()).toEqual({ value: false, route: false });
 });
