@@ -9,14 +9,22 @@ const step = story();
 const SSH_ADDRESS = "192.0.2.33";
 const on = (node) => ({ nodeSelector: { "kubernetes.io/hostname": node } });
 const edit = (name, settings) => editStack((config) => Object.assign(nodeIn(config, name), settings));
-let undoSettings;
+const DATA = "/disks/containerd/data";
+
+/** A sandbox host has a disk at each usual folder, since its root cannot hold containers. */
+const moveDisks = (from, to) =>
+  sshOk(
+    "gpu2",
+    `set -e
+     for name in containerd kubelet; do mkdir -p ${to}/$name; mount --bind ${from}/$name ${to}/$name; umount ${from}/$name; done`,
+  );
 
 beforeAll(ensureCluster);
 
 step("one node's kubelet setting restarts no other, and a schedulable control plane runs a pod", async () => {
   const others = NODES.filter((node) => node !== "gpu1");
   const before = await disturbances(others);
-  undoSettings = edit("gpu1", { kubelet: { maxPods: 77, systemReserved: { cpu: "300m" } } });
+  edit("gpu1", { kubelet: { maxPods: 77, systemReserved: { cpu: "300m" } } });
   edit("cp2", { schedulable: true });
   expect((await up()).messages).toMatch(/nodes\[gpu1]\.kubelet\.maxPods: unset -> 77; restarts kubelet on gpu1$/m);
   expect(await disturbances(others)).toEqual(before);
@@ -34,27 +42,34 @@ step("one node's kubelet setting restarts no other, and a schedulable control pl
 });
 
 step("a member's data cannot move", async () => {
-  await sshOk("gpu2", "mkdir -p /data && touch /data/theirs");
-  const messages = await refused((config) => (nodeIn(config, "gpu2").dataDir = "/data"));
+  const messages = await refused((config) => (nodeIn(config, "gpu2").dataDir = "/srv"));
   expect(messages).toMatch(/\[data-dir\] on gpu2: .*\/var\/lib\/containerd[^]*state: absent/);
 });
 
-step("a worker leaves, and joins again with a data folder and another address for SSH", async () => {
+step("the worker leaves", async () => {
   edit("gpu2", { state: "absent" });
   await up();
-  await sshOk("gpu2", `ip address add ${SSH_ADDRESS}/32 dev lo`);
+  await verifyNodes(NODES.filter((node) => node !== "gpu2"));
+});
+
+step("it joins again with a data folder and another address for SSH", async () => {
+  await moveDisks("/var/lib", "/disks");
+  await sshOk("gpu2", `mkdir ${DATA} && touch ${DATA}/theirs && ip address replace ${SSH_ADDRESS}/32 dev lo`);
   const hostKey = (await sshOk("gpu2", "cat /etc/ssh/ssh_host_ed25519_key.pub")).trim();
   editStack((config) => {
     const node = nodeIn(config, "gpu2");
-    Object.assign(node, { state: "present", dataDir: "/data", hostKey, ssh: { ...node.ssh, address: SSH_ADDRESS } });
+    Object.assign(node, { state: "present", dataDir: DATA, hostKey, ssh: { ...node.ssh, address: SSH_ADDRESS } });
   });
   await up();
   await verifyNodes();
   expect((await get("node/gpu2")).status.addresses.map(({ address }) => address)).not.toContain(SSH_ADDRESS);
   await runPod(pod("tenant", on("gpu2")));
   const { uid } = (await get("pod/tenant")).metadata;
-  await sshOk("gpu2", `test -d /data/kubelet/pods/${uid} && test -d /data/containerd/io.containerd.content.v1.content`);
-  expect(await sshOk("gpu2", "cat /proc/self/mounts")).not.toContain(" /data/kubelet/");
+  await sshOk(
+    "gpu2",
+    `test -d ${DATA}/kubelet/pods/${uid} && test -d ${DATA}/containerd/io.containerd.content.v1.content`,
+  );
+  expect(await sshOk("gpu2", "cat /proc/self/mounts")).not.toContain(` ${DATA}/kubelet/`);
   await deletePod("tenant");
   await expectEmptyPreview();
   expect(await refused((config) => delete nodeIn(config, "gpu2").dataDir)).toContain("dataDir is unset");
@@ -68,12 +83,12 @@ step("without the data folder neither service starts, and with it `up` repairs t
      crictl --timeout 60s rmp --all --force
      systemctl stop containerd
      umount --recursive /var/lib/kubelet /var/lib/containerd
-     mv /data /data.away`,
+     mv ${DATA} ${DATA}.away`,
   );
   const tries = "for unit in containerd kubelet; do systemctl start $unit 2>/dev/null || echo refused; done";
-  expect(await sshOk("gpu2", `${tries}; ls -A /data 2>/dev/null; true`)).toBe("refused\nrefused\n");
+  expect(await sshOk("gpu2", `${tries}; ls -A ${DATA} 2>/dev/null; true`)).toBe("refused\nrefused\n");
   expect(await refused(() => {}, ["cp1"])).toMatch(/\[data-dir\] on gpu2: .*is missing/);
-  await sshOk("gpu2", "mv /data.away /data");
+  await sshOk("gpu2", `mv ${DATA}.away ${DATA}`);
   await up();
   await verifyNodes();
 });
@@ -81,12 +96,16 @@ step("without the data folder neither service starts, and with it `up` repairs t
 step("leaving takes our data and mounts, and no other file; then all is as it was", async () => {
   edit("gpu2", { state: "absent" });
   await up();
-  const left = `find /data /etc/systemd/system/var-lib-*.mount -type f 2>/dev/null
+  const left = `find ${DATA} /etc/systemd/system/var-lib-*.mount -type f 2>/dev/null
     grep -E ' /var/lib/(kubelet|containerd)' /proc/self/mounts; true`;
-  expect((await sshOk("gpu2", left)).trim()).toBe("/data/theirs");
-  undoSettings();
+  expect((await sshOk("gpu2", left)).trim()).toBe(`${DATA}/theirs`);
+  await sshOk("gpu2", `rm -r ${DATA}`);
+  await moveDisks("/disks", "/var/lib");
+  edit("gpu1", { kubelet: undefined });
+  edit("cp2", { schedulable: undefined });
+  edit("gpu2", { state: undefined, dataDir: undefined, ssh: undefined });
   await up();
-  await sshOk("gpu2", `rm -r /data && ip address del ${SSH_ADDRESS}/32 dev lo`);
+  await sshOk("gpu2", `ip address del ${SSH_ADDRESS}/32 dev lo`);
   await verifyNodes();
   expect((await get("node/cp2")).spec.taints).toHaveLength(1);
   await expectEmptyPreview();
