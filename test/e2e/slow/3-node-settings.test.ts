@@ -83,6 +83,8 @@ step("without the data folder neither service starts, and with it `up` repairs t
      crictl --timeout 60s rmp --all --force
      systemctl stop containerd
      umount --recursive /var/lib/kubelet /var/lib/containerd
+     # As after a boot. systemd hears of an unmount only a moment later.
+     until systemctl stop var-lib-{containerd,kubelet}.mount; do ((SECONDS < 120)); sleep 0.2; done
      mv ${DATA} ${DATA}.away`,
   );
   const tries = "for unit in containerd kubelet; do systemctl start $unit 2>/dev/null || echo refused; done";
