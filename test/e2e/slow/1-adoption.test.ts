@@ -231,6 +231,8 @@ step("the old credentials and the old root work, Secrets are encrypted, and a se
   expect(Object.values(await onEach("ls /var/lib/gpuplane/backups || true", BUILT)).join()).toContain(
     "before-adoption-",
   );
+  // The record of the adopted root is behind the guard too.
+  expect((await exec(["pulumi", "destroy", "--yes", "--skip-preview"])).status).not.toBe(0);
   await expectEmptyPreview();
   editStack((config) => delete config.cluster.adopt);
   expect((await up()).changes).toEqual(["update gpuplane-settings"]);
