@@ -30,6 +30,8 @@ function probeName(table: HostnameOwners): string {
   return `${sha256(JSON.stringify(table)).slice(0, 16)}.invalid`;
 }
 
+export const HOSTNAME_POLICY = "gpuplane-hostname-owners";
+
 /** Keeps each namespace to its own names on the shared Gateway. It decides as `ownsHostname` does. */
 export function hostnameAdmission(table: HostnameOwners): KubernetesObject[] {
   const fitting = "variables.suffixes.filter(s, n.endsWith(s))";
@@ -38,7 +40,7 @@ export function hostnameAdmission(table: HostnameOwners): KubernetesObject[] {
     `size(${fitting}) > 0 ? request.namespace in variables.owners["*" + ${fitting}[0]]`,
     '(n == variables.home || n.endsWith("." + variables.home))',
   ].join(" : ");
-  return denyingPolicy("gpuplane-hostname-owners", {
+  return denyingPolicy(HOSTNAME_POLICY, {
     matchConstraints: writesOf(GROUP, ["httproutes", "grpcroutes", "listenersets"]),
     matchConditions: named({ "on-shared-gateway": ATTACHES, "claim-is-new": `oldObject == null || ${CHANGES}` }),
     variables: named({

@@ -3,6 +3,8 @@ import { CA_ISSUER, CA_SECRET } from "../config/issuer";
 import { cel, denyingPolicy, named, noneIn, writesOf } from "./admission";
 import type { KubernetesObject } from "./object";
 
+export const ISSUER_POLICY = "gpuplane-site-names";
+
 const GROUP = "cert-manager.io";
 
 /** The policy serves two kinds, so it has no one schema to be checked against. */
@@ -25,7 +27,7 @@ export function issuerAdmission({ domains, ranges }: SiteNames): KubernetesObjec
     ([field, unset]) => `(${SPEC}.?${field}.orValue(${cel(unset)}) == ${cel(unset)} ? [] : [${cel(field)}])`,
   );
   const orElse = "or use an Issuer of your own.";
-  return denyingPolicy("gpuplane-site-names", {
+  return denyingPolicy(ISSUER_POLICY, {
     matchConstraints: writesOf(GROUP, ["certificates", "certificaterequests"]),
     matchConditions: named({
       "asks-our-issuer": ASKS_OUR_ISSUER,

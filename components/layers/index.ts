@@ -7,7 +7,10 @@ import type { Site } from "../../config/site";
 import { gpuModes, gpuNodes, mixedGpus } from "../../config/topology";
 import type { Plan } from "../../hosts/plan";
 import { gatewayApiDownloads } from "../../hosts/steps/mirror";
+import { objectId } from "../../hosts/survey/objects";
 import { UNOBSERVED_INTERFACE } from "../../manifests";
+import { HOSTNAME_POLICY } from "../../manifests/hostname-admission";
+import { ISSUER_POLICY } from "../../manifests/issuer-admission";
 import * as settingsOf from "../../manifests/settings";
 import { cachedChartPath } from "../../mirror/charts";
 import type { RootCa } from "../root-ca";
@@ -74,11 +77,14 @@ export function layerMakers(
   const l2 = settingsOf.l2PolicySettings(site, plan.interfaces ?? [UNOBSERVED_INTERFACE], keptInterfaces);
   const [rdma, nicPolicy] = [settingsOf.rdmaPluginSettings(site), settingsOf.nicClusterPolicySettings(site)];
   const onNodes = { shell: shell.waitingAgainOn(plan.joins) };
+  // The API server loads a policy a moment after it is written, and until then judges by the one that was repaired.
+  const behindPolicy = (name: string): ClusterShell =>
+    shell.waitingAgainOn({ revision: plan.objects.revisions[objectId("ValidatingAdmissionPolicy", { name })] ?? "0" });
   const admission = settingsOf.hamiAdmissionSettings(site);
   const [cilium, gpuOperator, hami] = [withChart("cilium"), withChart("gpuOperator"), withChart("hami")];
   const crds = { shell, downloads: gatewayApiDownloads(site), run: runs["gateway-api"] };
   const issuer = {
-    shell,
+    shell: behindPolicy(ISSUER_POLICY),
     rootCertificate,
     trustBundle: root.trustBundle,
     signer: root.signer,
@@ -91,7 +97,7 @@ export function layerMakers(
   const plugin = { mode, offlineOrLost: offlineOrLost(site), run: runs["gpu-plugin"] };
   const certManager = withChart("certManager");
   const gateway = {
-    shell,
+    shell: behindPolicy(HOSTNAME_POLICY),
     admission: settingsOf.hostnameAdmissionSettings(site),
     rootCertificate,
     rootIdentity: root.identity,
