@@ -5,6 +5,7 @@ import {
   drifted,
   given,
   inCluster,
+  inStack,
   NOW,
   OFFLINE,
   stateLost,
@@ -49,6 +50,19 @@ describe("a later run", () => {
       "dns-ready",
       "gpu-h200-os",
     ]);
+  });
+
+  test.each([
+    ["gpuplane-hostname-owners", "gateway-ready"],
+    ["gpuplane-site-names", "ca-issuer-ready"],
+  ])("waits for the policy %s to be in force again, once a restore has taken it back", async (name, wait) => {
+    const id = `ValidatingAdmissionPolicy /${name}`;
+    const remembered = (applied) => inStack({ objects: { [id]: { kind: "ValidatingAdmissionPolicy", applied } } });
+    const live = (applied) => inCluster({ objects: new Map([[id, { "gpuplane.io/applied": applied }]]) });
+    const repair = await declare(LAB, { facts: await surveyAgain(remembered("new.0"), live("old.0")), nonce: NOW });
+    expect(changes(await firstUp(), repair)).toEqual([`ValidatingAdmissionPolicy/${name}`, wait]);
+    const facts = await surveyAgain(remembered(`new.${NOW}`), live(`new.${NOW}`));
+    expect(changes(repair, await declare(LAB, { facts }))).toEqual([]);
   });
 
   test("installs, joins and awaits a reinstalled worker, and touches no other host", async () => {
