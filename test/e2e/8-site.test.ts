@@ -2,6 +2,7 @@
 import { cpSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
+import { mergeOverrides } from "../../lib/merge";
 import { exec, paths, reset, sshOk } from "../../sandbox/api";
 import {
   connectedEnvironment,
@@ -106,6 +107,13 @@ step("the first job gets a GPU", async () => {
   expect(await atTheSite(job)).toContain("it ran");
   const placed = "kubectl get pods --selector job-name=first --output 'jsonpath={..schedulerName} {..nodeName}'";
   expect(await atTheSite(placed)).toMatch(/^hami-scheduler gpu[12]/);
+});
+
+step("a team is given its domain, with the manual's keys", async () => {
+  const keys = parse(blocksOf("docs/gateway.md", "yaml").find((text) => text.includes("owners:")));
+  const stack = parse(readFileSync(join(site, STACK_FILE), "utf8"));
+  writeFileSync(join(site, STACK_FILE), stringify(mergeOverrides(stack, { config: keys })));
+  expect(await atTheSite("pulumi up --skip-preview")).toContain("gpuplane-hostname-owners");
 });
 
 step("the API's schemas accept the manual's objects, and would not a misspelt field", async () => {
