@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { eventually, exec, execOk, paths, topology } from "../../../sandbox/api";
+import { eventually, exec, execOk, paths, restoreStackFile, topology } from "../../../sandbox/api";
 import { kubectl } from "../../../sandbox/verify";
 import { gatewayAccess, httpsGet } from "../../../sandbox/verify/gateway";
 import { deletePod, expectResolved, get, names } from "../support/cluster";
@@ -46,7 +46,7 @@ const BOB = {
 
 const step = story();
 const folder = mkdtempSync(join(tmpdir(), "gpuplane-workspaces-"));
-let restoreStack, outputs;
+let outputs;
 
 const readOutputs = async () =>
   (outputs = JSON.parse(await execOk(["pulumi", "stack", "output", "--json", "--show-secrets"])));
@@ -72,13 +72,13 @@ function asBob(password, command) {
 }
 
 beforeAll(ensureCluster);
-afterAll(() => {
-  restoreStack?.();
+afterAll(async () => {
+  await restoreStackFile();
   rmSync(folder, { recursive: true });
 });
 
 step("a slice in whole mode, and more cards than any node has, are refused at preview", async () => {
-  restoreStack = editStack((config) => {
+  editStack((config) => {
     config.storage = { nfs: { server: "192.0.2.60", share: "/e2e", reclaimPolicy: "Delete" } };
   });
   for (const [mode, gpu, message] of [
@@ -192,6 +192,8 @@ step("a workspace that has to wait for room is a warning, and one with a bad ima
   const carol = { ...BOB, name: "carol", volume: { enabled: false }, ssh: { password: true, service: "NodePort" } };
   const withCarol = (more) => editStack((config) => (config.workspaces = [alice(), BOB, { ...carol, ...more }]));
   withCarol({ image: "docker.io/sandbox/absent:1" });
+  expect((await failingPreview()).messages).toContain("refused [mirror-image]");
+  editStack((config) => config.checks.waive.push("mirror-image"));
   expect((await failingUp()).output).toMatch(/ws-carol-0 does not start[^]*events of ws-carol-0/);
   editStack((config) => (config.cluster.endSessions = ["carol"]));
   withCarol({ devices: { "example.com/card": 1 } });
@@ -224,7 +226,7 @@ step("everything goes again", async () => {
   await up();
   await kubectl(["delete", "namespace", "ws-alice"]);
   await kubectl(["delete", "persistentvolumes", "--all"]);
-  restoreStack();
+  await restoreStackFile();
   await up();
   expect([...(await names("storageclasses")), ...(await names("deployments", "--namespace=hello"))]).toEqual([]);
   await kubectl(["delete", "namespace/hello", "crd/greetings.hello.test", "--wait=false"]);
