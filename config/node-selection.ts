@@ -1,3 +1,4 @@
+import { HOSTNAME_LABEL } from "./gpu-modes";
 import { isMapping, valueAt } from "../lib/merge";
 import { CONTROL_PLANE_ROLE } from "./placement";
 
@@ -26,7 +27,7 @@ function holds(labels: Labels, expression: unknown): boolean {
 /** Whether the `nodeSelector` and `affinity` in a chart's `section` admit the node, by what the stack file says of it. */
 export function admits(section: unknown, node: Labelled): boolean {
   const role = node.role === "worker" ? "node-role.kubernetes.io/worker" : CONTROL_PLANE_ROLE;
-  const labels = { [role]: "", "kubernetes.io/hostname": node.name, ...node.labels };
+  const labels = { [role]: "", [HOSTNAME_LABEL]: node.name, ...node.labels };
   const selector = valueAt(section, ["nodeSelector"]);
   const wanted = Object.entries(isMapping(selector) ? selector : {}).filter(([, value]) => value !== null);
   const required = ["affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution", "nodeSelectorTerms"];

@@ -63,9 +63,11 @@ export async function inspect(site: Site, secrets: Secrets, stackName: string | 
     progress: { prepared: host.prepared, joined: isMember(facts, host) || host.membership === "unfinished" },
   }));
   const ofHosts = checkHosts(site, hosts);
-  const rivals = applyWaivers(site, ofHosts).filter((each) => isRefusal(each) && each.id.startsWith("other-"));
-  const obstacles = isAdopting(facts) ? checkObstacles(site, facts, secrets, [...unreached, ...rivals]) : [];
-  if (obstacles.length > 0) return { facts, findings: obstacles };
+  if (isAdopting(facts)) {
+    const rivals = applyWaivers(site, ofHosts).filter((each) => isRefusal(each) && each.id.startsWith("other-"));
+    const obstacles = checkObstacles(site, facts, secrets, [...unreached, ...rivals]);
+    if (obstacles.length > 0) return { facts, findings: obstacles };
+  }
   const findings = [
     ...memory.findings,
     ...unreached,

@@ -19,6 +19,10 @@ export function prefixLength(cidr: string): number {
   return new Netmask(cidr).bitmask;
 }
 
+export function rangeOf(start: string, stop: string = start): Range {
+  return { first: toNumber(start), last: toNumber(stop) };
+}
+
 /** Host bits are ignored: 10.0.1.5/22 is 10.0.0.0 to 10.0.3.255. */
 export function cidrRange(cidr: string): Range {
   const { netLong, size } = new Netmask(cidr);

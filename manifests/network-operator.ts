@@ -1,3 +1,4 @@
+import { HOSTNAME_LABEL } from "../config/gpu-modes";
 import { NAMESPACES } from "../config/layers";
 import type { Toleration } from "../config/placement";
 import type { SecondaryNetwork } from "../config/site";
@@ -51,7 +52,7 @@ export interface SecondaryNetworksSettings {
 }
 
 function ipPool({ name, subnet, gateway, perNodeBlockSize, nodes }: SecondaryNetwork): KubernetesObject {
-  const onNodes = { key: "kubernetes.io/hostname", operator: "In", values: [...nodes].sort() };
+  const onNodes = { key: HOSTNAME_LABEL, operator: "In", values: [...nodes].sort() };
   return {
     apiVersion: "nv-ipam.nvidia.com/v1alpha1",
     kind: "IPPool",

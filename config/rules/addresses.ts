@@ -1,5 +1,5 @@
 import { isIPv4 } from "node:net";
-import { cidrRange, contains, prefixFor, prefixLength, sizeOf, toNumber } from "../../lib/ipv4";
+import { cidrRange, contains, prefixFor, prefixLength, sizeOf, rangeOf, toNumber } from "../../lib/ipv4";
 import type { Path } from "../../lib/merge";
 import { layersOn } from "../layer-settings";
 import { describePlace, type Origins } from "../nodes/origin";
@@ -106,7 +106,7 @@ export function* addressesAreUnique(stack: Draft, _: unknown, origins: Origins):
 export function* poolIsFree(stack: Draft): Iterable<Problem> {
   const [start, stop] = poolEnds(stack).map((end) => end.address);
   if (!start || !stop) return;
-  const pool = { first: toNumber(start), last: toNumber(stop) };
+  const pool = rangeOf(start, stop);
   if (pool.first > pool.last) {
     yield problem(["loadBalancer", "stop"], stop, `it comes before loadBalancer.start (${start}). Swap the two.`);
   }

@@ -1,7 +1,7 @@
 import { nameList } from "../../lib/lists";
 import { type Path, valueAt } from "../../lib/merge";
 import { describePlace, type Origins } from "../nodes/origin";
-import { GPU_MODE_LABEL } from "../gpu-modes";
+import { GPU_MODE_LABEL, HOSTNAME_LABEL } from "../gpu-modes";
 import { namesNode } from "../nodes/time";
 import { CONTROL_PLANE_ROLE, HAMI_PLUGIN_LABEL, NVIDIA_PLUGIN_LABEL } from "../placement";
 import { problem, type Problem } from "../problems";
@@ -71,7 +71,7 @@ const RESERVED_LABELS = new Map([
   [NVIDIA_PLUGIN_LABEL.key, SWITCHED],
   [GPU_MODE_LABEL, SWITCHED],
   [CONTROL_PLANE_ROLE, "kubeadm sets this label from the node's role. Remove it."],
-  ["kubernetes.io/hostname", "the kubelet sets this label from the node's name. Remove it."],
+  [HOSTNAME_LABEL, "the kubelet sets this label from the node's name. Remove it."],
 ]);
 
 export function* labelsAndTaintsAreTheSites(stack: Draft): Iterable<Problem> {

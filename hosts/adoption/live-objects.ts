@@ -1,6 +1,6 @@
 // Finds, among a cluster's objects, those that do the work of ours.
 import type { Site } from "../../config/site";
-import { cidrRange, overlap, type Range, toNumber } from "../../lib/ipv4";
+import { cidrRange, overlap, type Range, rangeOf } from "../../lib/ipv4";
 import { valueAt } from "../../lib/merge";
 import { GATEWAY_POOL, L2_POLICY, LAN_POOL } from "../../manifests/load-balancer";
 import type { KubernetesObject } from "../../manifests/object";
@@ -21,10 +21,6 @@ export function liveObject(
 export function addressOf(node: KubernetesObject): string | undefined {
   const addresses = (valueAt(node, ["status", "addresses"]) ?? []) as { type: string; address: string }[];
   return addresses.find(({ type }) => type === "InternalIP")?.address;
-}
-
-export function rangeOf(start: string, stop: string = start): Range {
-  return { first: toNumber(start), last: toNumber(stop) };
 }
 
 /** Its IPv4 blocks. */

@@ -1,3 +1,4 @@
+import { repeats } from "../../config/rules/rule";
 import type { Site, SiteNode } from "../../config/site";
 import { listedNodes } from "../../config/topology";
 import { nameList } from "../../lib/lists";
@@ -47,7 +48,7 @@ function nodeNamed(site: Site, name: string, wishes: Wishes): SiteNode {
 
 /** Throws at what the command line and the stack file alone show to be wrong. */
 export function requestOf(site: Site, names: readonly string[], wishes: Wishes): Request {
-  const twice = names.find((name, index) => names.indexOf(name) !== index);
+  const twice = repeats(names, (name) => name)[0]?.[0];
   const problem = twice === undefined ? problemWith(wishes, names.length) : `${twice} is named twice.`;
   if (problem) throw new Error(problem);
   return { ...wishes, nodes: names.map((name) => nodeNamed(site, name, wishes)) };

@@ -6,6 +6,7 @@ import { CHART_KEYS, LAYERS, RELEASES, uses } from "../../../config/layers";
 import { pluginRdmaNodes } from "../../../config/placement";
 import type { Secrets } from "../../../config/secrets";
 import type { Site } from "../../../config/site";
+import { rangeOf } from "../../../lib/ipv4";
 import { valueAt } from "../../../lib/merge";
 import { fingerprintOf, parseCertificate } from "../../../lib/pem";
 import { GATEWAY } from "../../../manifests/gateway";
@@ -14,7 +15,7 @@ import { releaseId } from "../../plan/effects/releases";
 import { clusterOf } from "../../plan/members";
 import type { Facts } from "../../survey/facts";
 import { APPLIED_LABEL } from "../../survey/objects";
-import { liveObject, namesInUse, ofKind, poolsWithin, rangeOf, runsImage } from "../live-objects";
+import { liveObject, namesInUse, ofKind, poolsWithin, runsImage } from "../live-objects";
 import type { ClusterSetup } from "../setup";
 import type { Clauses } from "./clauses";
 

@@ -36,8 +36,7 @@ judge() {
 open_maintenance() {
   require_turn
   require_quorum
-  list_pods_that_must_stay as_kubelet
-  $WAITS || refuse_pods_that_must_stay as_kubelet
+  if $WAITS; then list_pods_that_must_stay as_kubelet; else refuse_pods_that_must_stay as_kubelet; fi
   if ! is_owed uncordon; then
     rm -rf "$MAINTENANCE" "$BEFORE_DRAIN"
     note_devices

@@ -1,3 +1,4 @@
+import { HOSTNAME_LABEL } from "../../../../config/gpu-modes";
 import type { Site, SiteNode } from "../../../../config/site";
 import { isControlPlane } from "../../../../config/topology";
 import type { Finding } from "../../../../lib/finding";
@@ -16,7 +17,7 @@ export function checkNamedInterfaces(site: Site, hosts: readonly SurveyedHost[])
 function announcers(site: Site): readonly SiteNode[] {
   const selected = site.nodes.filter((node) => {
     const labels: Record<string, string> = {
-      "kubernetes.io/hostname": node.name,
+      [HOSTNAME_LABEL]: node.name,
       ...(isControlPlane(node) && { "node-role.kubernetes.io/control-plane": "" }),
       ...node.labels,
     };
