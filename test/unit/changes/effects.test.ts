@@ -63,7 +63,9 @@ test("a label that a pod selects may go, but not in a run that restarts its kube
 describe("a setting that needs a drain", () => {
   test("is refused over a GPU job, and on a held node", () => {
     expect(edited(siteWith(STATIC), job)).toEqual(only(/^refuse cluster-drain.*drains gpu-h200/));
-    expect(edited(onH200({ hold: true }, STATIC))).toEqual(only(/is held.* cluster.kubelet.cpuManagerPolicy needs a/));
+    expect(edited(onH200({ hold: true }, STATIC))).toEqual(
+      only(/is held.* cluster.kubelet.cpuManagerPolicy needs a drain/),
+    );
     expect(edited(onH200({ hold: true, kubelet: STATIC.cluster.kubelet }))).toEqual(
       only(/is held.* nodes\[gpu-h200].kubelet.cpuManagerPolicy needs a drain/),
     );
