@@ -3,13 +3,18 @@ import { readFileSync } from "node:fs";
 import { basename, resolve } from "node:path";
 import { z } from "zod";
 import { collectSecrets, SECRET_KEYS, type SecretKey, type Secrets } from "../config/secrets";
+import { extractSecrets, isSecure, takesSecret } from "../config/secure-values";
 import { readStackConfig } from "../config/stack-file";
+import { descend } from "../lib/merge";
 import { pulumiComplaint } from "../lib/processes";
 import { projectOf } from "./project";
 
 const TIME_LIMIT_MS = 60_000;
 
-const PulumiConfig = z.record(z.string(), z.object({ value: z.string().optional() }));
+const PulumiConfig = z.record(
+  z.string(),
+  z.object({ value: z.string().optional(), objectValue: z.unknown().optional() }),
+);
 
 /** The environment wins. Pulumi is asked only when the stack file holds a secret that the environment lacks. */
 export async function stackSecrets(file: string, stackName: string | undefined): Promise<Secrets> {
@@ -24,12 +29,20 @@ export async function availableSecrets(
   stackName: string | undefined,
 ): Promise<{ secrets: Secrets; problem?: string }> {
   const fromEnvironment = collectSecrets((key) => process.env[SECRET_KEYS[key]]);
-  const wanted = secretKeysIn(file).filter((key) => fromEnvironment[key] === undefined);
-  if (wanted.length === 0) return { secrets: fromEnvironment };
+  const written = readStackConfig(readFileSync(file), basename(file));
+  const wanted = (Object.keys(SECRET_KEYS) as SecretKey[]).filter(
+    (key) => written[key] !== undefined && !fromEnvironment[key],
+  );
+  const hasNested = [...descend(written)].some(([path, value]) => isSecure(value) && takesSecret(path));
+  if (wanted.length === 0 && !hasNested) return { secrets: fromEnvironment };
   try {
     const config = await askPulumi(["config", "--config-file", resolve(file)], file, stackName, PulumiConfig);
-    return { secrets: { ...collectSecrets((key) => config[`gpuplane:${key}`]?.value), ...fromEnvironment } };
+    const sections = Object.keys(written).map((key) => [key, config[`gpuplane:${key}`]?.objectValue] as const);
+    const nested = extractSecrets(written, Object.fromEntries(sections)).secrets;
+    return { secrets: { ...collectSecrets((key) => config[`gpuplane:${key}`]?.value), ...nested, ...fromEnvironment } };
   } catch (error) {
+    // Whatever needs one of the nested ones says so.
+    if (wanted.length === 0) return { secrets: fromEnvironment };
     const problem =
       `${file} holds ${wanted.join(", ")}, which only Pulumi can decrypt, and \`pulumi config\` failed: ` +
       `${(error as Error).message}\nLog in to the stack's backend and set PULUMI_CONFIG_PASSPHRASE, ` +
@@ -46,11 +59,6 @@ export function stackOutputs(file: string, stackName: string | undefined): Promi
 /** A file's name says which stack Pulumi would take it for. */
 export function stackNameOf(file: string, stackName: string | undefined): string | undefined {
   return stackName ?? /^Pulumi\.(.+)\.ya?ml$/.exec(basename(file))?.[1];
-}
-
-function secretKeysIn(file: string): SecretKey[] {
-  const config = readStackConfig(readFileSync(file), basename(file));
-  return (Object.keys(SECRET_KEYS) as SecretKey[]).filter((key) => config[key] !== undefined);
 }
 
 // Nothing of stdout may reach an error: it holds the secrets.

@@ -1,5 +1,5 @@
+import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { appReleases } from "../config/apps";
 import type { LayerName } from "../config/layers";
 import type { Secrets } from "../config/secrets";
 import type { Site, SiteNode } from "../config/site";
@@ -11,6 +11,7 @@ import { deleteHooksStep, helmRecordsStep } from "../hosts/steps/layers";
 import { DNS_READINESS } from "../hosts/steps/readiness";
 import { CLUSTER_TYPE } from "../hosts/survey/state";
 import type { UploadScripts } from "../hosts/upload-scripts";
+import { appReleases } from "../mirror/inventory/app-releases";
 import { Adoption } from "./adoption";
 import { settingsRecord, withAppliedLabels } from "./applied";
 import { declareApps, type DeclaredApps } from "./apps";
@@ -19,6 +20,7 @@ import { Guard } from "./guard";
 import { layerMakers } from "./layers";
 import { isFirstOf } from "./layers/base/names";
 import { Machines } from "./machines";
+import { stackOutputs } from "./outputs";
 import { withErrorHook } from "./program/error-hook";
 import { rethrowForUser } from "./program/user-error";
 import { RootCa } from "./root-ca";
@@ -50,10 +52,14 @@ function targetOf(node: SiteNode, { secrets, accessTo, uploadScripts }: GpuClust
 /** The whole order of operations. An edge is here only where something would break without it. */
 export class GpuCluster extends pulumi.ComponentResource {
   readonly kubeconfig: pulumi.Output<string>;
+  /** For resources of your own in this cluster. Give them `dependsOn: [cluster]` too. */
+  readonly provider: k8s.Provider;
   readonly root: RootCa;
   /** Opens the backups that the hosts take. */
   readonly backupKey: pulumi.Output<string>;
   readonly appOutputs: DeclaredApps["outputs"];
+  /** What a program must return: the gpuplane command reads some of these. */
+  readonly outputs: Record<string, unknown>;
 
   constructor(name: string, args: GpuClusterArgs, opts?: pulumi.ComponentResourceOptions) {
     if (!isFirstOf(CLUSTER_TYPE))
@@ -78,7 +84,8 @@ export class GpuCluster extends pulumi.ComponentResource {
     const lost = machines.remove("lost");
     machines.rollNodes(machines.rollControlPlanes(machines.snapshot(lost)));
     const { ready: api, kubeconfig, provider, shell } = machines.joinControlPlanes(args.previewKubeconfig);
-    const helm = shell.run(helmRecordsStep(appReleases(site)), { run: plan.layers.runs["helm-records"] }, after(api));
+    const ofApps = appReleases(site).map(({ release }) => release);
+    const helm = shell.run(helmRecordsStep(ofApps), { run: plan.layers.runs["helm-records"] }, after(api));
     const deletedWith = site.cluster.allowDestroy ? api : undefined;
     const options = { parent: this, provider, deletedWith, after: [api] };
     const make = layerMakers(site, plan, { shell, root }, options);
@@ -110,7 +117,7 @@ export class GpuCluster extends pulumi.ComponentResource {
       ...{ gpuOperator, hami, networkOperator, nicClusterPolicy, secondaryNetworks, rdmaPlugin },
     };
     const backups = machines.scheduleBackups(backupKey.publicKey, [api]);
-    const apps = declareApps(site, plan, { shell, helm, nodes: [...nodes, labels], dns, layers }, options);
+    const apps = declareApps(site, plan, { shell, helm, nodes: [...nodes, labels], dns, layers, secrets }, options);
     const built = [...backups, root, helm, labels, dns, podNetwork, ...Object.values(layers), ...apps.resources];
     // Last, because the VIP may have to move off a leaving control plane.
     const departures = machines.remove("absent", after(...built).dependsOn);
@@ -122,9 +129,11 @@ export class GpuCluster extends pulumi.ComponentResource {
     new Guard("guard", { open: site.cluster.allowDestroy }, after(record, backupKey.made, args.renderer));
 
     this.kubeconfig = kubeconfig;
+    this.provider = provider;
     this.root = root;
     this.backupKey = backupKey.privateKey;
     this.appOutputs = apps.outputs;
+    this.outputs = stackOutputs(site, this);
     this.registerOutputs();
   }
 }

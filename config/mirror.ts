@@ -1,6 +1,7 @@
 import { isIP } from "node:net";
 import { sortKeys } from "../lib/collections";
 import type { Stack } from "./schema";
+import type { PrivateRegistry } from "./schema/registries";
 
 export const REGISTRIES = ["docker.io", "registry.k8s.io", "nvcr.io", "quay.io", "ghcr.io"] as const;
 export type Registry = (typeof REGISTRIES)[number];
@@ -79,6 +80,17 @@ export function mirrorHost(mirror: { readonly url?: string } | undefined): strin
 export function mirrorHostEntries(mirror: Mirror): { address: string; names: string[] }[] {
   const name = mirrorHost(mirror);
   return mirror.address && name && !isIP(name) ? [{ address: mirror.address, names: [name] }] : [];
+}
+
+/** Without its port. */
+export function registryHost(registry: string): string {
+  return registry.replace(/:.*/, "");
+}
+
+export function registryHostEntries(registries: readonly PrivateRegistry[]): { address: string; names: string[] }[] {
+  return registries.flatMap(({ name, address }) =>
+    address && !isIP(registryHost(name)) ? [{ address, names: [registryHost(name)] }] : [],
+  );
 }
 
 /** Where `gpuplane bundle` writes unless it is told otherwise. */

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { byName, sortKeys } from "../lib/collections";
-import { descend, isMapping, valueAt } from "../lib/merge";
+import { descend, valueAt } from "../lib/merge";
 import { resolveApps } from "./apps";
 import { settingsOf } from "./changes/edits";
 import { resolveLayers } from "./layer-settings";
@@ -13,7 +13,8 @@ import { RULES } from "./rules";
 import { type Draft, type Stack, stackSchema } from "./schema";
 import { explain } from "./schema/explain";
 import { salvage, withoutBlanks } from "./schema/walk";
-import { SECRET_KEYS } from "./secrets";
+import { SECRET_KEYS, TAKE_SECRETS } from "./secrets";
+import { isSecure, takesSecret } from "./secure-values";
 import type { Site, SiteNode } from "./site";
 import { isLeaving } from "./topology";
 import { minorOf } from "./versions";
@@ -52,6 +53,7 @@ function resolveSite(stack: Stack): Site {
     os: { ...stack.os, sysctls: sortKeys(stack.os.sysctls) },
     containerd: stack.containerd,
     mirror: resolveMirror(stack),
+    registries: stack.registries.toSorted(byName),
     versions: { ...stack.versions, crictl },
     checks: stack.checks,
     backup: stack.backup,
@@ -66,13 +68,13 @@ function withoutSecrets(raw: Record<string, unknown>): Record<string, unknown> {
   return Object.fromEntries(Object.entries(raw).filter(([key]) => !Object.hasOwn(SECRET_KEYS, key)));
 }
 
-const MISPLACED_SECRET = `an encrypted value here would be decrypted and shown in previews. Write it in the clear, or remove it. Only these keys take secrets: ${Object.keys(SECRET_KEYS).join(", ")}.`;
+const MISPLACED_SECRET = `an encrypted value here would be decrypted and shown in previews. Write it in the clear, or remove it. ${TAKE_SECRETS}`;
 
 /** `secure:` values outside the secret keys. An unknown top-level key is reported as that instead. */
 export function misplacedSecrets(raw: Record<string, unknown>): Problem[] {
   const known = Object.entries(raw).filter(([key]) => Object.hasOwn(stackSchema.shape, key));
   return [...descend(Object.fromEntries(known))]
-    .filter(([, value]) => isMapping(value) && Object.keys(value).length === 1 && typeof value.secure === "string")
+    .filter(([path, value]) => isSecure(value) && !takesSecret(path))
     .map(([path]) => problem(path, undefined, MISPLACED_SECRET));
 }
 

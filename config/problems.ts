@@ -1,4 +1,6 @@
 import type { Path } from "../lib/merge";
+import { SECRET_TEXT } from "./secret-names";
+import { isRegistryPassword } from "./secure-values";
 
 export interface Problem {
   /** Empty for the file as a whole. */
@@ -12,14 +14,13 @@ export interface Problem {
 
 const MOST_PROBLEMS_SHOWN = 50;
 const LONGEST_SHOWN = 80;
-const LOOKS_SECRET = /PRIVATE KEY|:[^\s]*@/;
 
 /** Collections are never printed, since they may hold anything. */
 export function show(value: unknown): string | undefined {
   if (value === undefined) return undefined;
   if (Array.isArray(value)) return "a list";
   if (typeof value === "object" && value !== null) return "a mapping";
-  if (typeof value === "string" && LOOKS_SECRET.test(value)) return "(not shown: it may hold a secret)";
+  if (typeof value === "string" && SECRET_TEXT.test(value)) return "(not shown: it may hold a secret)";
   const text = printable(JSON.stringify(value));
   return text.length > LONGEST_SHOWN ? `${text.slice(0, LONGEST_SHOWN)}…` : text;
 }
@@ -30,7 +31,7 @@ function printable(text: string): string {
 }
 
 export function problem(path: Path, value: unknown, message: string): Problem {
-  return { path, found: show(value), message };
+  return { path, found: isRegistryPassword(path) ? undefined : show(value), message };
 }
 
 /** `nodes[3].gpu.model`, `mirror.registries["docker.io"]`. */

@@ -15,7 +15,11 @@ export const SECRET_KEYS = {
 } as const;
 
 export type SecretKey = keyof typeof SECRET_KEYS;
-export type Secrets = Readonly<Partial<Record<SecretKey, string>>>;
+/** Of a `secure:` value inside a section. It is also the variable's name in a script. */
+export type SecureKey = `secure_${string}`;
+export type Secrets = Readonly<Partial<Record<SecretKey | SecureKey, string>>>;
+
+export const TAKE_SECRETS = `Only these take secrets: ${Object.keys(SECRET_KEYS).join(", ")}, a registry's password, and fields of an add-on's values and manifests.`;
 
 export function collectSecrets(read: (key: SecretKey) => string | undefined): Secrets {
   const keys = Object.keys(SECRET_KEYS) as SecretKey[];

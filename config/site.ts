@@ -3,6 +3,7 @@ import type { Settings } from "./changes/edits";
 import type { LayerSettings } from "./layer-settings";
 import type { Mirror } from "./mirror";
 import type { Stack } from "./schema";
+import type { PrivateRegistry } from "./schema/registries";
 import type { Versions } from "./versions";
 
 export type { GatewaySettings, LoadBalancerSettings, SecondaryNetwork } from "./layer-settings";
@@ -52,6 +53,7 @@ export interface Site extends LayerSettings {
     readonly name: string;
     readonly apiAddress: string;
     readonly apiName: string;
+    readonly admins: readonly string[];
     readonly podCidr: string;
     readonly serviceCidr: string;
     readonly dnsDomain: string;
@@ -101,6 +103,7 @@ export interface Site extends LayerSettings {
   };
   readonly containerd: { readonly config: Overrides };
   readonly mirror: Mirror;
+  readonly registries: readonly PrivateRegistry[];
   readonly versions: Versions;
   /** Check ids, each alone or as `id:node`. */
   readonly checks: { readonly waive: readonly string[] };

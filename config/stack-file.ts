@@ -9,6 +9,7 @@ import { ConfigError, problem, type Problem } from "./problems";
 import { stackSchema } from "./schema";
 import { isAtLeaf } from "./schema/walk";
 import { SECRET_KEYS } from "./secrets";
+import { isRegistryPassword } from "./secure-values";
 import type { Site } from "./site";
 import { readYaml } from "./yaml/document";
 import { duplicates, entriesOf, type Entry, inspectEntries, type Inspection } from "./yaml/pitfalls";
@@ -129,7 +130,7 @@ function read(bytes: Buffer, fileName: string): StackFile {
 
 /** The value of a secret is never shown, nor that of an unknown key, which may be a misspelt secret. */
 function isAboutKnownKey({ path, found }: Problem): boolean {
-  return found === undefined || isAtLeaf(stackSchema, path);
+  return found === undefined || (isAtLeaf(stackSchema, path) && !isRegistryPassword(path));
 }
 
 function located({ lines }: StackFile, problems: readonly Problem[], fileName: string): ConfigError {

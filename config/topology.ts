@@ -1,7 +1,7 @@
 import { byName } from "../lib/collections";
 import { appHostnames } from "./apps";
 import { type GpuMode, type MixedGpus, modeLabels, modesAmong } from "./gpu-modes";
-import { mirrorHostEntries } from "./mirror";
+import { mirrorHostEntries, registryHostEntries } from "./mirror";
 import type { Site, SiteNode } from "./site";
 
 export const API_PORT = 6443;
@@ -78,7 +78,11 @@ export interface HostEntry {
 /** The names that must resolve without DNS, on hosts and in pods. */
 export function hostEntries(site: Site): Record<"services" | "nodes" | "extra", HostEntry[]> {
   return {
-    services: [...mirrorHostEntries(site.mirror), { address: site.cluster.apiAddress, names: [site.cluster.apiName] }],
+    services: [
+      ...mirrorHostEntries(site.mirror),
+      ...registryHostEntries(site.registries),
+      { address: site.cluster.apiAddress, names: [site.cluster.apiName] },
+    ],
     nodes: memberNodes(site).map((node) => ({ address: node.address, names: [node.name] })),
     extra: Object.entries(site.network.extraHosts).map(([name, address]) => ({ address, names: [name] })),
   };

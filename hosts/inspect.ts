@@ -2,6 +2,7 @@ import type { Secrets } from "../config/secrets";
 import type { Site, SiteNode } from "../config/site";
 import type { Finding } from "../lib/finding";
 import { pulumiComplaint } from "../lib/processes";
+import type { Render } from "../mirror/inventory/charts/rendered";
 import { withSetups } from "./adoption/survey";
 import { applyWaivers, checkHosts, isRefusal } from "./checks";
 import { checkCluster } from "./checks/cluster";
@@ -40,7 +41,12 @@ function withWaysOut(facts: Facts, node: SiteNode, finding: Finding): Finding {
 }
 
 /** Surveys every host and the mirror, and runs every check. It changes nothing. */
-export async function inspect(site: Site, secrets: Secrets, stackName: string | undefined): Promise<Inspection> {
+export async function inspect(
+  site: Site,
+  secrets: Secrets,
+  stackName: string | undefined,
+  render?: Render,
+): Promise<Inspection> {
   const [memory, surveyed] = await Promise.all([
     recall(stackName),
     surveyAll(site, [...site.nodes, ...site.leavingNodes.filter((node) => node.state === "absent")], secrets),
@@ -72,7 +78,7 @@ export async function inspect(site: Site, secrets: Secrets, stackName: string | 
     ...memory.findings,
     ...unreached,
     ...ofHosts,
-    ...(await checkArtifacts(site, secrets, facts)),
+    ...(await checkArtifacts(site, secrets, facts, render)),
     ...checkOperatorProxy(site, process.env),
     ...checkCluster(site, facts, secrets, Date.now()),
   ];

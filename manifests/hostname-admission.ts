@@ -8,7 +8,7 @@ const GROUP = "gateway.networking.k8s.io";
 
 type Version = "object" | "oldObject";
 
-function parentsOf(version: Version): string {
+export function parentsOf(version: Version): string {
   const spec = `dyn(${version}).spec`;
   return `(has(${spec}.parentRef) ? [${spec}.parentRef] : ${spec}.?parentRefs.orValue([]))`;
 }
@@ -32,23 +32,30 @@ function probeName(table: HostnameOwners): string {
 
 export const HOSTNAME_POLICY = "gpuplane-hostname-owners";
 
-/** Keeps each namespace to its own names on the shared Gateway. It decides as `ownsHostname` does. */
+const FITTING = "variables.suffixes.filter(s, n.endsWith(s))";
+
+/** Whether the request's namespace owns the name `n`, given `ownership`. It decides as `ownsHostname` does. */
+export const OWNS_NAME = [
+  "n in variables.owners ? request.namespace in variables.owners[n]",
+  `size(${FITTING}) > 0 ? request.namespace in variables.owners["*" + ${FITTING}[0]]`,
+  '(n == variables.home || n.endsWith("." + variables.home))',
+].join(" : ");
+
+/** A policy's variables. */
+export function ownership(table: HostnameOwners): Record<string, string> {
+  return {
+    owners: cel({ ...table.owners, [probeName(table)]: [GATEWAY.namespace] }),
+    suffixes: cel(wildcardSuffixes(table)),
+    home: `request.namespace + ${cel(`.${table.domain}`)}`,
+  };
+}
+
+/** Keeps each namespace to its own names on the shared Gateway. */
 export function hostnameAdmission(table: HostnameOwners): KubernetesObject[] {
-  const fitting = "variables.suffixes.filter(s, n.endsWith(s))";
-  const isOwn = [
-    "n in variables.owners ? request.namespace in variables.owners[n]",
-    `size(${fitting}) > 0 ? request.namespace in variables.owners["*" + ${fitting}[0]]`,
-    '(n == variables.home || n.endsWith("." + variables.home))',
-  ].join(" : ");
   return denyingPolicy(HOSTNAME_POLICY, {
     matchConstraints: writesOf(GROUP, ["httproutes", "grpcroutes", "listenersets"]),
     matchConditions: named({ "on-shared-gateway": ATTACHES, "claim-is-new": `oldObject == null || ${CHANGES}` }),
-    variables: named({
-      owners: cel({ ...table.owners, [probeName(table)]: [GATEWAY.namespace] }),
-      suffixes: cel(wildcardSuffixes(table)),
-      home: `request.namespace + ${cel(`.${table.domain}`)}`,
-      foreignNames: `${namesOf("object")}.filter(n, !(${isOwn}))`,
-    }),
+    variables: named({ ...ownership(table), foreignNames: `${namesOf("object")}.filter(n, !(${OWNS_NAME}))` }),
     validations: [
       noneIn(
         "foreignNames",

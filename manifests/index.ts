@@ -12,6 +12,7 @@ import { nicClusterPolicy, secondaryNetworks } from "./network-operator";
 import type { KubernetesObject } from "./object";
 import { rdmaPlugin } from "./rdma-plugin";
 import * as settings from "./settings";
+import { teamManifests } from "./teams";
 
 export type { KubernetesObject };
 
@@ -37,6 +38,7 @@ export function layerManifests(site: Site): Record<string, KubernetesObject[]> {
     "ca-issuer": site.certManager.enabled ? [caIssuer()] : [],
     "hostname-admission": build(settings.hostnameAdmissionSettings(site), hostnameAdmission),
     gateway: build(settings.gatewaySettings(site), gateway),
+    ...teamManifests(site),
     ...appManifests(site),
   };
   return Object.fromEntries(Object.entries(layers).filter(([, objects]) => objects.length > 0));

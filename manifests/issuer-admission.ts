@@ -10,7 +10,7 @@ const GROUP = "cert-manager.io";
 /** The policy serves two kinds, so it has no one schema to be checked against. */
 const SPEC = "dyn(object).spec";
 
-const ASKS_OUR_ISSUER = [
+export const ASKS_OUR_ISSUER = [
   `${SPEC}.issuerRef.name == ${cel(CA_ISSUER)}`,
   `${SPEC}.issuerRef.?kind.orValue("").lowerAscii() == "clusterissuer"`,
   `${SPEC}.issuerRef.?group.orValue("").lowerAscii() in ["", ${cel(GROUP)}]`,

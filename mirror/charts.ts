@@ -3,14 +3,25 @@ import { join } from "node:path";
 import type { ChartKey } from "../config/layers";
 import { USUAL_BUNDLE } from "../config/mirror";
 import type { Site } from "../config/site";
+import { replaceFile } from "../lib/write-file";
+import { MANIFESTS_CHART } from "../manifests/apps/plain";
 import { CACHE_FOLDER, FileCache } from "./files/cache";
 import { type FileSource, WebSource } from "./files/source";
 import { withClient } from "./http/mirror";
 import { chartFiles } from "./inventory/files";
 import { archivePath, type Chart, chartPath } from "./layout";
 
+const MANIFESTS_CHART_PATH = `${CACHE_FOLDER}/gpuplane-manifests`;
+
+/** The one chart that is ours, for a site that needs it. Its `cachedChartPath` is that of no chart. */
+export function cacheManifestsChart({ apps }: Site): void {
+  if (apps.addons.every(({ manifests }) => manifests.length === 0)) return;
+  for (const [path, text] of Object.entries(MANIFESTS_CHART)) replaceFile(join(MANIFESTS_CHART_PATH, path), text);
+}
+
 /** Relative, because it is an input of the Helm release: every checkout must give the same one. */
-export function cachedChartPath(site: Site, chart: ChartKey | Chart): string {
+export function cachedChartPath(site: Site, chart: ChartKey | Chart | undefined): string {
+  if (!chart) return MANIFESTS_CHART_PATH;
   return `${CACHE_FOLDER}/${typeof chart === "string" ? chartPath(site.versions, chart) : archivePath(chart)}`;
 }
 

@@ -9,6 +9,8 @@ export const MIRROR_CHECKS = {
   "mirror-style": "`mirror.style` is the one in which the server answers",
   "mirror-token": "The registries hand out pull tokens",
   "mirror-image": "The mirror has each needed image",
+  "registry-access":
+    "Each of `registries` has a trusted certificate, takes its password, and sends it to no other host",
   "mirror-platform": "Each binary and image is for the architecture of the nodes that run it",
 } as const;
 
@@ -27,6 +29,7 @@ const WHY: Record<MirrorCheck, string> = {
   "mirror-style": "No image could be pulled.",
   "mirror-token": "containerd asks in the same way, so no image could be pulled.",
   "mirror-image": "Its pods would never start.",
+  "registry-access": "Nodes pull from it with these same settings.",
   "mirror-platform": "It would not start on those nodes.",
 };
 

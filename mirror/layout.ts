@@ -1,5 +1,5 @@
 import { type ChartKey, LAYERS } from "../config/layers";
-import { isDirectory, mirrorHost } from "../config/mirror";
+import { isDirectory, mirrorHost, registryHost } from "../config/mirror";
 import type { Mirror, Site } from "../config/site";
 import { minorOf, PAUSE_TAGS, type Versions } from "../config/versions";
 
@@ -83,9 +83,13 @@ export function stylesToTry(mirror: Mirror): UrlStyle[] {
 }
 
 /** A registry at the site itself, which hosts reach by its own name. */
-export function isOnSite({ mirror, network }: Site, registry: string): boolean {
-  const [host = ""] = registry.split(":");
-  return host === mirrorHost(mirror) || Object.hasOwn(network.extraHosts, host);
+export function isOnSite({ mirror, network, registries }: Site, registry: string): boolean {
+  const host = registryHost(registry);
+  return (
+    registries.some(({ name }) => name === registry) ||
+    host === mirrorHost(mirror) ||
+    Object.hasOwn(network.extraHosts, host)
+  );
 }
 
 /** Whether pulls from this registry go to the mirror. */

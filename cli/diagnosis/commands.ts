@@ -25,7 +25,13 @@ export function register(program: Command): void {
     .option("--lines <count>", "how much of the end of each log to take", wholeNumber(1, 50_000), 2000)
     .action(async (options: BundleOptions) => exitWith(await (await import("../support-bundle")).runBundle(options)));
 
-  stackCommand(program, "kubeconfig", "Add the administrator's credentials to a kubeconfig, keeping its other entries.")
+  stackCommand(
+    program,
+    "kubeconfig",
+    "Add the administrator's or a person's credentials to a kubeconfig, keeping the rest.",
+  )
+    .option("--user <name>", "issue a credential for this member of a team, or this one of cluster.admins")
+    .option("--days <count>", "how long that credential lasts (default: 30)", wholeNumber(1, 3650))
     .option("-o, --out <file>", "the file to write or merge into (default: that of $KUBECONFIG, or ~/.kube/config)")
     .option("--name <name>", "the name of the context and the cluster (default: cluster.name)")
     .option("--use", "make it the current context, even if there is one")

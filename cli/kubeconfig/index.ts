@@ -7,7 +7,8 @@ import { printable } from "../../hosts/checks/format";
 import { checkWritable, replaceFile } from "../../lib/write-file";
 import { type Ask, lastLines, openStack } from "../diagnosis/access/hosts";
 import type { StackOptions } from "../project";
-import { clashes, currentContext, type Entries, entriesFrom, merge } from "./merge";
+import { claimsOf, clashes, currentContext, type Entries, entriesFrom, entriesOfUser, merge } from "./merge";
+import { homeOf, issueToken, requireUser, USUAL_DAYS } from "./user";
 
 export interface SaveOptions {
   readonly out?: string;
@@ -64,6 +65,8 @@ export function save(ours: Entries, { out, use, replace }: SaveOptions): { file:
 export interface KubeconfigOptions extends StackOptions, SaveOptions {
   readonly name?: string;
   readonly print?: boolean;
+  readonly user?: string;
+  readonly days?: number;
 }
 
 /** One that its own API server accepts, if there is one. It comes from a host, so that it is right after a renewal. */
@@ -83,14 +86,29 @@ export async function adminConf(site: Site, ask: Ask): Promise<{ text: string; w
   throw new Error(printable(`No control plane gave its admin.conf:\n${reasons.join("\n")}`));
 }
 
+async function credentials(site: Site, ask: Ask, options: KubeconfigOptions): Promise<Entries> {
+  const { user, days, name = site.cluster.name } = options;
+  if (user !== undefined) requireUser(site, user);
+  else if (days) throw new Error("--days needs --user. The administrator's certificate lasts cluster.certificateDays.");
+  const { text, works } = await adminConf(site, ask);
+  const admin = entriesFrom(text, name);
+  if (user === undefined) {
+    if (!works) console.error("No API server answers, so these credentials were not tried. Run `gpuplane status`.");
+    return admin;
+  }
+  const token = await issueToken(site, ask, user, days ?? USUAL_DAYS);
+  // An API server may shorten it.
+  const ends = new Date((claimsOf(token)?.exp ?? 0) * 1000).toISOString();
+  console.error(`The credential of ${user} ends at ${ends}, or when the name leaves the stack file.`);
+  return entriesOfUser(admin, user, token, homeOf(site, user));
+}
+
 export async function runKubeconfig(options: KubeconfigOptions): Promise<void> {
   if (options.name !== undefined && !/^\w[-\w.@:/]*$/.test(options.name)) {
     throw new Error("--name takes letters, digits and - _ . @ : /, with a letter or digit first.");
   }
   const { site, ask } = await openStack(options);
-  const { text, works } = await adminConf(site, ask);
-  const ours = entriesFrom(text, options.name ?? site.cluster.name);
-  if (!works) console.error("No API server answers, so these credentials were not tried. Run `gpuplane status`.");
+  const ours = await credentials(site, ask, options);
   if (options.print) {
     process.stdout.write(merge("", "", ours, true));
     return;

@@ -1,6 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { parseDocument } from "yaml";
 import { z } from "zod";
+import { parseJson } from "../../lib/merge";
 
 const fields = z.record(z.string(), z.unknown());
 const entries = z
@@ -46,6 +47,23 @@ export function entriesFrom(adminConf: string, name: string): Entries {
   };
 }
 
+/** One person's token, with the cluster of the administrator's entries and nothing else of them. */
+export function entriesOfUser({ cluster }: Entries, user: string, token: string, namespace?: string): Entries {
+  const name = `${user}@${cluster.name}`;
+  return {
+    cluster,
+    user: { name, value: { token } },
+    context: { name, value: { cluster: cluster.name, user: name, ...(namespace && { namespace }) } },
+  };
+}
+
+const claims = z.object({ sub: z.string(), exp: z.number() });
+
+/** Unverified. */
+export function claimsOf(token: unknown): z.infer<typeof claims> | undefined {
+  return claims.safeParse(parseJson(Buffer.from(String(token).split(".")[1] ?? "", "base64url"))).data;
+}
+
 function certificateIn(value: Fields, key: string): X509Certificate | undefined {
   try {
     return new X509Certificate(Buffer.from(String(value[key]), "base64"));
@@ -61,6 +79,7 @@ function isSame(kind: Kind, theirs: Fields, ours: Entries): boolean {
   if (!authority) return false;
   if (kind === "cluster")
     return certificateIn(theirs, "certificate-authority-data")?.publicKey.equals(authority.publicKey) === true;
+  if (ours.user.value.token) return claimsOf(theirs.token)?.sub === claimsOf(ours.user.value.token)?.sub;
   const [old, fresh] = [theirs, ours.user.value].map((user) => certificateIn(user, "client-certificate-data"));
   return old !== undefined && old.subject === fresh?.subject && old.verify(authority.publicKey);
 }
@@ -95,7 +114,7 @@ export function merge(text: string, file: string, ours: Entries, use: boolean): 
     if (index < 0 && !config[list]?.length) document.set(list, document.createNode([entry]));
     else if (index < 0) document.addIn([list], document.createNode(entry));
     else if (theirs && isSame(kind, theirs, ours)) {
-      for (const key of Object.keys(value).filter((each) => each.endsWith("-data")))
+      for (const key of Object.keys(value).filter((each) => each.endsWith("-data") || each === "token"))
         document.setIn([list, index, kind, key], value[key]);
     } else document.setIn([list, index], document.createNode(entry));
   }

@@ -6,9 +6,17 @@ import type { Site } from "../../config/site";
 import { columns } from "../../lib/columns";
 import { staleLock } from "../../mirror/checks/lock";
 import { CACHE_FOLDER, FileCache } from "../../mirror/files/cache";
-import { type ChartContents, type ImageArtifact, type Inventory, inventory, readCharts } from "../../mirror/inventory";
+import {
+  type ChartContents,
+  type FileArtifact,
+  type ImageArtifact,
+  type Inventory,
+  inventory,
+  readBundledCharts,
+} from "../../mirror/inventory";
 import { readChart } from "../../mirror/inventory/charts/archive";
-import { chartFile } from "../../mirror/inventory/files";
+import { renderedImages } from "../../mirror/inventory/charts/rendered";
+import { chartFile, chartFiles } from "../../mirror/inventory/files";
 import { bundleUrl } from "../../mirror/layout";
 import { PROJECT_ROOT } from "../project";
 
@@ -48,7 +56,7 @@ function asText(site: Site, { architectures, files, images, unresolved }: Invent
     columns([
       ["NODES", "FOR", "IMAGE"],
       ...images.map((image) => [where(image), image.source, image.reference]),
-      ...unresolved.map(({ name }) => ["?", "?", `${name}:?`]),
+      ...unresolved.map(({ name }) => ["?", "?", name.includes(" ") ? name : `${name}:?`]),
     ]),
     [
       `${files.length} files and ${images.length + unresolved.length} images for ${architectures.join(" and ")}.`,
@@ -62,22 +70,27 @@ function asText(site: Site, { architectures, files, images, unresolved }: Invent
 /** Only copies that are this stack's: another's mirror may hold another chart of the same name. */
 async function chartsAtHand(site: Site): Promise<ChartContents> {
   const caches = [USUAL_BUNDLE, join(PROJECT_ROOT, CACHE_FOLDER)].map((folder) => new FileCache(site, folder));
+  const copyOf = async (file: FileArtifact | undefined): Promise<Buffer | undefined> =>
+    file && (await Promise.all(caches.map((cache) => cache.current(file)))).find(Boolean);
   const charts = chartsInUse(site).map(async (key) => {
-    const copies = await Promise.all(caches.map((cache) => cache.current(chartFile(site.versions, key))));
-    const copy = copies.find(Boolean);
+    const copy = await copyOf(chartFile(site.versions, key));
     return copy ? [[key, await readChart(copy)] as const] : [];
   });
-  return Object.fromEntries((await Promise.all(charts)).flat());
+  const addons = await renderedImages(site, (path) => copyOf(chartFiles(site).find((file) => file.path === path)));
+  return { ...Object.fromEntries((await Promise.all(charts)).flat()), addons };
 }
 
 export async function listArtifacts(site: Site, { arch, bundle, json }: ArtifactsOptions): Promise<string> {
   if (bundle !== undefined && !existsSync(join(bundle, "charts"))) {
     throw new Error(`${bundle} has no charts folder. Give --bundle the folder that \`gpuplane bundle\` wrote.`);
   }
-  const charts = await (bundle === undefined ? chartsAtHand(site) : readCharts(site, bundle));
+  const charts = await (bundle === undefined ? chartsAtHand(site) : readBundledCharts(site, bundle));
   const listed = inventory(site, arch ?? site.mirror.lock?.architectures ?? ARCHITECTURES, { charts });
   const unread = chartsInUse(site).flatMap((key) => (charts[key] ? [] : [LAYERS[key].name]));
+  const unrendered = site.apps.addons.flatMap(({ name, version }) => (version && !charts.addons?.[name] ? [name] : []));
   const notes = [
+    unrendered.length > 0 &&
+      `The charts of the add-ons ${unrendered.join(", ")} are not at hand, so their own images are not listed. Run \`gpuplane bundle\` first.`,
     unread.length > 0 &&
       `The images of ${unread.join(", ")} are given by version alone. For the charts' own tags and digests, run \`gpuplane bundle\`, and pass its folder as --bundle.`,
     staleLock(site, arch)?.message,

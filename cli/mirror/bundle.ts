@@ -4,7 +4,7 @@ import { Publishers } from "../../mirror/bundle/download/publishers";
 import { downloadsOf, lockAfter, type Made, makeBundle, type Order, wantedImages } from "../../mirror/bundle/make";
 import { type OperatorKit, operatorParts, operatorVersions } from "../../mirror/bundle/operator/downloads";
 import { refuseIfAny } from "../../mirror/bundle/transfers";
-import { inventory, readCharts } from "../../mirror/inventory";
+import { inventory, readBundledCharts } from "../../mirror/inventory";
 import { lockPath, readLock, writeLock } from "../../mirror/lock";
 import { loadStack, PACKAGE_ROOT } from "../project";
 import type { BundleOptions } from "./bundle-commands";
@@ -54,7 +54,7 @@ export async function runBundle(options: BundleOptions): Promise<void> {
     files: downloadsOf(files),
     byHand: files.filter(({ url }) => !url).map(({ path }) => path),
     async imagesOf(folder) {
-      const needed = inventory(site, architectures, { charts: await readCharts(site, folder) });
+      const needed = inventory(site, architectures, { charts: await readBundledCharts(site, folder) });
       refuseIfAny(
         options.images ? needed.unresolved.map(({ name, reason }) => `${name}: ${reason}`) : [],
         "The site needs these images, and they cannot be named:",

@@ -8,7 +8,7 @@ import { type Access, checkMirror } from "../../mirror/checks";
 import type { Inventory } from "../../mirror/inventory";
 import { bundleDirectory } from "../../mirror/layout";
 import type { LoadedStack } from "../project";
-import { stackSecrets } from "../stack-secrets";
+import { availableSecrets, stackSecrets } from "../stack-secrets";
 
 export interface MirrorCheckOptions {
   readonly arch?: readonly Architecture[];
@@ -28,7 +28,9 @@ async function forArchitectures(
   const password =
     site.mirror.username &&
     (process.env[SECRET_KEYS.mirrorPassword] || (await stackSecrets(file, stackName)).mirrorPassword);
-  return checkMirror(site, { hosts: {}, architectures }, { ...access, password });
+  const hasLogins = site.registries.some((registry) => registry.password);
+  const secrets = hasLogins ? (await availableSecrets(file, stackName)).secrets : {};
+  return checkMirror(site, { hosts: {}, architectures }, { ...access, password, secrets });
 }
 
 async function forHosts({ site, file, stackName }: LoadedStack, access: Access): Promise<Finding[]> {

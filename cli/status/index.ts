@@ -8,6 +8,7 @@ import { DAY } from "../diagnosis/causes/hosts";
 import { observe } from "../diagnosis/observe/snapshot";
 import type { StackOptions } from "../project";
 import { type GpuUse, type NodeSummary, summarize, type Summary } from "./summary";
+import { sharingBlocks } from "./teams";
 
 const MOST_UNFOLDED = 8;
 
@@ -104,6 +105,7 @@ export function screen(summary: Summary, now: number, all: boolean): string {
     columns(nodeRows(nodes, all)),
     columns([...facts(summary, now), ...appRows(summary)]),
     columns(layerRows(summary)),
+    ...sharingBlocks(summary, all),
     notes.join("\n"),
     shown.map((cause, index) => causeText(cause, index, all)).join("\n") || "No problem found.",
     shown.length < causes.length ? `--all lists ${causes.length - shown.length} more.` : "",

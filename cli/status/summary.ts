@@ -9,6 +9,7 @@ import { WATCHED } from "../diagnosis/causes/layers";
 import { type ClusterState, isInfrastructure } from "../diagnosis/observe/cluster";
 import { holds, named, nameOf, type Pod } from "../diagnosis/observe/objects";
 import { type EtcdMember, etcdMembers, type Snapshot, vipCarriers, vipHolder } from "../diagnosis/observe/snapshot";
+import { type Sharing, sharing } from "./teams";
 
 export interface GpuUse {
   /** Absent until feature discovery has labelled the node. */
@@ -28,7 +29,7 @@ export interface NodeSummary {
 }
 
 /** What `status --json` prints. Times are ISO 8601. */
-export interface Summary {
+export interface Summary extends Partial<Sharing> {
   readonly ok: boolean;
   readonly cluster: string;
   readonly version?: string;
@@ -123,6 +124,7 @@ export function summarize(snapshot: Snapshot): Summary {
     lastBackup: lastBackup(snapshot),
     layers: layerStates(snapshot, causes).map((layer) => ({ ...layer, version: runningVersion(cluster, layer.name) })),
     apps: appStates(snapshot),
+    ...sharing(site, cluster),
     notes: notes(snapshot),
     causes: tell(causes),
   };

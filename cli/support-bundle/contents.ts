@@ -76,7 +76,7 @@ export interface Collected {
 }
 
 /** Settings that take any key, and so may hold a password under any name. */
-const FREE_FORM = ["values", "env", "environment", "config"];
+const FREE_FORM = ["values", "manifests", "password", "env", "environment", "config"];
 
 function withoutFreeText(site: Site): object {
   const keysOnly = (value: unknown): unknown => {

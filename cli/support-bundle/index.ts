@@ -94,7 +94,12 @@ export async function runBundle(options: BundleOptions): Promise<number> {
   const path = options.out ?? `${top}.tar.gz`;
   refuseToOverwrite(path);
   checkWritable(path);
-  const { files, gaps, isEmpty } = await collect(site, ask, options.lines, Object.values(secrets));
+  const { files, gaps, isEmpty } = await collect(
+    site,
+    ask,
+    options.lines,
+    Object.values(secrets).flatMap((each) => each ?? []),
+  );
   writeArchive(path, top, files);
   for (const gap of gaps) console.error(printable(`Not collected: ${gap}`));
   console.log(

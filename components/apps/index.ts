@@ -1,19 +1,21 @@
 import * as pulumi from "@pulumi/pulumi";
-import { NFS_RELEASE, objectName } from "../../config/apps/names";
+import { isShared } from "../../config/apps";
+import { namespaceOf, objectName } from "../../config/apps/names";
 import { packProfile } from "../../config/apps/profile";
 import type { AddonSettings } from "../../config/apps/schema/charts";
 import { LAYER_KEYS, LAYER_NAMES, type LayerKey, type LayerName, LAYERS } from "../../config/layers";
-import { controlPlaneTolerations } from "../../config/placement";
-import type { Overrides, Site } from "../../config/site";
+import type { Secrets } from "../../config/secrets";
+import { revealed } from "../../config/secure-values";
+import type { Site } from "../../config/site";
 import type { Plan } from "../../hosts/plan";
-import { nfsValues } from "../../manifests/apps/nfs";
 import { cachedChartPath } from "../../mirror/charts";
-import { addonChart, type AppChart, nfsChart } from "../../mirror/inventory/app-artifacts";
+import { addonReleases, type AppRelease, localRelease, nfsRelease } from "../../mirror/inventory/app-releases";
 import type { Chart, LayerOptions } from "../layers/base/layer";
 import type { ClusterShell } from "../layers/base/shell";
 import type { AppOptions } from "./app";
-import { Addon, NfsStorage } from "./charts";
+import { Addon, LocalStorage, NfsStorage } from "./charts";
 import { Route } from "./route";
+import { Team, Users } from "./teams";
 import { Workspace } from "./workspace";
 
 export interface Foundation {
@@ -24,6 +26,8 @@ export interface Foundation {
   readonly nodes: readonly pulumi.Resource[];
   /** CoreDNS answers. */
   readonly dns?: pulumi.Resource;
+  /** For the add-ons' `secure:` values. */
+  readonly secrets?: Secrets;
   /** Absent where a layer is off. */
   readonly layers: Readonly<Partial<Record<LayerName, pulumi.Resource>>>;
 }
@@ -52,10 +56,10 @@ function outputsOf(workspaces: [string, Workspace][], routes: [string, Route][])
   };
 }
 
-/** Storage, then add-ons in the order that they name, then workspaces and routes. */
+/** Storage and teams, then add-ons in the order that they name, then workspaces and routes. */
 export function declareApps(site: Site, plan: Plan, foundation: Foundation, opts: LayerOptions): DeclaredApps {
-  const { nfs, cluster } = site.apps;
-  const { shell, helm, nodes, dns, layers } = foundation;
+  const { nfs, local, cluster } = site.apps;
+  const { shell, helm, nodes, dns, layers, secrets = {} } = foundation;
   const partsOf = (key: LayerKey): Edges =>
     LAYER_NAMES.filter((name) => LAYERS[name].section === key || ALSO[key] === name).map((name) => layers[name]);
   const { after = [], ...common } = opts;
@@ -66,25 +70,44 @@ export function declareApps(site: Site, plan: Plan, foundation: Foundation, opts
     dependsOn: [...podsRun, ...edges].filter((edge) => edge !== undefined),
     quiet: true,
   });
-  const chartOf = (release: string, chart: AppChart, values: Overrides): Chart => ({
+  const chartOf = ({ release, chart, values }: AppRelease): Chart => ({
     path: cachedChartPath(site, chart),
     values,
-    adopt: plan.layers.adoptApps.includes(release),
-    revision: plan.layers.releaseRevisions[release],
+    adopt: plan.layers.adoptApps.includes(release.name),
+    revision: plan.layers.releaseRevisions[release.name],
   });
 
-  const nfsDriver = nfs && chartOf(NFS_RELEASE.name, nfsChart(nfs), nfsValues(nfs, controlPlaneTolerations(site)));
-  const storage = nfsDriver && new NfsStorage("storage", { shell, settings: nfs, chart: nfsDriver }, layerOptions());
+  const storage = [
+    nfs && new NfsStorage("storage", { shell, settings: nfs, chart: chartOf(nfsRelease(site, nfs)) }, layerOptions()),
+    local &&
+      new LocalStorage(
+        "local-storage",
+        { shell, settings: local, chart: chartOf(localRelease(site, local)) },
+        layerOptions(),
+      ),
+  ].filter((each) => each !== undefined);
+
+  // They wait for few layers, so that a broken one cannot keep somebody's access from ending.
+  const users = isShared(site) ? new Users(site, opts) : undefined;
+  const teamOptions = { ...common, after: [...after, layers.cilium] };
+  const teams = new Map(users && site.apps.teams.map((team) => [team.name, new Team(team, users, teamOptions)]));
 
   const made = new Map<string, Addon>();
   const edgesTo = (name: string): Edges => {
     if (isLayer(name)) return partsOf(name);
-    return name === "storage" ? [storage] : site.apps.addons.filter((each) => each.name === name).map(addonOf);
+    return name === "storage" ? storage : site.apps.addons.filter((each) => each.name === name).map(addonOf);
   };
   const addonOf = (settings: AddonSettings): Addon => {
-    const { name, values } = settings;
-    const args = { shell, settings, chart: chartOf(name, addonChart(settings), values) };
-    const addon = made.get(name) ?? new Addon(name, args, layerOptions(...settings.after.flatMap(edgesTo)));
+    const { name } = settings;
+    const earlier = made.get(name);
+    if (earlier) return earlier;
+    const inClear = addonReleases(settings, (value) => revealed(value, secrets));
+    const charts = addonReleases(settings).map(
+      (each, index) =>
+        [each.chart ? "chart" : "manifests", { ...chartOf(each), revealed: inClear[index]?.values }] as const,
+    );
+    const args = { shell, settings, ...Object.fromEntries(charts) };
+    const addon = new Addon(name, args, layerOptions(...settings.after.flatMap(edgesTo)));
     made.set(name, addon);
     return addon;
   };
@@ -92,24 +115,34 @@ export function declareApps(site: Site, plan: Plan, foundation: Foundation, opts
 
   const workspaces = site.apps.workspaces.map((settings): [string, Workspace] => {
     const { name, gpu, rdma, ssh, volume, devices } = settings;
-    const hasOwnClass = volume.enabled && (volume.storageClass ?? nfs?.className) !== nfs?.className;
+    const hasOwnClass =
+      volume.enabled && volume.storageClass && ![nfs?.className, local?.className].includes(volume.storageClass);
+    // An add-on's manifests may bring the claim or the Secret.
+    const usesOthers = settings.mounts.some(({ claim }) => claim) || settings.imagePullSecrets.length > 0;
     const edges = [
+      teams.get(namespaceOf(settings)),
       ...(gpu ? partsOf("gpu") : []),
       ...(rdma ? partsOf("rdma") : []),
       ...(ssh.service === "LoadBalancer" ? partsOf("loadBalancer") : []),
-      ...(volume.enabled ? [storage] : []),
-      ...(hasOwnClass || Object.keys(devices).length > 0 ? addons : []),
+      ...(volume.enabled ? storage : []),
+      ...(hasOwnClass || usesOthers || Object.keys(devices).length > 0 ? addons : []),
     ];
     const options = { ...appOptions(...edges), shell, runningPod: plan.layers.workspacePods[objectName(settings)] };
     return [name, new Workspace(name, { ...settings, cluster }, options)];
   });
   const routes = site.apps.routes.map((settings): [string, Route] => [
     settings.name,
-    new Route(settings.name, { ...settings, cluster }, appOptions(layers.gateway)),
+    new Route(settings.name, { ...settings, cluster }, appOptions(layers.gateway, teams.get(settings.namespace))),
   ]);
 
   return {
-    resources: [...(storage ? [storage] : []), ...addons, ...[...workspaces, ...routes].map(([, each]) => each)],
+    resources: [
+      ...storage,
+      ...(users ? [users] : []),
+      ...teams.values(),
+      ...addons,
+      ...[...workspaces, ...routes].map(([, each]) => each),
+    ],
     outputs: { clusterProfile: packProfile(cluster), ...outputsOf(workspaces, routes) },
   };
 }

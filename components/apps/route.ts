@@ -1,7 +1,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
-import { hostnameOf } from "../../config/apps/names";
+import { hostnameOf, isBare } from "../../config/apps/names";
 import type { clusterProfile } from "../../config/apps/profile";
 import { resolvesInPods, routeProblems } from "../../config/apps/route-problems";
 import { route } from "../../config/apps/schema";
@@ -34,7 +34,7 @@ export class Route extends App {
     super("Route", name, opts);
     this.hostname = hostnameOf(settings, cluster?.gateway?.domain ?? "");
     this.url = `https://${this.hostname}${settings.path ?? ""}`;
-    if (!opts.quiet && cluster?.gateway && !resolvesInPods(this.hostname, cluster.gateway)) {
+    if (!opts.quiet && cluster?.gateway && !isBare(settings) && !resolvesInPods(this.hostname, cluster.gateway)) {
       const remedy = "Add it to gateway.hostnames in the cluster's stack, or to the site's DNS.";
       void pulumi.log.warn(`Pods may not resolve ${this.hostname}. ${remedy}`, this);
     }

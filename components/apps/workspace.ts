@@ -5,13 +5,13 @@ import * as random from "@pulumi/random";
 import * as tls from "@pulumi/tls";
 import type { z } from "zod";
 import { nodesThatHold } from "../../config/apps/fit";
-import { namespaceOf } from "../../config/apps/names";
+import { namespaceOf, WORKSPACE_LABEL } from "../../config/apps/names";
 import type { ClusterProfile, clusterProfile } from "../../config/apps/profile";
 import { workspace, type WorkspaceSettings } from "../../config/apps/schema/workspace";
 import { workspaceProblems, workspaceWarnings } from "../../config/apps/workspace-problems";
 import { podSecurityLabels } from "../../config/placement";
 import { workspaceReadyStep, workspaceWarningOf } from "../../hosts/steps/apps";
-import { WORKSPACE_LABEL, workspaceObjects } from "../../manifests/apps/workspace";
+import { workspaceObjects } from "../../manifests/apps/workspace";
 import { keepsIpcLock, needsSecret } from "../../manifests/apps/workspace-pod";
 import type { KubernetesObject } from "../../manifests/object";
 import { APPLY_ANNOTATIONS } from "../layers/base/layer";
@@ -76,9 +76,10 @@ export class Workspace extends App {
     const id = `workspace-${name}`;
 
     const labels = settings.namespace ? undefined : podSecurityLabels(ipcLock ? "privileged" : "baseline");
-    const home = settings.createNamespace
-      ? ensureNamespace(id, { name: this.namespace, labels }, this.following())
-      : undefined;
+    const home =
+      settings.createNamespace && !settings.team
+        ? ensureNamespace(id, { name: this.namespace, labels }, this.following())
+        : undefined;
     const inHome = this.following(home);
 
     const account = new k8s.core.v1.ServiceAccount(id, argumentsOf(objects.account, NO_WAIT), inHome);
@@ -94,7 +95,19 @@ export class Workspace extends App {
       const options = { ...inHome, deleteBeforeReplace: true };
       return new k8s.core.v1.Service(`ssh-${name}-${ordinal}`, argumentsOf(object, wait), options);
     });
-    const needed = this.following(account, config, peers, secret?.resource, claim);
+    for (const object of objects.apps)
+      new k8s.core.v1.Service(object.metadata.name, argumentsOf(object, NO_WAIT), inHome);
+    const mounts = objects.mounts.map((each) => {
+      const { name: own } = each.claim.metadata;
+      // Their names are fixed, and they hold no data.
+      const options = { ...inHome, deleteBeforeReplace: true };
+      const volume = new k8s.core.v1.PersistentVolume(own, argumentsOf(each.volume, NO_WAIT), options);
+      return new k8s.core.v1.PersistentVolumeClaim(own, argumentsOf(each.claim, NO_WAIT), {
+        ...options,
+        ...this.following(volume),
+      });
+    });
+    const needed = this.following(account, config, peers, secret?.resource, claim, ...mounts);
     const pods = this.statefulSet(id, objects.statefulSet, shell ? 0 : settings.readySeconds, secret?.digest, needed);
     if (shell) this.waitOn(shell, id, settings, objects.statefulSet, pods);
 

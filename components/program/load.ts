@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
 import { parseSite } from "../../config/parse";
 import { collectSecrets, SECRET_KEYS, type Secrets } from "../../config/secrets";
+import { extractSecrets } from "../../config/secure-values";
 import type { Site } from "../../config/site";
 import { PROJECT, readStackConfig } from "../../config/stack-file";
 import { staleLock } from "../../mirror/checks/lock";
@@ -22,8 +23,6 @@ export function loadStack(): { site: Site; secrets: Secrets } {
   // Pulumi's own parser hides a key that is written twice, and what a number looked like.
   const file = `Pulumi.${pulumi.getStack()}.yaml`;
   const written = existsSync(file) ? readStackConfig(readFileSync(file), file) : undefined;
-  // Before any setting is judged, since a problem shows its value. The SDK has no public way to ask for these.
-  requireNoSecretSettings(JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS || "[]") as string[]);
 
   const prefix = `${PROJECT}:`;
   const entries = Object.entries(pulumi.runtime.allConfig())
@@ -33,11 +32,13 @@ export function loadStack(): { site: Site; secrets: Secrets } {
     .filter(([key]) => !(key in SECRET_KEYS))
     .map(([key, value]) => [key, decode(value)] as const);
   const values = new Map(entries);
-  const handedOver = Object.fromEntries(settings);
+  const { settings: handedOver, secrets } = extractSecrets(written, Object.fromEntries(settings));
+  // Before any setting is judged, since a problem shows its value. The SDK has no public way to ask for these.
+  requireNoSecretSettings(JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS || "[]") as string[], written, handedOver);
   const site = withLock(parseSite(handedOver), file);
   // The command does not serve another project's stack.
   if (pulumi.getProject() === PROJECT) requireOnlySource(file, written, handedOver);
   const stale = staleLock(site);
   if (stale) throw new Error(`Nothing was changed. ${stale.message}`);
-  return { site, secrets: collectSecrets((key) => values.get(key)) };
+  return { site, secrets: { ...collectSecrets((key) => values.get(key)), ...secrets } };
 }

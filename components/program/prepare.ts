@@ -18,14 +18,15 @@ import { offlineAccess, rememberHostKeys } from "../../hosts/ssh/access";
 import { scriptUploader } from "../../hosts/upload-scripts";
 import { oncePer } from "../../lib/collections";
 import type { Finding } from "../../lib/finding";
+import type { Render } from "../../mirror/inventory/charts/rendered";
 import type { GpuClusterArgs } from "../gpu-cluster";
 import { errorHook } from "./error-hook";
 import { chartRenderer, renderCharts } from "./render-charts";
 import { rethrowForUser } from "./user-error";
 
-async function look(site: Site, secrets: Secrets): Promise<Inspection> {
+async function look(site: Site, secrets: Secrets, render: Render): Promise<Inspection> {
   const stackName = `${pulumi.getOrganization()}/${pulumi.getProject()}/${pulumi.getStack()}`;
-  if (process.env.GPUPLANE_OFFLINE !== "1") return inspect(site, secrets, stackName);
+  if (process.env.GPUPLANE_OFFLINE !== "1") return inspect(site, secrets, stackName, render);
   if (!pulumi.runtime.isDryRun())
     throw new Error("GPUPLANE_OFFLINE=1 is for `pulumi preview` only. Unset it to run `pulumi up`.");
   await pulumi.log.warn(
@@ -68,11 +69,11 @@ async function kubeconfigForPreview(site: Site, adminNode: SiteNode, secrets: Se
 /** Surveys, checks and plans. Every refusal is thrown from here, before anything that changes a host or the cluster is declared. */
 export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterArgs> {
   const preview = pulumi.runtime.isDryRun();
-  const { facts, findings: found } = await look(site, secrets);
+  const { provider, render } = chartRenderer();
+  const { facts, findings: found } = await look(site, secrets, render);
   await judge(preview && !facts.stack?.hadCluster ? found.map(inFirstPreview) : found);
   await fetchCharts(site, secrets, facts);
-  const renderer = chartRenderer();
-  const { upgrades, findings } = await renderCharts(site, facts, renderer);
+  const { upgrades, findings } = await renderCharts(site, facts, render);
   const effects = effectsOf(site, facts, upgrades);
   await judge([...applyWaivers(site, findings), ...checkDisruption(site, effects)]);
   if (!preview)
@@ -92,7 +93,7 @@ export async function prepare(site: Site, secrets: Secrets): Promise<GpuClusterA
     site,
     plan,
     secrets,
-    renderer,
+    renderer: provider(),
     previewKubeconfig:
       preview && clusterOf(facts) ? await kubeconfigForPreview(site, plan.adminNode, secrets) : undefined,
     accessTo: (node) => hostOf(facts, node.name)?.access ?? offlineAccess(site, node),

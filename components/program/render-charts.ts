@@ -1,5 +1,6 @@
 // Has the Kubernetes provider's own Helm render each chart that this run installs or upgrades.
 import { existsSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
@@ -15,10 +16,9 @@ import type { Facts } from "../../hosts/survey/facts";
 import type { ChartInputs } from "../../hosts/survey/state";
 import type { Finding } from "../../lib/finding";
 import type { KubernetesObject } from "../../manifests/object";
+import { LAYERS_API_VERSIONS, type Render } from "../../mirror/inventory/charts/rendered";
+import { chartDigest } from "../layers/base/layer";
 import { siteCharts } from "./site-charts";
-
-/** No chart brings these, but a layer ahead of the add-ons does. */
-const OF_LAYERS = ["gateway.networking.k8s.io/v1", "cilium.io/v2", "k8s.cni.cncf.io/v1"];
 
 const crd = z.object({
   kind: z.literal("CustomResourceDefinition"),
@@ -38,31 +38,47 @@ function apiVersionsIn({ objects }: Rendering): string[] {
 }
 
 /** It reaches no cluster, so it serves before there is one, and before any step has run. */
-export function chartRenderer(): k8s.Provider {
-  return new k8s.Provider("chart-renderer", { kubeconfig: "{}" });
+export function chartRenderer(): { provider: () => k8s.Provider; render: Render } {
+  // Made at its first use, so that most refused runs leave the state as it is.
+  let made: k8s.Provider | undefined;
+  const provider = (): k8s.Provider => (made ??= new k8s.Provider("chart-renderer", { kubeconfig: "{}" }));
+  const render: Render = async ({ release: { name, namespace }, path, values, kubernetes, apiVersions }) => {
+    const options = { release_name: name, namespace, path: dirname(path), chart: basename(path), values };
+    const jsonOpts = JSON.stringify({ ...options, kube_version: kubernetes, api_versions: apiVersions });
+    const answer = (await pulumi.runtime.invoke(
+      "kubernetes:helm:template",
+      { jsonOpts },
+      { provider: provider() },
+    )) as {
+      result?: unknown[];
+    };
+    return answer.result ?? [];
+  };
+  return { provider, render };
+}
+
+/** The state's secrets cannot be read here. The release's description has the digest of its values without them. */
+function lastInputs(facts: Facts, release: ReleaseName, wanted: ChartInputs): ChartInputs | undefined {
+  const last = isAltered(facts, release) ? undefined : facts.stack?.charts?.[releaseId(release)];
+  if (!last || !JSON.stringify(last.values).includes(pulumi.runtime.specialSigKey)) return last;
+  return facts.stack?.descriptions?.[releaseId(release)]?.includes(chartDigest(wanted)) ? wanted : undefined;
 }
 
 export async function renderCharts(
   site: Site,
   facts: Facts,
-  provider: k8s.Provider,
+  renderObjects: Render,
 ): Promise<{ upgrades: Upgrade[]; findings: Finding[] }> {
-  const cluster = clusterOf(facts);
-  const apiVersions = [...(cluster?.apiVersions ?? []), ...OF_LAYERS];
-  const render = async ({ name, namespace }: ReleaseName, { path, values }: ChartInputs): Promise<Rendering> => {
-    const [folder, chart] = [path.replace(/\/[^/]*$/, ""), path.replace(/.*\//, "")];
-    const options = { release_name: name, namespace, path: folder, chart, values };
-    const jsonOpts = JSON.stringify({ ...options, kube_version: site.versions.kubernetes, api_versions: apiVersions });
-    const { result } = (await pulumi.runtime.invoke("kubernetes:helm:template", { jsonOpts }, { provider })) as {
-      result?: KubernetesObject[];
-    };
-    return { values, objects: result ?? [] };
+  const apiVersions = [...(clusterOf(facts)?.apiVersions ?? []), ...LAYERS_API_VERSIONS];
+  const render = async (release: ReleaseName, { path, values }: ChartInputs): Promise<Rendering> => {
+    const objects = await renderObjects({ release, path, values, kubernetes: site.versions.kubernetes, apiVersions });
+    return { values, objects: objects as KubernetesObject[] };
   };
 
   const [upgrades, findings]: [Upgrade[], Finding[]] = [[], []];
   // In turn, since a chart may ask for the CRDs of one before it.
   for (const { release, ...wanted } of facts.hosts.length > 0 ? siteCharts(site) : []) {
-    const last = isAltered(facts, release) ? undefined : facts.stack?.charts?.[releaseId(release)];
+    const last = lastInputs(facts, release, wanted);
     if (isDeepStrictEqual(last, wanted)) continue;
     const to = await render(release, wanted).catch((error: Error) => {
       findings.push(

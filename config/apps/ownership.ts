@@ -3,7 +3,7 @@ import { isIPv4 } from "node:net";
 import { groupBy, sortKeys } from "../../lib/collections";
 import { cidrRange, contains } from "../../lib/ipv4";
 import type { Site } from "../site";
-import { hostnameOf } from "./names";
+import { hostnameOf, isBare } from "./names";
 
 /** What the site's CA signs. */
 export interface SiteNames {
@@ -46,7 +46,9 @@ export interface HostnameOwners {
 export function hostnameOwners({ gateway, apps }: Site): HostnameOwners | undefined {
   if (!gateway) return undefined;
   const claims = [
-    ...apps.routes.map((route) => ({ name: hostnameOf(route, gateway.domain), namespace: route.namespace })),
+    ...apps.routes
+      .filter((route) => !isBare(route))
+      .map((route) => ({ name: hostnameOf(route, gateway.domain), namespace: route.namespace })),
     ...Object.entries(gateway.owners ?? {}).map(([name, namespace]) => ({ name, namespace })),
   ];
   const owners = [...groupBy(claims, ({ name }) => name)].map(([name, same]): [string, string[]] => [

@@ -44,7 +44,9 @@ export const clusterProfile = z.object({
   /** Empty where they are not known, and then nothing is judged by them. */
   nodes: is.list(node).default([]),
   loadBalancer: z.object({ start: is.address, stop: is.address }).optional(),
+  /** For a workspace that names none. */
   storageClass: is.hostname.optional(),
+  localClass: is.hostname.optional(),
   rdmaResource: is.qualifiedName.optional(),
   gateway: z
     .object({
@@ -107,11 +109,14 @@ export function profileOf(stack: Draft): ClusterProfile {
   const on = layersOn(stack);
   const { start, stop } = stack.loadBalancer ?? {};
   const domain = stack.gateway?.domain;
+  const local = stack.storage?.local;
+  const storage = stack.storage?.nfs ?? local;
   return {
     gpuMode: on.gpu ? (gpuModesOn(stack)[0] ?? "whole") : "none",
     nodes: nodeProfiles(stack),
     ...(on.loadBalancer && start && stop && { loadBalancer: { start, stop } }),
-    ...(stack.storage?.nfs && { storageClass: stack.storage.nfs.className }),
+    ...(storage && { storageClass: storage.className }),
+    ...(local && { localClass: local.className }),
     ...(on.rdma && { rdmaResource: `rdma/${stack.rdma?.resourceName}` }),
     ...(on.gateway &&
       domain && {

@@ -1,5 +1,5 @@
 import { problem, type Problem } from "../problems";
-import { hostnameOf } from "./names";
+import { hostnameOf, isBare } from "./names";
 import type { ClusterProfile } from "./profile";
 import type { RouteSettings } from "./schema";
 
@@ -24,6 +24,14 @@ export function* routeProblems(route: RouteSettings, cluster?: ClusterProfile): 
     yield problem(["path"], route.path, "gRPC has no paths to route by. Remove this key.");
   if (route.stripPath && !route.path)
     yield problem(["stripPath"], true, "there is no path to strip. Add one, or remove this key.");
+  if (isBare(route) && route.protocol === "grpc")
+    yield problem(["hostname"], route.hostname, "gRPC is routed by name. Write one.");
+  else if (isBare(route) && !route.path)
+    yield problem(
+      ["path"],
+      undefined,
+      "missing: the address is everybody's, so a route there needs a path of its own.",
+    );
   if (!cluster) {
     if (!route.hostname)
       yield problem(["hostname"], undefined, "missing: the Gateway's domain is not known. Add it, or pass `cluster`.");
@@ -35,7 +43,7 @@ export function* routeProblems(route: RouteSettings, cluster?: ClusterProfile): 
     return;
   }
   const hostname = hostnameOf(route, gateway.domain);
-  if (!isCertified(hostname, gateway)) {
+  if (!isBare(route) && !isCertified(hostname, gateway)) {
     const remedy = `Use NAME.${gateway.domain}, or list a deeper name under that domain in gateway.hostnames.`;
     yield problem(["hostname"], hostname, `the Gateway's certificate does not cover this name. ${remedy}`);
   }

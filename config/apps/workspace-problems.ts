@@ -5,7 +5,8 @@ import { GPU_MODE_LABEL } from "../gpu-modes";
 import { INFRASTRUCTURE_NAMESPACES } from "../layers";
 import { problem, type Problem } from "../problems";
 import { isSlice, misfit, modeOfWorkspace, nodesThatHold } from "./fit";
-import { namespaceOf, servedOrdinals } from "./names";
+import { overlappedFolder } from "./host-folders";
+import { namespaceOf, servedOrdinals, USERS_NAMESPACE, volumeOf } from "./names";
 import type { ClusterProfile } from "./profile";
 import type { WorkspaceSettings } from "./schema/workspace";
 
@@ -58,16 +59,36 @@ function* access(workspace: WorkspaceSettings, cluster?: ClusterProfile): Iterab
   }
 }
 
-function* storage({ volume, replicas }: WorkspaceSettings, cluster?: ClusterProfile): Iterable<Complaint> {
+function* storage(workspace: WorkspaceSettings, cluster?: ClusterProfile): Iterable<Complaint> {
+  const { volume, replicas } = workspace;
   if (!volume.enabled) return;
+  const { accessMode, isLocal } = volumeOf(workspace, cluster);
+  if (isLocal && accessMode === "ReadWriteMany")
+    yield [["volume", "accessMode"], "a local volume is on one node. Remove this key."];
   if (cluster && !cluster.storageClass && !volume.storageClass) {
-    const remedy = "Add storage.nfs to the cluster's stack, name a storageClass, or set enabled to false.";
+    const remedy =
+      "Add storage.nfs or storage.local to the cluster's stack, name a storageClass, or set enabled to false.";
     yield [["volume"], `the cluster has no storage class of ours, so the pod would wait for ever. ${remedy}`];
   }
-  if (replicas > 1 && volume.accessMode === "ReadWriteOnce")
+  if (replicas > 1 && accessMode === "ReadWriteOnce")
     yield [["replicas"], "the replicas share a volume that only one node can mount. Use 1, or ReadWriteMany."];
   if (SYSTEM_FOLDERS.test(volume.mountPath))
     yield [["volume", "mountPath"], "the volume would hide files that sshd needs. Choose another, such as /workspace."];
+}
+
+function* mounts({ mounts: all, volume }: WorkspaceSettings): Iterable<Complaint> {
+  for (const [index, { path, claim, nfs, hostPath }] of all.entries()) {
+    const others = all.slice(0, index).map((each) => each.path);
+    const exposed = hostPath && overlappedFolder(hostPath);
+    if ([claim, nfs, hostPath].filter(Boolean).length !== 1)
+      yield [["mounts", index], "give one of claim, nfs and hostPath."];
+    if (exposed)
+      yield [["mounts", index, "hostPath"], `this overlaps the node's own ${exposed}. Choose a folder of data.`];
+    if (SYSTEM_FOLDERS.test(path))
+      yield [["mounts", index, "path"], "it would hide files that sshd needs. Choose another, such as /data."];
+    if (others.includes(path) || (volume.enabled && `${volume.mountPath}/`.startsWith(`${path}/`)))
+      yield [["mounts", index, "path"], "the volume or another mount is there. Choose another."];
+  }
 }
 
 function* hardware(workspace: WorkspaceSettings, cluster?: ClusterProfile): Iterable<Complaint> {
@@ -101,10 +122,16 @@ function* hardware(workspace: WorkspaceSettings, cluster?: ClusterProfile): Iter
 
 function* surroundings(workspace: WorkspaceSettings): Iterable<Complaint> {
   const namespace = namespaceOf(workspace);
-  if (namespace.startsWith("kube-") || INFRASTRUCTURE_NAMESPACES.some((each) => each === namespace)) {
+  if (
+    namespace.startsWith("kube-") ||
+    namespace === USERS_NAMESPACE ||
+    INFRASTRUCTURE_NAMESPACES.some((each) => each === namespace)
+  ) {
     const why = "this namespace is the cluster's own: HAMi skips it, and it may go with its layer.";
     yield [["namespace"], `${why} Choose another.`];
   }
+  if (workspace.team && (workspace.namespace ?? namespace) !== namespace)
+    yield [["namespace"], `a team's workspace runs in the team's namespace. Remove this key.`];
   if ("NVIDIA_VISIBLE_DEVICES" in workspace.env)
     yield [["env", "NVIDIA_VISIBLE_DEVICES"], "it would name cards that are other pods'. Use the key gpu."];
   for (const name of Object.keys(workspace.env).filter((each) => each.startsWith("GPUPLANE_")))
@@ -113,7 +140,7 @@ function* surroundings(workspace: WorkspaceSettings): Iterable<Complaint> {
 
 /** Paths are from the workspace's own keys. Without `cluster`, only what is wrong anywhere is found. */
 export function workspaceProblems(workspace: WorkspaceSettings, cluster?: ClusterProfile): Problem[] {
-  return [access, storage, hardware, surroundings]
+  return [access, storage, mounts, hardware, surroundings]
     .flatMap((judge) => [...judge(workspace, cluster)])
     .map(([path, message]) => {
       const value = valueAt(workspace, path);

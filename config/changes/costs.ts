@@ -9,7 +9,7 @@ export type Part =
   | ChartKey
   | ("time-sync" | "containerd" | "kubelet" | "drain" | "eviction")
   | ("etcd" | "kube-apiserver" | "kube-controller-manager" | "kube-scheduler" | "kube-vip")
-  | ("coreDns" | "nicClusterPolicy" | "rdmaPlugin" | "nfs" | "addon" | "workspace");
+  | ("coreDns" | "nicClusterPolicy" | "rdmaPlugin" | "nfs" | "localStorage" | "addon" | "team" | "workspace");
 
 export interface Cost {
   readonly kind: "nothing" | "restarts" | "drains" | "refused" | "loses data";
@@ -34,7 +34,7 @@ const CONTROL_PLANE: Part[] = ["etcd", "kube-apiserver", "kube-controller-manage
 const GPU_LAYERS: Part[] = ["gpuOperator", "hami", "containerd"];
 const NIC_LAYERS: Part[] = ["networkOperator", "nicClusterPolicy", "rdmaPlugin"];
 /** Their tolerations, replicas and lists follow the nodes. */
-const PLACED: Part[] = [...CHART_KEYS, "containerd", "nicClusterPolicy", "rdmaPlugin", "nfs"];
+const PLACED: Part[] = [...CHART_KEYS, "containerd", "nicClusterPolicy", "rdmaPlugin", "nfs", "localStorage"];
 
 export const FIXED_FOR_CLUSTER = ["apiAddress", "podCidr", "serviceCidr", "dnsDomain"] as const;
 export const FIXED_FOR_NODE = ["name", "address", "role"] as const;
@@ -66,9 +66,14 @@ export const COSTS: readonly (readonly [Cost, readonly string[]])[] = [
   ],
   [
     losesData(["workspace"], "the old volume is left behind, or deleted with `deleteOnRemoval`"),
-    under("workspaces[]", "name namespace volume.enabled"),
+    under("workspaces[]", "name team namespace volume.enabled"),
   ],
-  [losesData(["addon"], "an add-on that goes takes its chart's claims along"), under("addons[]", "name chart")],
+  [losesData(["addon"], "an add-on that goes takes its claims along"), under("addons[]", "name chart")],
+  [
+    losesData(["team"], "a team that goes leaves its namespace behind, or deletes it with `deleteOnRemoval`"),
+    ["teams[].name"],
+  ],
+  [losesData(["addon"], "an object that leaves the list is deleted"), ["addons[].manifests"]],
   [losesData([], "a lower number deletes the oldest backups"), ["backup.keep"]],
   [
     losesData([], "a root that is dropped loses its key"),
@@ -97,6 +102,7 @@ export const COSTS: readonly (readonly [Cost, readonly string[]])[] = [
     [
       ...under("network", "dnsServers extraHosts"),
       ...under("mirror", "url address"),
+      ...under("registries[]", "name address"),
       "coreDns.enabled",
       "gateway.hostnames",
     ],
@@ -123,12 +129,14 @@ export const COSTS: readonly (readonly [Cost, readonly string[]])[] = [
   ],
   ...CHART_KEYS.map(ofChart),
   [restarts(["nfs"]), under("storage.nfs", "version values")],
+  [restarts(["localStorage"], "existing volumes stay where they are"), under("storage.local", "path version values")],
   [restarts(["addon"]), under("addons[]", "version values")],
   [
     restarts(["workspace"]),
     [
       ...under("workspaces[]", "image replicas cpu cpuRequest memory ephemeralStorage rdma networks devices"),
-      ...under("workspaces[]", "nodeSelector tolerate env envFromSecrets volume.mountPath"),
+      ...under("workspaces[]", "nodeSelector tolerate env envFromSecrets imagePullSecrets volume.mountPath"),
+      ...under("workspaces[].mounts[]", "path claim nfs hostPath readOnly"),
       ...under("workspaces[].gpu", "count model memoryMiB memoryPercent coresPercent"),
       ...under("workspaces[].ssh", "user password passwordGeneration"),
       ...under("workspaces[].probes", "startupSeconds periodSeconds failureThreshold restart"),
@@ -137,10 +145,15 @@ export const COSTS: readonly (readonly [Cost, readonly string[]])[] = [
 
   [nothing("a Service whose address leaves the pool gets another"), under("loadBalancer", "start stop")],
   [nothing("an address may pause while another node takes it"), under("l2", "nodeSelector interfaces")],
+  [nothing("a name that goes loses its access"), ["cluster.admins", "teams[].members"]],
+  [nothing("running pods stay"), under("teams[]", "podSecurity quota.gpus quota.gpuMemoryMiB quota.cpu quota.memory")],
   [nothing("open logins lose their connection"), under("workspaces[].ssh", "service address port")],
   [
     nothing("existing volumes stay as they are"),
-    under("storage.nfs", "server share folder className defaultClass mountOptions"),
+    [
+      ...under("storage.nfs", "server share folder className defaultClass mountOptions"),
+      ...under("storage.local", "className defaultClass"),
+    ],
   ],
   [
     nothing("running pods keep what they have"),
@@ -166,9 +179,10 @@ export const COSTS: readonly (readonly [Cost, readonly string[]])[] = [
       ...under("verify", "images.busybox images.gpu waive"),
       ...CHART_KEYS.map((key) => `${CHARTS[key].settings.join(".")}.rollBackFrom`),
       ...under("podSecurity", "certManager gateway"),
-      ...["certManager.domains", "gateway.owners", "gateway.httpRedirect"],
-      ...under("storage.nfs", "reclaimPolicy rollBackFrom"),
-      ...under("workspaces[]", "createNamespace readySeconds volume.size volume.deleteOnRemoval"),
+      ...["certManager.domains", "gateway.owners", "gateway.httpRedirect", "teams[].deleteOnRemoval"],
+      ...["storage.nfs", "storage.local"].flatMap((each) => under(each, "reclaimPolicy rollBackFrom")),
+      ...under("registries[]", "caCertificate username password"),
+      ...under("workspaces[]", "createNamespace ports readySeconds volume.size volume.deleteOnRemoval"),
       ...under("workspaces[].ssh", "authorizedKeys host"),
       ...under("routes[]", "namespace createNamespace service port protocol path stripPath"),
       ...under("addons[]", "rollBackFrom source podSecurity after images nodes wait"),

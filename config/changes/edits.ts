@@ -2,11 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import { byName, sortKeys } from "../../lib/collections";
 import { nameList } from "../../lib/lists";
 import { isMapping, type Path, valueAt } from "../../lib/merge";
+import { manifestName } from "../apps/names";
 import { layersOn } from "../layer-settings";
 import { resolveMirror } from "../mirror";
 import { formatPath, show } from "../problems";
 import { type Stack, stackSchema } from "../schema";
 import { fieldsOf, itemOf, schemaAt } from "../schema/walk";
+import { namesSecret } from "../secret-names";
 
 /** Every key with its default, each layer's `enabled` decided, and groups' members among the nodes. */
 export type Settings = Readonly<Record<string, unknown>>;
@@ -16,7 +18,7 @@ export function settingsOf(stack: Stack): Settings {
     key,
     { ...(valueAt(stack, [key]) as object | undefined), enabled },
   ]);
-  const lists = (["nodes", "workspaces", "routes", "addons"] as const).map((key): [string, object] => [
+  const lists = (["nodes", "registries", "teams", "workspaces", "routes"] as const).map((key): [string, object] => [
     key,
     [...stack[key]].sort(byName),
   ]);
@@ -25,6 +27,11 @@ export function settingsOf(stack: Stack): Settings {
     nodeGroups: undefined,
     mirror: { ...stack.mirror, bundlePath: resolveMirror(stack).bundlePath },
     ...Object.fromEntries([...layers, ...lists]),
+    // By their names, so that an edit shows as that of one object's field.
+    addons: stack.addons.toSorted(byName).map((addon) => ({
+      ...addon,
+      manifests: Object.fromEntries(addon.manifests.map((each) => [manifestName(each), each])),
+    })),
   };
   return JSON.parse(
     JSON.stringify(all, (_, value: unknown) => (isMapping(value) ? sortKeys(value) : value)),
@@ -53,7 +60,8 @@ function byItsName(list: unknown): Map<string, unknown> {
 }
 
 export function editsBetween(from: unknown, to: unknown, path: Path = [], item?: string): Edit[] {
-  if (isDeepStrictEqual(from, to)) return [];
+  // A record from before a list existed lacks it.
+  if (isDeepStrictEqual(from ?? [], to ?? [])) return [];
   const schema = schemaAt(stackSchema, path);
   if (fieldsOf(itemOf(schema)).has("name")) {
     const [old, now] = [byItsName(from), byItsName(to)];
@@ -66,14 +74,12 @@ export function editsBetween(from: unknown, to: unknown, path: Path = [], item?:
   return keys.flatMap((key) => editsBetween(valueAt(from, [key]), valueAt(to, [key]), [...path, key], item));
 }
 
-const SECRET_NAME = /(?<!by)pass|secret|token|auth(?!oriz|entic)|credential|key$|private|_key_|dsn/i;
-
 function shown(value: unknown, path: Path): string {
   if (value === undefined) return "unset";
   if (typeof value === "boolean") return String(value);
   // The schema's own keys hold no secret. What lies under a free-form one may.
   const own = path.filter((_, depth) => !schemaAt(stackSchema, path.slice(0, depth + 1)));
-  if (own.some((key) => SECRET_NAME.test(String(key)))) return "(hidden)";
+  if (own.some(namesSecret)) return "(hidden)";
   if (!Array.isArray(value)) return show(value) ?? "";
   // A free-form list may be of arguments or of variables, with nothing to tell a secret by.
   if (own.length > 0) return `a list of ${value.length}`;

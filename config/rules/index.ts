@@ -8,6 +8,7 @@ import { namesAreUnambiguous, namesResolve } from "./names";
 import { controlPlanesKeepQuorum, labelsAndTaintsAreTheSites, namedNodesExist, nodeNamesAreUnique } from "./nodes";
 import { OVERRIDE_RULES } from "./overrides";
 import { rangesAreApart, rangesHaveRoom, secondaryNetworksFit } from "./ranges";
+import { registriesAreWhole } from "./registries";
 import type { Rule } from "./rule";
 import { versionsGoTogether } from "./versions";
 
@@ -35,5 +36,6 @@ export const RULES: readonly Rule[] = [
   freeFormIsText,
   imagesAreMirrored,
   mirrorKeysGoTogether,
+  registriesAreWhole,
   ...APP_RULES,
 ];

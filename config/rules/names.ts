@@ -1,7 +1,7 @@
 import { isIPv4 } from "node:net";
 import type { Path } from "../../lib/merge";
 import { layersOn } from "../layer-settings";
-import { mirrorHost } from "../mirror";
+import { mirrorHost, registryHost } from "../mirror";
 import { describePlace, type Origins } from "../nodes/origin";
 import { problem, type Problem } from "../problems";
 import type { Draft } from "../schema";
@@ -18,6 +18,12 @@ function named(path: Path, name: string | undefined, address?: string): Name[] {
   return name && !isIPv4(name) ? [{ path, name, address }] : [];
 }
 
+function registryNames({ registries }: Draft): Name[] {
+  return entries(registries).flatMap(([index, { name = "", address }]) =>
+    named(["registries", index, "name"], registryHost(name), address),
+  );
+}
+
 /** What goes into /etc/hosts and the Corefile. */
 function staticNames(stack: Draft): Name[] {
   const { cluster, mirror, network } = stack;
@@ -26,6 +32,7 @@ function staticNames(stack: Draft): Name[] {
     ...entries(stack.nodes).flatMap(([index, node]) => named(["nodes", index, "name"], node.name, node.address)),
     ...named(["cluster", "apiName"], cluster?.apiName, cluster?.apiAddress),
     ...(mirror?.address ? named(["mirror", "url"], mirrorHost(mirror), mirror.address) : []),
+    ...registryNames(stack).filter(({ address }) => address),
     ...named(["gateway", "domain"], gateway?.domain, gateway?.address),
     ...entries(gateway?.hostnames).flatMap(([index, name]) =>
       named(["gateway", "hostnames", index], name, gateway?.address),
@@ -34,6 +41,12 @@ function staticNames(stack: Draft): Name[] {
       named(["network", "extraHosts", name], name, address),
     ),
   ];
+}
+
+/** The names that the site gives to other addresses than the Gateway's. */
+export function otherHostNames(stack: Draft): (string | undefined)[] {
+  const others = staticNames(stack).filter(({ address }) => address !== stack.gateway?.address || !address);
+  return [...others.map(({ name }) => name), mirrorHost(stack.mirror)];
 }
 
 export function* namesAreUnambiguous(stack: Draft, _: unknown, origins: Origins): Iterable<Problem> {
@@ -72,6 +85,12 @@ export function* namesResolve(stack: Draft, asWritten: unknown): Iterable<Proble
     );
   }
   const known = new Set([host, ...staticNames(stack).map((each) => each.name)]);
+  for (const { path, name } of registryNames(stack).filter((each) => !known.has(each.name)))
+    yield problem(
+      [...path.slice(0, 2), "address"],
+      undefined,
+      `missing: ${noDns} ${name}. Add the registry's address.`,
+    );
   const wanted = [
     ...entries(network.ntpServers).flatMap(([index, name]) => named(["network", "ntpServers", index], name)),
     ...(hasBadUrl(stack, asWritten) ? [] : mirrorLocations(stack)).flatMap(([path, url]) =>

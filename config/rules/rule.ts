@@ -1,3 +1,5 @@
+import type { z } from "zod";
+import { type Path, valueAt } from "../../lib/merge";
 import type { Origins } from "../nodes/origin";
 import type { Problem } from "../problems";
 import type { Draft } from "../schema";
@@ -14,6 +16,15 @@ export type DraftNode = NonNullable<NonNullable<Draft["nodes"]>[number]>;
 /** The items that could be read, each with its position in the list. */
 export function entries<T>(list: readonly (T | undefined)[] | undefined): [number, T][] {
   return (list ?? []).flatMap((item, index): [number, T][] => (item === undefined ? [] : [[index, item]]));
+}
+
+/** The items of a list that are well-formed as a whole. */
+export function wellFormed<T>(asWritten: unknown, key: string, schema: z.ZodType<T>): { path: Path; item: T }[] {
+  const list = valueAt(asWritten, [key]);
+  return (Array.isArray(list) ? list : []).flatMap((each, index) => {
+    const { data } = schema.safeParse(each);
+    return data ? [{ path: [key, index], item: data }] : [];
+  });
 }
 
 export function presentNodes(stack: Draft): DraftNode[] {

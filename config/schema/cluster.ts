@@ -34,6 +34,12 @@ export const cluster = is
       .describe(
         "How long `apiAddress` stays with a control plane that has fallen silent. Raise it where slow machines drop the address.",
       ),
+    admins: is
+      .list(is.userName)
+      .default([])
+      .describe(
+        "Who may do anything in the cluster, each under a name. `gpuplane kubeconfig --user` issues their credentials.",
+      ),
     podCidr: is.cidr.default("10.244.0.0/16").describe("The pods' addresses. Each node takes a /24 of them."),
     serviceCidr: is.cidr.default("10.96.0.0/12").describe("The Services' addresses, from /12 to /28."),
     dnsDomain: is.hostname.default("cluster.local").describe("The domain of Service and pod names."),

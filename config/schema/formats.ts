@@ -66,6 +66,12 @@ export const shortName = text(
   "write up to 63 lower-case letters, digits and dashes, with a letter or digit at each end.",
 );
 
+/** A ServiceAccount's name. */
+export const userName = text(
+  `(?=.{1,63}$)${DOMAIN}`,
+  "write up to 63 lower-case letters, digits, dashes and dots, such as user-a. A name cannot hold an @.",
+);
+
 const HOSTNAME =
   "write a name of lower-case letters, digits, dashes and dots. Each part begins and ends with a letter or digit.";
 export const hostname = text(`(?=.{1,253}$)(?![0-9.]+$)${DOMAIN}`, HOSTNAME);

@@ -6,6 +6,7 @@ import * as layers from "./layers";
 import { mirror } from "./mirror";
 import { nodeGroups } from "./node-groups";
 import { nodes, ssh } from "./nodes";
+import { registries } from "./registries";
 import { verify } from "./verify";
 import { versions } from "./versions";
 
@@ -19,6 +20,7 @@ export const stackSchema = section({
   os,
   containerd,
   mirror,
+  registries,
   versions,
   checks,
   backup,

@@ -44,7 +44,7 @@ function proxyOf(upstream: Registry): z.ZodOptional<typeof registry> {
   return registry.optional().describe(`The proxy of ${upstream}. Default: ${byDefault}.`);
 }
 
-const registryName = is.text(is.REGISTRY_NAME, "write a registry's name, such as gcr.io.");
+export const registryName = is.text(is.REGISTRY_NAME, "write a registry's name, such as gcr.io.");
 
 function certificatesIn(pem: string): string[] {
   const blocks = pem.match(/-----BEGIN CERTIFICATE-----[^-]*(-----END CERTIFICATE-----)?/g) ?? [];
@@ -56,7 +56,7 @@ function certificatesIn(pem: string): string[] {
 }
 
 const PEM = "paste the CA's certificate itself, from BEGIN CERTIFICATE to END CERTIFICATE, as a block after `|`.";
-const certificates = z
+export const certificates = z
   .string({ error: PEM })
   .refine((pem) => !pem.includes("PRIVATE KEY"), {
     error: "this holds a private key. Keep only the certificate.",
@@ -64,6 +64,8 @@ const certificates = z
   })
   .refine((pem) => certificatesIn(pem).length > 0, { error: PEM })
   .transform((pem) => certificatesIn(pem).join(""));
+
+export const username = is.text("[!-9;-~]{1,128}", "write a user's name, with no spaces or colons.");
 
 const repository = is.text(SEGMENT, "write a repository's name, of letters, digits and `_.-`.");
 
@@ -82,8 +84,7 @@ export const mirror = is
     caCertificate: certificates
       .optional()
       .describe("The CA that signed the server's certificate, in PEM, if hosts do not trust it yet."),
-    username: is
-      .text("[!-9;-~]{1,128}", "write a user's name, with no spaces or colons.")
+    username: username
       .optional()
       .describe("The user that reads from the server. Its password is the secret `mirrorPassword`."),
     registries: is

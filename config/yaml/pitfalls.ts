@@ -42,7 +42,7 @@ function misreading({ type, source: text = "", value, tag }: Scalar): string | u
   return typeof value === "number" && String(value) !== text ? `the number ${value}` : undefined;
 }
 
-const FREE_FORM = ["values", "kubelet", "config"];
+const FREE_FORM = ["values", "manifests", "kubelet", "config"];
 const ALL_TEXT = ["env", "labels", "nodeSelector"];
 
 /** The schema cannot catch these, because the keys around them take both text and booleans. */

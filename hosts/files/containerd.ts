@@ -1,25 +1,16 @@
 import { posix } from "node:path";
 import { gte } from "semver";
 import { CONTAINERD_FOLDER } from "../../config/changes/fields";
-import { ARCHITECTURES, REGISTRIES } from "../../config/mirror";
 import type { Site } from "../../config/site";
 import { oncePer } from "../../lib/collections";
 import { mergeOverrides } from "../../lib/merge";
-import { imageInventory } from "../../mirror/inventory/images";
-import { isRouted, pauseImage, registryRoot, stylesToTry, type UrlStyle } from "../../mirror/layout";
+import { routedRegistries } from "../../mirror/inventory/images";
+import { pauseImage, publisherRoot, registryRoot, stylesToTry, type UrlStyle } from "../../mirror/layout";
 import { type HostFile, managedFile, tomlFile } from "./host-file";
 import { MULTUS_TOKEN_UNITS } from "./multus";
 
-const REGISTRY_DIR = "/etc/containerd/certs.d";
+export const REGISTRY_DIR = "/etc/containerd/certs.d";
 const MIRROR_CA = "/etc/containerd/mirror-ca.crt";
-
-/** The registries whose pulls go to the mirror. */
-export function routedRegistries(site: Site): string[] {
-  const { registries, imageRepository } = site.mirror;
-  const inUse = imageRepository ? imageInventory(site, ARCHITECTURES).images.map(({ registry }) => registry) : [];
-  const names = new Set([...REGISTRIES, ...Object.keys(registries), ...inUse.sort()]);
-  return [...names].filter((registry) => isRouted(site, registry));
-}
 
 /** `server` is the last resort, so naming the mirror there leaves no way to the internet. */
 function registryFiles(site: Site, style: UrlStyle): HostFile[] {
@@ -42,6 +33,19 @@ export function mirrorFiles(site: Site): HostFile[] {
     ...(mirror.caCertificate ? [{ path: MIRROR_CA, content: mirror.caCertificate, group: "mirror" }] : []),
     ...stylesToTry(mirror).flatMap((style) => registryFiles(site, style)),
   ];
+}
+
+/** The step adds the password. Each CA lies beside the one file that names it. */
+function privateRegistryFiles({ registries }: Site): HostFile[] {
+  return registries.flatMap(({ name, caCertificate, username }) => {
+    const ca = `${REGISTRY_DIR}/${name}/ca.crt`;
+    const settings = { server: new URL(publisherRoot(name)).origin, capabilities: ["pull", "resolve"] };
+    const hosts = tomlFile(`${REGISTRY_DIR}/${name}/hosts.toml`, { ...settings, ...(caCertificate && { ca }) });
+    return [
+      ...(caCertificate ? [{ path: ca, content: caCertificate }] : []),
+      { ...hosts, ...(username && { group: "login" }) },
+    ];
+  });
 }
 
 export const CRI_SOCKET = "unix:///run/containerd/containerd.sock";
@@ -129,5 +133,6 @@ export const runtimeFiles = oncePer((site: Site): readonly HostFile[] => {
       "timeout: 30",
     ]),
     ...mirrorFiles(site),
+    ...privateRegistryFiles(site),
   ];
 });

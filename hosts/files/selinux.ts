@@ -21,13 +21,16 @@ function confinesHami(site: Site, node: SiteNode): boolean {
 /** The os step's parameters for `confine_containers`. */
 export function selinuxParameters(site: Site, node: SiteNode): Record<string, string[]> {
   const enforcing = site.os.selinux === "enforcing";
+  const { nfs, local, workspaces } = site.apps;
+  const usesNfs = nfs ?? workspaces.some(({ mounts }) => mounts.some((mount) => mount.nfs));
   const folders = {
     ...(enforcing && isControlPlane(node) && CONTROL_PLANE_FOLDERS),
+    ...(enforcing && local && { [local.path]: WRITABLE }),
     ...(confinesHami(site, node) && { [HAMI_LIBRARIES]: WRITABLE, [HAMI_LOCKS]: WRITABLE }),
   };
   return {
     SELINUX_LABELS: Object.entries(folders).map(([folder, type]) => `${folder}=${type}`),
-    SELINUX_BOOLEANS: enforcing && site.apps.nfs ? ["virt_use_nfs"] : [],
+    SELINUX_BOOLEANS: enforcing && usesNfs ? ["virt_use_nfs"] : [],
   };
 }
 

@@ -3,9 +3,9 @@ import type { Secrets } from "../../config/secrets";
 import type { Site, SiteNode } from "../../config/site";
 import { isControlPlane } from "../../config/topology";
 import type { Finding } from "../../lib/finding";
-import { cacheCharts, cacheChartsOffline, chartsAreCached } from "../../mirror/charts";
+import { cacheCharts, cacheChartsOffline, cacheManifestsChart, chartsAreCached } from "../../mirror/charts";
 import { type Access, checkMirror } from "../../mirror/checks";
-import { type HostNeeds, installs, type Part } from "../../mirror/checks/needs";
+import { type HostNeeds, installs } from "../../mirror/checks/needs";
 import { CACHE_FOLDER } from "../../mirror/files/cache";
 import { type DirectoryListing, DirectorySource } from "../../mirror/files/directory";
 import { effectiveValues } from "../../mirror/inventory/charts";
@@ -16,7 +16,7 @@ import type { FileArtifact } from "../../mirror/inventory/types";
 import { bundleDirectory } from "../../mirror/layout";
 import { clusterOf, presentHosts } from "../plan/members";
 import { runAsRoot } from "../ssh/session";
-import type { Facts, HostFacts } from "../survey/facts";
+import type { Facts } from "../survey/facts";
 import { directoryScript, parseDirectory } from "./directory";
 import { pendingInstalls } from "./needs";
 
@@ -48,7 +48,7 @@ export async function checkMirrorFor(
   site: Site,
   secrets: Secrets,
   hosts: readonly MirrorHost[],
-  access: Pick<Access, "cacheFolder" | "onInventory" | "warm">,
+  access: Pick<Access, "cacheFolder" | "onInventory" | "warm" | "render">,
 ): Promise<Finding[]> {
   const listed = await Promise.all(
     inOrder(bundleDirectory(site.mirror) ? hosts : []).map(async ({ node, needs }, index) => {
@@ -62,27 +62,30 @@ export async function checkMirrorFor(
   if (failures.length > 0) return failures;
   const directories = new Map(listed.flatMap(([name, result]) => ("found" in result ? [] : [[name, result] as const])));
   const needs = { hosts: Object.fromEntries(hosts.map((host) => [host.node.name, host.needs])) };
-  return checkMirror(site, needs, { ...access, password: secrets.mirrorPassword, directories });
+  return checkMirror(site, needs, { ...access, password: secrets.mirrorPassword, secrets, directories });
 }
 
-/** Checks what this run is about to need. `installsOf` says what a host will download. */
+/** Checks what this run is about to need. */
 export function checkArtifacts(
   site: Site,
   secrets: Secrets,
   facts: Facts,
-  installsOf: (host: HostFacts) => readonly Part[] = (host) => pendingInstalls(site, host),
+  render?: Access["render"],
 ): Promise<Finding[]> {
   const hosts = presentHosts(facts).flatMap((host) => {
     const { arch: architecture, system } = host.machine;
-    return architecture ? [{ node: host.node, needs: { architecture, system, installs: installsOf(host) } }] : [];
+    return architecture
+      ? [{ node: host.node, needs: { architecture, system, installs: pendingInstalls(site, host) } }]
+      : [];
   });
   if (hosts.length === 0) return Promise.resolve([]);
-  return checkMirrorFor(site, secrets, hosts, { cacheFolder: CACHE_FOLDER });
+  return checkMirrorFor(site, secrets, hosts, { cacheFolder: CACHE_FOLDER, render });
 }
 
 /** Leaves every chart, the add-ons' too, at its `cachedChartPath`. */
 export async function fetchCharts(site: Site, secrets: Secrets, facts: Facts): Promise<void> {
   const [host] = inOrder(presentHosts(facts));
+  cacheManifestsChart(site);
   if (await chartsAreCached(site)) return;
   // Until a cluster exists, the provider does not open a chart.
   if (!host) return facts.stack?.hadCluster ? cacheChartsOffline(site) : undefined;

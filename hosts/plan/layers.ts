@@ -1,9 +1,9 @@
-import { appReleases } from "../../config/apps";
 import { CA_SECRET } from "../../config/issuer";
 import { type ChartKey, chartsInUse, RELEASES } from "../../config/layers";
 import type { Site } from "../../config/site";
 import { corefile } from "../../manifests/coredns";
 import { coreDnsSettings } from "../../manifests/settings";
+import { appReleases } from "../../mirror/inventory/app-releases";
 import { GATEWAY_API_KINDS } from "../../mirror/layout";
 import { nodeLabels, nodeTaints, taintText } from "../node-labels";
 import type { ReleaseName } from "../steps/layers";
@@ -118,11 +118,13 @@ export function planLayers(site: Site, facts: Facts, nonce: string): LayerPlan {
   const recordsOf = (release: ReleaseName): HelmRecord[] =>
     cluster?.helm.filter(({ name, namespace }) => name === release.name && namespace === release.namespace) ?? [];
   const isUnknown = ({ name }: ReleaseName): boolean => facts.stack?.releases.includes(name) === false;
-  const apps = appReleases(site);
+  const apps = appReleases(site).map(({ release }) => release);
   const stuck = [...Object.values(RELEASES), ...apps].filter((release) => recordsOf(release).some(isStuck));
   const [wanted, leaving] = [wantedReleases(site), leavingReleases(site, facts)];
   const adopted = wanted.filter((release) => isUnknown(release) && !recordsOf(release).every(isStuck));
-  const firstInstalls = stuck.filter((release) => !adopted.includes(release) && isUnknown(release));
+  const firstInstalls = stuck.filter(
+    (release) => isUnknown(release) && !adopted.some(({ name }) => name === release.name),
+  );
   const altered = wanted.filter((release) => isAltered(facts, release));
   // As after a restore of a backup from before it.
   const missing = wanted.filter(
@@ -157,7 +159,7 @@ export function planLayers(site: Site, facts: Facts, nonce: string): LayerPlan {
       "issuer-key": keyIsLost ? fresh("adopt", nonce) : SPENT,
     },
     adopt: chartsInUse(site).filter((chart) => adopted.includes(RELEASES[chart])),
-    adoptApps: apps.filter((release) => adopted.includes(release)).map(({ name }) => name),
+    adoptApps: adopted.map(({ name }) => name),
     releaseRevisions: Object.fromEntries(wanted.map((release) => [release.name, revisionOf(release)])),
 
     uninstall: {

@@ -48,7 +48,7 @@ export class ReachFailure extends Error {
 /** The end of what a host printed, on one line. A shell that trips over its input may echo the password in it. */
 export function excerpt(output: string, secrets: Secrets): string {
   const hidden = Object.values(secrets)
-    .flatMap((secret) => [quote(secret), secret, ...secret.split(/\r?\n/)])
+    .flatMap((secret) => (secret ? [quote(secret), secret, ...secret.split(/\r?\n/)] : []))
     .filter((text) => text.trim() !== "");
   return hidden
     .reduce((text, secret) => text.replaceAll(secret, "[secret]"), output)

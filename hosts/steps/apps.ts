@@ -1,10 +1,10 @@
-import { NFS_DRIVER } from "../../config/apps/names";
+import type { StorageClassObject } from "../../manifests/apps/storage";
 import { clusterStep } from "./cluster";
 import { resultOf } from "./run";
 import { digestOf, type Step } from "./step";
 
-export function retainVolumesStep(name: string, className: string): Step {
-  return clusterStep(name, "retain-volumes", { DRIVER: NFS_DRIVER, CLASS: className });
+export function retainVolumesStep(name: string, { provisioner, metadata }: StorageClassObject): Step {
+  return clusterStep(name, "retain-volumes", { DRIVER: provisioner, CLASS: metadata.name });
 }
 
 export interface WorkspaceWait {

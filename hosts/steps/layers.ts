@@ -1,3 +1,4 @@
+import type { ReleaseName } from "../../config/apps/names";
 import { gzipSync } from "fflate";
 import { CA_SECRET } from "../../config/issuer";
 import { NAMESPACES, RELEASES } from "../../config/layers";
@@ -5,10 +6,7 @@ import { clusterStep } from "./cluster";
 import { DOWNLOAD_SECRETS } from "./mirror";
 import type { Step } from "./step";
 
-export interface ReleaseName {
-  readonly name: string;
-  readonly namespace: string;
-}
+export type { ReleaseName };
 
 export function helmRecordsStep(appReleases: readonly ReleaseName[]): Step {
   return clusterStep("helm-records", "helm-records", {

@@ -4,9 +4,9 @@ import type { Site } from "../../config/site";
 import { oncePer } from "../../lib/collections";
 import { elsewhere, isRequired, takesPassword } from "../../mirror/address";
 import { gatewayApiFiles, kubernetesFiles, runtimeFiles } from "../../mirror/inventory/files";
+import { routedRegistries } from "../../mirror/inventory/images";
 import type { FileArtifact } from "../../mirror/inventory/types";
 import * as layout from "../../mirror/layout";
-import { routedRegistries } from "../files/containerd";
 import type { Step } from "./step";
 
 export const DOWNLOAD_SECRETS: readonly SecretKey[] = ["mirrorPassword"];

@@ -1,8 +1,9 @@
+import { secureKey } from "../../config/secure-values";
 import type { Site, SiteNode } from "../../config/site";
 import { isControlPlane } from "../../config/topology";
 import { kubeVipImage } from "../../mirror/layout";
 import { kubernetesFiles } from "../files";
-import { NVIDIA_DROP_IN, OPEN_FILES, runtimeFiles } from "../files/containerd";
+import { NVIDIA_DROP_IN, OPEN_FILES, REGISTRY_DIR, runtimeFiles } from "../files/containerd";
 import type { Action, HostFile } from "../files/host-file";
 import { kubeletConfiguration, sizedReservations } from "../files/kubelet";
 import { drainParameters } from "./cluster";
@@ -36,12 +37,15 @@ function about(site: Site, node: SiteNode): Step["parameters"] {
 
 export function runtimeStep(site: Site, node: SiteNode): Step {
   const files = runtimeFiles(site);
+  const logins = site.registries.flatMap(({ name, username, password }) =>
+    password ? [{ path: `${REGISTRY_DIR}/${name}/hosts.toml`, username, key: secureKey(password) }] : [],
+  );
   return {
     name: "runtime",
     sources: withNeeds("host/runtime"),
     changesHost: true,
     timeoutSeconds: INSTALL_SECONDS + site.cluster.drainTimeoutSeconds,
-    secrets: DOWNLOAD_SECRETS,
+    secrets: [...DOWNLOAD_SECRETS, ...logins.map(({ key }) => key)],
     files,
     notes: {
       ...runtimeVersions(site),
@@ -54,6 +58,7 @@ export function runtimeStep(site: Site, node: SiteNode): Step {
       HOLD: node.hold,
       KUBELET_VERSION: site.versions.kubernetes,
       NVIDIA_DROP_IN,
+      REGISTRY_LOGINS: logins.map(({ path, username, key }) => `${path} ${username} ${key}`),
       ...drainParameters(site),
       ...runtimeDownloads(site),
     },

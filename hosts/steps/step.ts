@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { SECRET_KEYS, type SecretKey, type Secrets } from "../../config/secrets";
+import { SECRET_KEYS, type SecretKey, type Secrets, type SecureKey } from "../../config/secrets";
 import { memoized, oncePer } from "../../lib/collections";
 import { sha256 } from "../../lib/digest";
 import type { HostFile } from "../files/host-file";
@@ -45,7 +45,7 @@ export interface Step {
   readonly parameters: Parameters;
   readonly bulk?: Bulk;
   /** Each that is set reaches the script under its variable's name, and makes the whole script secret. */
-  readonly secrets?: readonly SecretKey[];
+  readonly secrets?: readonly (SecretKey | SecureKey)[];
   readonly timeoutSeconds: number;
   /** Steps that change the host they run on take turns; those that only talk to the API do not. */
   readonly changesHost: boolean;
@@ -84,8 +84,9 @@ export function shellSource(names: readonly string[]): string {
 }
 
 export function secretParametersOf(step: Step, secrets: Secrets): Record<string, string> {
+  const variables: Readonly<Record<string, string>> = SECRET_KEYS;
   return Object.fromEntries(
-    (step.secrets ?? []).flatMap((key) => (secrets[key] === undefined ? [] : [[SECRET_KEYS[key], secrets[key]]])),
+    (step.secrets ?? []).flatMap((key) => (secrets[key] === undefined ? [] : [[variables[key] ?? key, secrets[key]]])),
   );
 }
 

@@ -4,8 +4,7 @@ import type { Settings } from "../../config/changes/edits";
 import { parseJson } from "../../lib/merge";
 import { type Report, words } from "./report";
 
-/** `DIGEST.REVISION`, on each object. Where it differs from the stack's, somebody else has applied or restored it. */
-export const APPLIED_LABEL = "gpuplane.io/applied";
+export { APPLIED_LABEL } from "../../manifests/object";
 
 /** On a workspace's StatefulSet: a digest of all that restarts its pods. */
 export const POD_LABEL = "gpuplane.io/pod-digest";
@@ -22,6 +21,12 @@ export const OBJECT_RESOURCES: Readonly<Record<string, string>> = {
   Service: "services",
   ServiceAccount: "serviceaccounts",
   PersistentVolumeClaim: "persistentvolumeclaims",
+  PersistentVolume: "persistentvolumes",
+  ResourceQuota: "resourcequotas",
+  LimitRange: "limitranges",
+  RoleBinding: "rolebindings",
+  ClusterRole: "clusterroles",
+  ClusterRoleBinding: "clusterrolebindings",
   StatefulSet: "statefulsets",
   DaemonSet: "daemonsets",
   StorageClass: "storageclasses",
@@ -34,6 +39,7 @@ export const OBJECT_RESOURCES: Readonly<Record<string, string>> = {
   ClusterIssuer: "clusterissuers.cert-manager.io",
   CiliumLoadBalancerIPPool: "ciliumloadbalancerippools.cilium.io",
   CiliumL2AnnouncementPolicy: "ciliuml2announcementpolicies.cilium.io",
+  CiliumNetworkPolicy: "ciliumnetworkpolicies.cilium.io",
   NicClusterPolicy: "nicclusterpolicies.mellanox.com",
   MacvlanNetwork: "macvlannetworks.mellanox.com",
   IPPool: "ippools.nv-ipam.nvidia.com",

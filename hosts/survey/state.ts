@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { z } from "zod";
+import { TEAM_LABEL } from "../../config/apps/names";
 import { CA_SECRET, rootGenerationOf, ROOTS_ANNOTATION } from "../../config/issuer";
 import { valueAt } from "../../lib/merge";
 import { parseCommandLine, REVISION_ANNOTATION } from "../steps/run";
@@ -36,6 +37,8 @@ export interface StackMemory extends Shared {
   readonly charts?: Readonly<Partial<Record<string, ChartInputs>>>;
   /** By `objectId`, each with its label `gpuplane.io/applied`. */
   readonly objects?: Readonly<Partial<Record<string, { kind: string; applied?: string; spec?: unknown }>>>;
+  /** Those whose namespace goes with them. */
+  readonly deletableTeams?: readonly string[];
   readonly corefile?: string;
   /** The pods' specs, by their StatefulSet's name. */
   readonly workspacePods?: Readonly<Record<string, unknown>>;
@@ -49,6 +52,7 @@ const exported = z.object({
           urn: z.string(),
           type: z.string(),
           delete: z.boolean().optional(),
+          retainOnDelete: z.boolean().optional(),
           inputs: z.unknown().optional(),
           outputs: z.unknown().optional(),
         }),
@@ -125,6 +129,9 @@ export function parseMemory(json: string): StackMemory {
         { kind: kind ?? "", applied, spec: valueAt(inputs, ["spec"]) },
       ];
     }),
+    deletableTeams: ofKind("Namespace").flatMap(({ inputs, retainOnDelete }) =>
+      retainOnDelete ? [] : (textAt(inputs, "metadata", "labels", TEAM_LABEL) ?? []),
+    ),
     corefile: textAt(ofKind("ConfigMapPatch")[0], "inputs", "data", "Corefile"),
     workspacePods: table(ofKind("StatefulSet"), ({ inputs }) => [
       textAt(inputs, "metadata", "name"),

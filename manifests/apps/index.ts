@@ -1,8 +1,9 @@
-import { hostnameOf } from "../../config/apps/names";
+import { hostnameOf, isBare } from "../../config/apps/names";
 import type { RouteSettings } from "../../config/apps/schema";
 import type { Site } from "../../config/site";
 import { GATEWAY } from "../gateway";
 import type { KubernetesObject } from "../object";
+import { localStorageClass } from "./local";
 import { nfsStorageClass } from "./nfs";
 import { workspaceObjects } from "./workspace";
 
@@ -18,7 +19,7 @@ export function routeObject(route: RouteSettings, hostname: string): KubernetesO
     spec: {
       // gRPC gets its HTTP/2 from TLS.
       parentRefs: [{ ...GATEWAY, ...(grpc && { sectionName: "https" }) }],
-      hostnames: [hostname],
+      ...(!isBare(route) && { hostnames: [hostname] }),
       rules: [
         {
           ...(path && { matches: [{ path: { type: "PathPrefix", value: path } }] }),
@@ -33,15 +34,34 @@ export function routeObject(route: RouteSettings, hostname: string): KubernetesO
 /** The objects of the storage class, the workspaces and the routes, without namespaces and Secrets. */
 export function appManifests({ apps, gateway }: Site): Record<string, KubernetesObject[]> {
   const workspaces = apps.workspaces.map((workspace): [string, KubernetesObject[]] => {
-    const { account, config, claim, peers, services, statefulSet } = workspaceObjects(workspace, apps.cluster);
+    const {
+      account,
+      config,
+      claim,
+      mounts,
+      peers,
+      services,
+      apps: ports,
+      statefulSet,
+    } = workspaceObjects(workspace, apps.cluster);
     return [
       `workspace-${workspace.name}`,
-      [account, config, ...(claim ? [claim] : []), peers, ...services, statefulSet],
+      [
+        account,
+        config,
+        ...(claim ? [claim] : []),
+        ...mounts.flatMap(({ volume, claim }) => [volume, claim]),
+        peers,
+        ...services,
+        ...ports,
+        statefulSet,
+      ],
     ];
   });
   const routes = gateway ? apps.routes.map((route) => routeObject(route, hostnameOf(route, gateway.domain))) : [];
   return {
     ...(apps.nfs && { storage: [nfsStorageClass(apps.nfs)] }),
+    ...(apps.local && { "local-storage": [localStorageClass(apps.local)] }),
     ...Object.fromEntries(workspaces),
     ...(routes.length > 0 && { routes }),
   };

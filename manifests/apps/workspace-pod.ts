@@ -2,6 +2,8 @@ import { isDeepStrictEqual } from "node:util";
 import { selectorOf } from "../../config/apps/fit";
 import { objectName } from "../../config/apps/names";
 import type { WorkspaceSettings } from "../../config/apps/schema/workspace";
+import { canonical, millicores } from "../../lib/quantity";
+import { claimOf } from "./workspace-mounts";
 
 const GIVEN = "/etc/gpuplane/workspace";
 const SECRETS = "/etc/gpuplane/secrets";
@@ -29,19 +31,6 @@ function limits(workspace: WorkspaceSettings, rdmaResource: string | undefined):
   );
 }
 
-function millicores(cores: number): string {
-  const thousandths = Math.round(cores * 1000);
-  return thousandths % 1000 === 0 ? String(thousandths / 1000) : `${thousandths}m`;
-}
-
-/** As the API server spells a quantity. Any other spelling would show as a change after each refresh. */
-export function canonical(quantity: string): string {
-  const [, digits = "", unit = ""] = /^(\d+)(.*)$/.exec(quantity) ?? [];
-  const larger = { "": "k", k: "M", Mi: "Gi", Gi: "Ti", Ti: "Pi" }[unit];
-  const step = unit.endsWith("i") ? 1024 : 1000;
-  return larger && Number(digits) % step === 0 ? canonical(`${Number(digits) / step}${larger}`) : quantity;
-}
-
 function environment({ env, ssh, volume }: WorkspaceSettings): object[] {
   const all = { ...env, GPUPLANE_USER: ssh.user, ...(volume.enabled && { GPUPLANE_VOLUME: volume.mountPath }) };
   return (
@@ -63,7 +52,29 @@ function probes({ probes: settings }: WorkspaceSettings): object {
   };
 }
 
-function mounts(workspace: WorkspaceSettings): { name: string; mountPath: string; source: object }[] {
+interface Mounted {
+  readonly name: string;
+  readonly mountPath: string;
+  readonly source: object;
+  readonly readOnly?: true;
+}
+
+/** kubelet cannot start a pod that names one claim as two volumes. */
+function dataSets(workspace: WorkspaceSettings): Mounted[] {
+  const claims = workspace.mounts.map((mount) => claimOf(workspace, mount));
+  return workspace.mounts.map((mount) => {
+    const claimName = claimOf(workspace, mount);
+    const isWritten = workspace.mounts.some(({ readOnly }, index) => !readOnly && claims[index] === claimName);
+    return {
+      name: `mount-${claims.indexOf(claimName)}`,
+      mountPath: mount.path,
+      source: { persistentVolumeClaim: { claimName, ...(!isWritten && { readOnly: true }) } },
+      ...(mount.readOnly && { readOnly: true }),
+    };
+  });
+}
+
+function mounts(workspace: WorkspaceSettings): Mounted[] {
   const name = objectName(workspace);
   const { enabled, mountPath } = workspace.volume;
   return [
@@ -74,11 +85,12 @@ function mounts(workspace: WorkspaceSettings): { name: string; mountPath: string
       ? [{ name: "secrets", mountPath: SECRETS, source: { secret: { secretName: name, defaultMode: 0o400 } } }]
       : []),
     ...(enabled ? [{ name: "data", mountPath, source: { persistentVolumeClaim: { claimName: name } } }] : []),
+    ...dataSets(workspace),
   ];
 }
 
 export function workspacePod(workspace: WorkspaceSettings, rdmaResource: string | undefined, ipcLock: boolean): object {
-  const { image, cpu, cpuRequest = cpu, tolerate, envFromSecrets } = workspace;
+  const { image, cpu, cpuRequest = cpu, tolerate, envFromSecrets, imagePullSecrets } = workspace;
   const nodeSelector = selectorOf(workspace);
   const container = {
     name: "workspace",
@@ -91,7 +103,11 @@ export function workspacePod(workspace: WorkspaceSettings, rdmaResource: string 
     // sshd must be root to become the user, whichever user the image names.
     securityContext: { runAsUser: 0, runAsGroup: 0, ...(ipcLock && { capabilities: { add: ["IPC_LOCK"] } }) },
     terminationMessagePolicy: "FallbackToLogsOnError",
-    volumeMounts: mounts(workspace).map(({ name, mountPath }) => ({ name, mountPath })),
+    volumeMounts: mounts(workspace).map(({ name, mountPath, readOnly }) => ({
+      name,
+      mountPath,
+      ...(readOnly && { readOnly }),
+    })),
     ...probes(workspace),
   };
   return {
@@ -100,8 +116,9 @@ export function workspacePod(workspace: WorkspaceSettings, rdmaResource: string 
     enableServiceLinks: false,
     ...(Object.keys(nodeSelector).length > 0 && { nodeSelector }),
     ...(tolerate.length > 0 && { tolerations: tolerate.map((key) => ({ key, operator: "Exists" })) }),
+    ...(imagePullSecrets.length > 0 && { imagePullSecrets: imagePullSecrets.map((name) => ({ name })) }),
     containers: [container],
-    volumes: mounts(workspace).map(({ name, source }) => ({ name, ...source })),
+    volumes: [...new Map(mounts(workspace).map(({ name, source }) => [name, { name, ...source }])).values()],
   };
 }
 

@@ -1,28 +1,54 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { namespaceOf, objectName, servedOrdinals, sshServiceName } from "../../config/apps/names";
+import {
+  namespaceOf,
+  objectName,
+  servedOrdinals,
+  sshServiceName,
+  volumeOf,
+  WORKSPACE_LABEL,
+} from "../../config/apps/names";
 import type { ClusterProfile } from "../../config/apps/profile";
 import type { WorkspaceSettings } from "../../config/apps/schema/workspace";
 import { fixedAddresses, fixedNodePorts } from "../../config/apps/workspace-problems";
+import { canonical } from "../../lib/quantity";
 import type { KubernetesObject } from "../object";
-import { canonical, workspacePod } from "./workspace-pod";
+import { type MountObjects, mountObjects } from "./workspace-mounts";
+import { workspacePod } from "./workspace-pod";
 
-export const WORKSPACE_LABEL = "gpuplane.io/workspace";
 const SCRIPTS = ["start-sshd.sh", "move-home.sh", "login.sh"];
 
 export interface WorkspaceObjects {
   readonly account: KubernetesObject;
   readonly config: KubernetesObject;
   readonly claim?: KubernetesObject;
+  readonly mounts: readonly MountObjects[];
   /** Lets the replicas find each other as `ws-NAME-0.ws-NAME`. */
   readonly peers: KubernetesObject;
   /** One for each replica, since a login must reach the same machine every time. */
   readonly services: readonly KubernetesObject[];
+  /** Likewise, for `ports`. */
+  readonly apps: readonly KubernetesObject[];
   readonly statefulSet: KubernetesObject;
 }
 
 function metadataOf(workspace: WorkspaceSettings, name: string = objectName(workspace)): KubernetesObject["metadata"] {
   return { name, namespace: namespaceOf(workspace), labels: { [WORKSPACE_LABEL]: workspace.name } };
+}
+
+function replicaSelector(workspace: WorkspaceSettings, ordinal: number): object {
+  return { "statefulset.kubernetes.io/pod-name": `${objectName(workspace)}-${ordinal}` };
+}
+
+/** The pod does not list these ports, so that an edit restarts nothing. */
+function appService(workspace: WorkspaceSettings, ordinal: number): KubernetesObject {
+  const ports = [...new Set(workspace.ports)].map((port) => ({ name: `port-${port}`, protocol: "TCP", port }));
+  return {
+    apiVersion: "v1",
+    kind: "Service",
+    metadata: metadataOf(workspace, `app-${workspace.name}-${ordinal}`),
+    spec: { selector: replicaSelector(workspace, ordinal), ports },
+  };
 }
 
 function sshService(workspace: WorkspaceSettings, ordinal: number): KubernetesObject {
@@ -37,7 +63,7 @@ function sshService(workspace: WorkspaceSettings, ordinal: number): KubernetesOb
     },
     spec: {
       type,
-      selector: { "statefulset.kubernetes.io/pod-name": `${objectName(workspace)}-${ordinal}` },
+      selector: replicaSelector(workspace, ordinal),
       ports: [
         {
           name: "ssh",
@@ -52,14 +78,14 @@ function sshService(workspace: WorkspaceSettings, ordinal: number): KubernetesOb
 }
 
 function claim(workspace: WorkspaceSettings, cluster: ClusterProfile | undefined): KubernetesObject {
-  const { size, accessMode, storageClass = cluster?.storageClass } = workspace.volume;
+  const { storageClass, accessMode } = volumeOf(workspace, cluster);
   return {
     apiVersion: "v1",
     kind: "PersistentVolumeClaim",
     metadata: metadataOf(workspace),
     spec: {
       accessModes: [accessMode],
-      resources: { requests: { storage: canonical(size) } },
+      resources: { requests: { storage: canonical(workspace.volume.size) } },
       ...(storageClass && { storageClassName: storageClass }),
     },
   };
@@ -85,6 +111,7 @@ export function workspaceObjects(
       data: { ...Object.fromEntries(scripts), authorized_keys: `# From ssh.authorizedKeys\n${keys}` },
     },
     ...(workspace.volume.enabled && { claim: claim(workspace, cluster) }),
+    mounts: mountObjects(workspace),
     peers: {
       apiVersion: "v1",
       kind: "Service",
@@ -92,6 +119,7 @@ export function workspaceObjects(
       spec: { clusterIP: "None", selector: labels, publishNotReadyAddresses: true },
     },
     services: servedOrdinals(workspace).map((ordinal) => sshService(workspace, ordinal)),
+    apps: workspace.ports.length > 0 ? servedOrdinals(workspace).map((ordinal) => appService(workspace, ordinal)) : [],
     statefulSet: {
       apiVersion: "apps/v1",
       kind: "StatefulSet",

@@ -13,6 +13,7 @@ import { type FileSource, WebSource } from "../files/source";
 import { caught, MirrorError, type MirrorFinding } from "../finding";
 import type { MirrorClient } from "../http/mirror";
 import { type ChartContents, readChart } from "../inventory/charts/archive";
+import { type Render, renderedImages } from "../inventory/charts/rendered";
 import type { ChartDefaults } from "../inventory/charts/rule";
 import { fileInventory } from "../inventory/files";
 import type { FileArtifact } from "../inventory/types";
@@ -66,6 +67,7 @@ export interface Caching {
   readonly folder?: string;
   /** Asks the mirror even for what has a verified copy. */
   readonly refresh: boolean;
+  readonly render?: Render;
 }
 
 /** Checks charts and CRDs, and gives what the charts say of their images. */
@@ -73,11 +75,12 @@ async function checkDocuments(
   site: Site,
   source: FileSource,
   files: readonly FileArtifact[],
-  { folder, refresh }: Caching,
+  { folder, refresh, render }: Caching,
 ): Promise<{ findings: MirrorFinding[]; charts: ChartContents }> {
   const cache = folder === undefined ? undefined : new FileCache(site, folder, source);
   const findings: MirrorFinding[][] = [];
   const charts: Record<string, ChartDefaults> = {};
+  const archives = new Map<string, Buffer>();
 
   async function check(file: FileArtifact): Promise<void> {
     const copy = refresh ? undefined : await cache?.current(file);
@@ -87,6 +90,7 @@ async function checkDocuments(
         throw new MirrorError("mirror-artifact", `${file.path} is not a Helm chart: ${error.message}.`, PUSH_AGAIN);
       });
       if (file.versionKey) charts[file.versionKey] = chart;
+      else archives.set(file.path, content);
     }
     if (!copy) cache?.keep(file, content, replaceIfPossible);
   }
@@ -94,7 +98,11 @@ async function checkDocuments(
   await Promise.all(
     files.map((file, index) => check(file).catch((error: unknown) => (findings[index] = [caught(error).toFinding()]))),
   );
-  return { findings: findings.flat(), charts };
+  const addons = await renderedImages(site, (path) => Promise.resolve(archives.get(path)), {
+    render,
+    cacheFolder: folder,
+  });
+  return { findings: findings.flat(), charts: { ...charts, addons } };
 }
 
 interface FileResults {
@@ -104,12 +112,16 @@ interface FileResults {
   readonly hopeless?: boolean;
 }
 
-async function checkServedFiles(client: MirrorClient, needs: Needs, { cacheFolder }: Access): Promise<FileResults> {
+async function checkServedFiles(
+  client: MirrorClient,
+  needs: Needs,
+  { cacheFolder, render }: Access,
+): Promise<FileResults> {
   const { site } = client;
   const source = new WebSource(client);
   const files = await wantedFiles(site, source, fileInventory(site, architecturesOf(needs))).catch(caught);
   if (files instanceof MirrorError) return { findings: [files.toFinding()], hopeless: files.id !== "mirror-artifact" };
-  const caching = { folder: cacheFolder, refresh: Object.values(needs.hosts).some(isInstalling) };
+  const caching = { folder: cacheFolder, render, refresh: Object.values(needs.hosts).some(isInstalling) };
   const [programs, documents] = await Promise.all([
     checkPrograms(
       source,
@@ -129,7 +141,7 @@ async function checkServedFiles(client: MirrorClient, needs: Needs, { cacheFolde
 async function checkDirectories(
   site: Site,
   needs: Needs,
-  { directories = new Map(), cacheFolder }: Access,
+  { directories = new Map(), cacheFolder, render }: Access,
 ): Promise<FileResults> {
   const results = await Promise.all(
     [...directories].map(async ([node, listing]: [string, DirectoryListing], index): Promise<FileResults> => {
@@ -145,6 +157,7 @@ async function checkDirectories(
       const { findings, charts } = await checkDocuments(site, source, documents, {
         folder: cacheFolder,
         refresh: true,
+        render,
       });
       return { findings: onNode([...programs, ...findings]), charts };
     }),

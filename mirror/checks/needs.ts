@@ -1,6 +1,8 @@
 import type { Architecture } from "../../config/mirror";
+import type { Secrets } from "../../config/secrets";
 import type { DirectoryListing } from "../files/directory";
 import type { Inventory } from "../inventory";
+import type { Render } from "../inventory/charts/rendered";
 import type { FileArtifact } from "../inventory/types";
 import type { RuntimePart } from "../layout";
 
@@ -45,6 +47,10 @@ export function nodesThatInstall({ hosts }: Needs, file: FileArtifact): string[]
 
 export interface Access {
   readonly password?: string;
+  /** For the private registries' passwords. */
+  readonly secrets?: Secrets;
+  /** For the add-ons' images. Default: the helm on PATH. */
+  readonly render?: Render;
   /** Where verified charts and receipts are kept. Without it nothing is written, and everything is asked for. */
   readonly cacheFolder?: string;
   /** By node, where the mirror is a directory on the hosts. The first holds the charts' and CRDs' bytes. */

@@ -9,6 +9,7 @@ import type { MirrorClient } from "../http/mirror";
 import { OciLayout } from "../images/oci-layout";
 import { Registry } from "../images/registry";
 import { type ChartContents, inventory } from "../inventory";
+import { APPS, routedRegistries } from "../inventory/images";
 import type { ImageReference } from "../inventory/types";
 import {
   bundleDirectory,
@@ -23,6 +24,7 @@ import {
 } from "../layout";
 import { checkStore, type ImageResults, imagesByNode, type NeededImage, neededImages } from "./images";
 import { type Access, architecturesOf, isComplete, isInstalling, type Needs } from "./needs";
+import { checkPrivateRegistry } from "./private-registries";
 
 /** The images that this mirror has been seen to serve. A run that installs nothing asks only for the others. */
 class Receipts {
@@ -145,6 +147,23 @@ async function checkPulledImages(
   return findings;
 }
 
+/** An add-on's chart may name any registry. Nodes would seek such an image on the internet, so it is not asked for there. */
+function strandedImages(site: Site, images: readonly NeededImage[]): Map<NeededImage, MirrorFinding> {
+  if (!site.mirror.url) return new Map();
+  const routed = routedRegistries(site);
+  const remedy = site.mirror.imageRepository
+    ? "List it in its add-on's `images`."
+    : "Name its proxy in mirror.otherRegistries, list it under registries, or choose another image in the add-on.";
+  return new Map(
+    images
+      .filter(({ registry, source }) => source === APPS && !routed.includes(registry) && !isOnSite(site, registry))
+      .map((image) => {
+        const found = `Nodes have no way to ${image.registry}, for ${image.reference}.`;
+        return [image, new MirrorError("mirror-image", found, remedy).toFinding()];
+      }),
+  );
+}
+
 /** In the registries, and in each host's folder for those that are imported from there. */
 export async function checkImages(
   client: MirrorClient,
@@ -165,13 +184,22 @@ export async function checkImages(
     const { findings } = await checkStore(site, layout, local.get(node) ?? []);
     return findings.map((finding) => ({ ...finding, nodes: [node] }));
   });
-  const pulled = neededImages(
+  const remote = neededImages(
     wanted.filter((image) => !isImported(image)),
     needs,
+  );
+  const ofPrivate = site.registries.map((each) => checkPrivateRegistry(site, each, remote, access.secrets));
+  const stranded = strandedImages(site, remote);
+  const pulled = remote.filter(
+    (image) => !stranded.has(image) && !site.registries.some(({ name }) => name === image.registry),
   );
   access.onInventory?.({ ...all, files: all.files.filter((file) => isRequired(site.mirror, file)) });
   const unnamed = (isComplete(needs) ? unresolved : []).map(({ name, reason }) =>
     new MirrorError("mirror-image", `${name} was not looked for.`, reason).toFinding([], "warn"),
   );
-  return [...(await Promise.all([checkPulledImages(client, pulled, needs, access), ...imported])).flat(), ...unnamed];
+  return [
+    ...(await Promise.all([checkPulledImages(client, pulled, needs, access), ...imported, ...ofPrivate])).flat(),
+    ...stranded.values(),
+    ...unnamed,
+  ];
 }

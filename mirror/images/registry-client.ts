@@ -15,7 +15,7 @@ export interface RegistryAnswer extends Answer {
   readonly failedAt?: "challenge" | "realm" | "token";
 }
 
-function challengeField(refusal: Answer, name: string): string | undefined {
+export function challengeField(refusal: Answer, name: string): string | undefined {
   const [, fields = ""] = /\bBearer\s(.*)/i.exec(header(refusal, "www-authenticate") ?? "") ?? [];
   return new RegExp(`\\b${name}="([^"]*)"`, "i").exec(fields)?.[1];
 }

@@ -1,16 +1,10 @@
 import { nodesThatHold } from "../../config/apps/fit";
-import { NFS_RELEASE } from "../../config/apps/names";
-import { type AddonSettings, NFS_VERSION, type NfsSettings } from "../../config/apps/schema/charts";
+import { type LocalSettings, NFS_VERSION, type NfsSettings } from "../../config/apps/schema/charts";
 import type { Site } from "../../config/site";
 import { valueAt } from "../../lib/merge";
-import { parseReference } from "./types";
-
-export interface AppChart {
-  readonly name: string;
-  readonly version: string;
-  /** The publisher's archive, or its `oci://` name without a tag. */
-  readonly source?: string;
-}
+import { localValues } from "../../manifests/apps/local";
+import { imagesIn, type RenderedImages } from "./charts/rendered";
+import { parseReference, type UnresolvedImage } from "./types";
 
 export interface AppImage {
   readonly reference: string;
@@ -25,16 +19,6 @@ const NFS_SIDECARS = {
   livenessProbe: ["livenessprobe", "v2.19.0"],
   nodeDriverRegistrar: ["csi-node-driver-registrar", "v2.17.0"],
 } as const;
-
-export function nfsChart({ version }: NfsSettings): AppChart {
-  const { name } = NFS_RELEASE;
-  const folder = `https://raw.githubusercontent.com/kubernetes-csi/${name}/master/charts/v${version}`;
-  return { name, version, source: `${folder}/${name}-${version}.tgz` };
-}
-
-export function addonChart({ name, chart = name, version, source }: AddonSettings): AppChart {
-  return { name: chart, version, ...(source && { source }) };
-}
 
 /** The sidecars of another version than ours are known only where `values` gives their tags. */
 export function nfsImages({ version, values }: NfsSettings): string[] {
@@ -55,22 +39,37 @@ export function nfsImages({ version, values }: NfsSettings): string[] {
   ];
 }
 
-export function appCharts({ apps: { nfs, addons } }: Site): AppChart[] {
-  return [...(nfs ? [nfsChart(nfs)] : []), ...addons.map(addonChart)];
+function localImages(local: LocalSettings): string[] {
+  const values = localValues(local, []);
+  const text = (...path: string[]): string => String(valueAt(values, path));
+  return ["image", "helperImage"].map((key) => `${text(key, "repository")}:${text(key, "tag")}`);
 }
 
-/** Those of the NFS driver, the add-ons and the workspaces. An image may be listed twice. */
-export function appImages(site: Site): AppImage[] {
-  const { nfs, addons, workspaces, cluster } = site.apps;
+/** Those of storage, the add-ons and the workspaces. An image may be listed twice. */
+export function appImages(site: Site, rendered: RenderedImages = {}): AppImage[] {
+  const { nfs, local, addons, workspaces, cluster } = site.apps;
   const everywhere = site.nodes.map(({ name }) => name);
   const on = (nodes: readonly string[], references: readonly string[]): AppImage[] =>
     references.map((text) => ({ reference: parseReference(text).reference, nodes }));
   return [
-    ...on(everywhere, nfs ? nfsImages(nfs) : []),
-    ...addons.flatMap(({ nodes, images }) => on(nodes.length > 0 ? nodes : everywhere, images)),
+    ...on(everywhere, [...(nfs ? nfsImages(nfs) : []), ...(local ? localImages(local) : [])]),
+    ...addons.flatMap(({ name, nodes, images, manifests }) => {
+      const ofChart = Object.hasOwn(rendered, name) && typeof rendered[name] === "object" ? rendered[name] : [];
+      return on(nodes.length > 0 ? nodes : everywhere, [...images, ...ofChart, ...imagesIn(manifests)]);
+    }),
     ...workspaces.flatMap((workspace) => {
       const nodes = nodesThatHold(workspace, cluster).map(({ name }) => name);
       return on(nodes, [workspace.image]);
     }),
   ];
+}
+
+/** The add-ons whose charts could not be rendered. One that lists its `images` is taken at its word. */
+export function unrenderedAddons({ apps }: Site, rendered: RenderedImages = {}): UnresolvedImage[] {
+  return apps.addons.flatMap(({ name, images }) => {
+    const failure = rendered[name];
+    if (typeof failure !== "string" || images.length > 0) return [];
+    const reason = `Its chart was not rendered (${failure.trim().split("\n")[0]}). Mend that, or list them in its \`images\`.`;
+    return [{ name: `the images of the add-on ${name}`, reason }];
+  });
 }

@@ -6,7 +6,7 @@ import type { Architecture } from "../../config/mirror";
 import type { Site } from "../../config/site";
 import { type Versions, withoutV } from "../../config/versions";
 import * as layout from "../layout";
-import { appCharts } from "./app-artifacts";
+import { appReleases } from "./app-releases";
 import type { FileArtifact, PublisherChecksum } from "./types";
 
 export const KUBERNETES_PUBLISHER = "https://dl.k8s.io";
@@ -75,7 +75,10 @@ function extraChartFile({ name, version, source }: layout.Chart & { readonly sou
 }
 
 export function chartFiles(site: Site): FileArtifact[] {
-  return [...chartsInUse(site).map((key) => chartFile(site.versions, key)), ...appCharts(site).map(extraChartFile)];
+  return [
+    ...chartsInUse(site).map((key) => chartFile(site.versions, key)),
+    ...appReleases(site).flatMap(({ chart }) => (chart ? extraChartFile(chart) : [])),
+  ];
 }
 
 /** The project publishes no checksums for these. */

@@ -1,13 +1,16 @@
-import type { Architecture } from "../../config/mirror";
+import { type Architecture, ARCHITECTURES, REGISTRIES } from "../../config/mirror";
 import { controlPlaneMembers } from "../../config/placement";
 import type { Site } from "../../config/site";
 import { memberNodes } from "../../config/topology";
-import { SWEEPER_IMAGE } from "../layout";
-import { appImages } from "./app-artifacts";
+import { isRouted, SWEEPER_IMAGE } from "../layout";
+import { appImages, unrenderedAddons } from "./app-artifacts";
 import { chartImages } from "./charts";
 import type { ChartContents } from "./charts/archive";
 import { kubeadmImages, operandImages, verifyImages } from "./operands";
 import { type ImageArtifact, type Inventory, parseReference, type WantedImage } from "./types";
+
+/** The source of the images of storage, add-ons and workspaces. */
+export const APPS = "apps";
 
 const NO_SYSTEM = "Its tag ends in the hosts' system. Set mirror.hostSystems, as in [ubuntu24.04].";
 
@@ -27,7 +30,7 @@ function wantedImages(site: Site, charts: ChartContents): WantedImage[] {
     ...kubeadmImages(site),
     ...chartImages(site, charts),
     ...operandImages(site),
-    ...appImages(site).map((image) => ({ source: "apps", ...image })),
+    ...appImages(site, charts.addons).map((image) => ({ source: APPS, ...image })),
     copiesBackups
       ? { reference: SWEEPER_IMAGE, source: "the backups' copy", nodes }
       : { reference: SWEEPER_IMAGE, source: "a layer's removal", nodes, optional: true },
@@ -100,6 +103,17 @@ export function imageInventory(
   );
   return {
     images: merged(variants.filter((image) => !image.unresolved)),
-    unresolved: [...unresolved].map(([name, reason]) => ({ name, reason })),
+    unresolved: [
+      ...[...unresolved].map(([name, reason]) => ({ name, reason })),
+      ...unrenderedAddons(site, known.charts?.addons),
+    ],
   };
+}
+
+/** The registries whose pulls go to the mirror. */
+export function routedRegistries(site: Site): string[] {
+  const { registries, imageRepository } = site.mirror;
+  const inUse = imageRepository ? imageInventory(site, ARCHITECTURES).images.map(({ registry }) => registry) : [];
+  const names = new Set([...REGISTRIES, ...Object.keys(registries), ...inUse.sort()]);
+  return [...names].filter((registry) => isRouted(site, registry));
 }

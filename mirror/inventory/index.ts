@@ -4,7 +4,7 @@ import { fileInventory } from "./files";
 import { imageInventory, type Knowledge } from "./images";
 import type { Inventory } from "./types";
 
-export { type ChartContents, readCharts } from "./charts/archive";
+export { type ChartContents, readBundledCharts, readCharts } from "./charts/archive";
 export { publishedDigest } from "./files";
 export { parseReference } from "./types";
 export type { FileArtifact, ImageArtifact, Inventory } from "./types";

@@ -1,8 +1,8 @@
-import { namespaceOf, objectName, releaseOf } from "../../../config/apps/names";
-import type { AddonSettings } from "../../../config/apps/schema/charts";
+import { namespaceOf, objectName, type ReleaseName } from "../../../config/apps/names";
 import type { WorkspaceSettings } from "../../../config/apps/schema/workspace";
 import type { Site } from "../../../config/site";
 import { groupBy } from "../../../lib/collections";
+import { addonReleases } from "../../../mirror/inventory/app-releases";
 import type { ClusterState } from "../observe/cluster";
 import { hasEnded, holds, named, nameOf, type Pod, type Workload } from "../observe/objects";
 import type { Snapshot } from "../observe/snapshot";
@@ -46,8 +46,7 @@ function workloadJudge(snapshot: Snapshot, cluster: ClusterState): Judge {
   };
 }
 
-function addonProblems(addon: AddonSettings, cluster: ClusterState, judge: Judge): Problem[] {
-  const { name, namespace } = releaseOf(addon);
+function releaseProblems({ name, namespace }: ReleaseName, cluster: ClusterState, judge: Judge): Problem[] {
   const status = cluster.releases[`${namespace}/${name}`];
   const subject = "add-on";
   if (!status) return [{ subject, found: `The add-on ${name} is not installed`, remedy: REAPPLY, standsAlone: true }];
@@ -77,7 +76,9 @@ function judgeApps(snapshot: Snapshot, cluster: ClusterState): JudgedApp[] {
     ...addons.map((addon): JudgedApp => ({
       kind: "add-on",
       name: addon.name,
-      problems: addonProblems(addon, cluster, judge).map((problem) => ({ ...problem, warning: !addon.wait })),
+      problems: addonReleases(addon)
+        .flatMap(({ release }) => releaseProblems(release, cluster, judge))
+        .map((problem) => ({ ...problem, warning: !addon.wait })),
     })),
     ...workspaces.map((each) =>
       judgeWorkspace(each, statefulSets.get(`${namespaceOf(each)}/${objectName(each)}`)?.[0], judge),
@@ -85,10 +86,17 @@ function judgeApps(snapshot: Snapshot, cluster: ClusterState): JudgedApp[] {
   ];
 }
 
-function storageClassProblems({ apps: { nfs } }: Site, { storageClasses }: ClusterState): Problem[] {
-  if (!nfs || named(storageClasses, nfs.className)) return [];
-  const found = `The StorageClass ${nfs.className} does not exist`;
-  return [{ subject: "storage", found, remedy: REAPPLY, standsAlone: true }];
+function storageClassProblems({ apps: { nfs, local } }: Site, { storageClasses }: ClusterState): Problem[] {
+  const classes = [["storage", nfs] as const, ["local-storage", local] as const];
+  return classes.flatMap(([subject, settings]) => {
+    if (!settings || named(storageClasses, settings.className)) return [];
+    return {
+      subject,
+      found: `The StorageClass ${settings.className} does not exist`,
+      remedy: REAPPLY,
+      standsAlone: true,
+    };
+  });
 }
 
 export function appProblems(snapshot: Snapshot, cluster: ClusterState): Problem[] {

@@ -96,9 +96,8 @@ function capacityProblems(snapshot: Snapshot, cluster: ClusterState, node: strin
   const cards = quantity(live?.metadata.labels?.[`${GPU_RESOURCE}.count`]);
   const expected = Math.max(quantity(live?.status?.capacity?.[GPU_RESOURCE]), site.gpu.canary ? 0 : cards * shares);
   if (count > 0 && count >= expected) return [];
-  const xids = hostOf(snapshot, node)?.xids ?? [];
   const offer = count === 0 ? `no ${GPU_RESOURCE}` : `${count} of its ${expected} ${GPU_RESOURCE}`;
-  const found = `The Node offers ${offer}${xids.length > 0 ? `; the kernel's last GPU faults: ${xids.join("; ")}` : ""}`;
+  const found = `The Node offers ${offer}`;
   const remedy =
     "Read the log of the node's device plugin pod. It offers a faulted card again only once that pod is deleted.";
   return [{ subject: "gpu-capacity", node, found, remedy }];

@@ -52,7 +52,13 @@ function problemsOn(site: Site, host: HostHealth): Problem[] {
   const full = host.disks.find(({ percent }) => percent >= FULL_PERCENT);
   if (full) add("disk", `The disk under ${full.path} is ${full.percent}% full`, "Free space on it.", true);
   if (!host.hasResolver) add("resolver", "The resolver file for pods is missing, so no pod can start", RUN_UP);
-  if (host.driverError) {
+  for (const { address, index, isLost, xids } of host.faultyCards ?? []) {
+    const lines = xids.map((line) => `; ${line}`).join("");
+    const remedy = "Reboot the node with `gpuplane maintain`. If it happens again, have the card serviced.";
+    if (isLost) add("gpu-card", `The card at PCI ${address} is lost${lines}`, remedy);
+    else add("gpu-card", `Card ${index} at PCI ${address} has faulted since the boot${lines}`, remedy, true);
+  }
+  if (host.driverError && !host.faultyCards?.some(({ isLost }) => isLost)) {
     const remedy = "Fix NVIDIA's driver on the host; after an update of it, reboot. `gpuplane check` says more.";
     add("gpu-driver", `nvidia-smi fails on the host: ${host.driverError}`, remedy);
   }

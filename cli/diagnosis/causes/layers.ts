@@ -1,4 +1,4 @@
-import { NFS_RELEASE } from "../../../config/apps/names";
+import { LOCAL_RELEASE, NFS_RELEASE } from "../../../config/apps/names";
 import { type LayerKey, layersOf, NAMESPACES } from "../../../config/layers";
 import type { Site } from "../../../config/site";
 import { usesHami } from "../../../config/topology";
@@ -43,19 +43,21 @@ export const NEEDS = {
   gateway: ["gateway-class", "gateway-pool", "load-balancer", "certificate"],
   route: ["gateway"],
   "gpu-driver": ["machine"],
+  "gpu-card": ["machine"],
   "gpu-operator": ["pod-network"],
   "gpu-toolkit": ["gpu-driver", "pod-network"],
   "gpu-operands": ["gpu-toolkit"],
   "gpu-policy": ["gpu-operator", "gpu-operands"],
   "hami-scheduler": ["pod-network"],
   "device-plugin": ["gpu-toolkit"],
-  "gpu-capacity": ["device-plugin"],
+  "gpu-capacity": ["device-plugin", "gpu-card"],
   libvgpu: ["device-plugin"],
   "network-operator": ["pod-network"],
   "nic-policy": ["network-operator"],
   "rdma-plugin": ["node"],
   "rdma-capacity": ["rdma-plugin"],
   storage: ["node"],
+  "local-storage": ["pod-network"],
   "add-on": ["pod-network"],
   workspace: ["pod-network"],
   pod: ["pod-network"],
@@ -74,7 +76,9 @@ interface Parts {
 
 const { cilium, certManager, gpuOperator, hami, networkOperator, rdmaPlugin } = NAMESPACES;
 
-const PARTS: Readonly<Record<LayerKey | "hami" | "storage", Parts>> = {
+const LOCAL_PROVISIONER = `${LOCAL_RELEASE.namespace}/${LOCAL_RELEASE.name}`;
+
+const PARTS: Readonly<Record<LayerKey | "hami" | "storage" | "localStorage", Parts>> = {
   cilium: {
     subjects: ["cilium", "cilium-operator", "pod-network", "hubble"],
     workloads: [`${cilium}/cilium`, `${cilium}/cilium-operator`],
@@ -91,6 +95,7 @@ const PARTS: Readonly<Record<LayerKey | "hami" | "storage", Parts>> = {
   gpu: {
     subjects: [
       "gpu-driver",
+      "gpu-card",
       "gpu-operator",
       "gpu-toolkit",
       "gpu-operands",
@@ -107,6 +112,7 @@ const PARTS: Readonly<Record<LayerKey | "hami" | "storage", Parts>> = {
   networkOperator: { subjects: ["network-operator", "nic-policy"], workloads: [`${networkOperator}/network-operator`] },
   rdma: { subjects: ["rdma-plugin", "rdma-capacity"] },
   storage: { subjects: ["storage"], workloads: [`${NFS_RELEASE.namespace}/csi-nfs-controller`] },
+  localStorage: { subjects: ["local-storage"], workloads: [LOCAL_PROVISIONER] },
 };
 
 export const WATCHED = Object.entries(PARTS).map(([name, { subjects, workloads = [] }]) => ({
@@ -124,6 +130,7 @@ export function watchedLayers(site: Site): typeof WATCHED {
     loadBalancer: Boolean(site.loadBalancer ?? site.gateway),
     hami: usesHami(site),
     storage: Boolean(site.apps.nfs),
+    localStorage: Boolean(site.apps.local),
   };
   const envoyIsInAgent = !hasEnvoyDaemonSet(effectiveValues(site, "cilium"));
   return WATCHED.filter(({ name }) => on[name]).map((layer) =>
@@ -138,6 +145,7 @@ const OWNERS: readonly (readonly [string, Subject])[] = [
   [`${cilium}/hubble`, "hubble"],
   ["kube-system/coredns", "coredns"],
   [`${NFS_RELEASE.namespace}/csi-nfs-`, "storage"],
+  [LOCAL_PROVISIONER, "local-storage"],
   [`${certManager}/`, "cert-manager"],
   [`${gpuOperator}/gpu-operator`, "gpu-operator"],
   [`${gpuOperator}/nvidia-driver`, "gpu-driver"],

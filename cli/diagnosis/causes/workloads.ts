@@ -15,7 +15,7 @@ export function podProblem({ site }: Snapshot, cluster: ClusterState, pod: Pod, 
     ...(kind === "image" ? ["mirror" as const] : []),
     ...(/resolv\.conf/.test(text) ? ["resolver" as const] : []),
     ...(/MountVolume.*secret/.test(text) ? ["certificate" as const] : []),
-    ...(/PersistentVolumeClaim|nfs/.test(text) ? ["storage" as const] : []),
+    ...(/PersistentVolumeClaim|nfs/.test(text) ? (["storage", "local-storage"] as const) : []),
     ...(/Insufficient nvidia/.test(text) ? ["gpu-capacity" as const] : []),
     ...(kind === "unscheduled" ? ["controllers" as const] : ["vip" as const]),
   ];

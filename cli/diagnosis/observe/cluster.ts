@@ -27,6 +27,8 @@ export interface ClusterState {
   readonly nodes: readonly k.KubeNode[];
   readonly pods: readonly k.Pod[];
   readonly workloads: readonly k.Workload[];
+  readonly jobs: readonly k.Job[];
+  readonly quotas: readonly k.Quota[];
   readonly storageClasses: readonly k.Resource[];
   /** The status of each Helm release's last revision, by `namespace/name`. */
   readonly releases: k.Texts;
@@ -57,6 +59,8 @@ const QUESTIONS = {
   nodes: everywhere("nodes"),
   pods: everywhere("pods", "--field-selector=status.phase!=Succeeded"),
   workloads: everywhere("deployments.apps,daemonsets.apps,statefulsets.apps"),
+  jobs: everywhere("jobs.batch", "--field-selector=status.successful=0"),
+  quotas: everywhere("resourcequotas"),
   storageClasses: everywhere("storageclasses"),
   // As a table, which the API server makes without the Secrets' data.
   releases: kube(
@@ -95,6 +99,8 @@ export function parseClusterState(answers: Readonly<Record<string, Answer>>): Cl
     nodes: k.itemsOf(out("nodes")),
     pods: k.itemsOf(out("pods")),
     workloads: k.itemsOf(out("workloads")),
+    jobs: k.itemsOf(out("jobs")),
+    quotas: k.itemsOf(out("quotas")),
     storageClasses: k.itemsOf(out("storageClasses")),
     releases: parseReleases(out("releases")),
     services: k.itemsOf(out("services")),

@@ -27,7 +27,19 @@ service_error() {
     grep -E '^[EF][0-9]{4} |level=fatal|^(containerd|[Ee]rror): |Failed (to|at)' | tail -n 1
 }
 
-last_xids() { journalctl --dmesg --lines 20000 --output cat --no-pager | grep -F 'NVRM: Xid' | tail -n 3 | cut -c 1-160; }
+# The cards that NVIDIA's driver holds, those that it answers for, and its faults since the boot.
+cards() {
+  local device
+  for device in /sys/bus/pci/devices/*; do
+    if [[ $(readlink "$device/driver") == */nvidia && $(<"$device/class") == 0x03* ]]; then fact held "${device##*/}"; fi
+  done
+  # It fails when one card is lost, and still lists the others.
+  nvidia-smi --query-gpu=index,pci.bus_id --format=csv,noheader | facts listed
+  # The others are a program's own errors, by NVIDIA's catalogue.
+  journalctl --dmesg --lines 20000 --output cat --no-pager | grep -o 'Xid (PCI:.*' |
+    grep -vE '^[^)]*\): (13|31|43|45|68|109),' | tail -n 200 | cut -c 1-160 | facts xid
+  return 0
+}
 
 # reaches NAME PORT
 reaches() {

@@ -12,6 +12,7 @@ import { Report } from "../../../hosts/survey/report";
 import type { Finding } from "../../../lib/finding";
 import { portOf } from "../../../mirror/address";
 import { type Answer, type Ask, complaint, lastLines, scriptAt } from "../access/hosts";
+import { type FaultyCard, faultyCards } from "./cards";
 
 const STATIC_PODS = ["etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-vip"] as const;
 export type StaticPodName = (typeof STATIC_PODS)[number];
@@ -42,8 +43,7 @@ export interface HostHealth extends MembershipFacts {
   readonly hasResolver: boolean;
   readonly mirrorError?: string;
   readonly driverError?: string;
-  /** The kernel's last lines on GPU faults. */
-  readonly xids?: readonly string[];
+  readonly faultyCards?: readonly FaultyCard[];
   readonly controlPlane?: ControlPlaneState;
 }
 
@@ -77,7 +77,7 @@ function questionsFor(site: Site, node: SiteNode): Record<string, string> {
     ...(site.mirror.url && { mirror: reaches(site.mirror.url) }),
     certificates: "survey_certificates",
     ...(node.gpu &&
-      site.gpu.enabled && { driver: "if command -v nvidia-smi >/dev/null; then nvidia-smi -L; fi", xids: "last_xids" }),
+      site.gpu.enabled && { driver: "if command -v nvidia-smi >/dev/null; then nvidia-smi -L; fi", cards: "cards" }),
     ...(isControlPlane(node) && {
       static: `static_pods ${STATIC_PODS.join(" ")}`,
       api: "api_ready",
@@ -147,7 +147,7 @@ function parseHost(node: SiteNode, answers: Answers): HostHealth | UnreachedHost
     hasResolver: basics.has("resolver"),
     mirrorError: errorOf(answers.mirror),
     driverError: errorOf(answers.driver),
-    xids: answers.xids?.out.match(/Xid .*/g) ?? [],
+    faultyCards: faultyCards(new Report(answers.cards?.out ?? "")),
     controlPlane: isControlPlane(node) ? parseControlPlane(answers) : undefined,
   };
 }

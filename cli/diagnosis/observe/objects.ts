@@ -71,6 +71,10 @@ export type Workload = Resource<
   { readonly replicas?: number }
 >;
 
+export type Job = Resource<{ readonly parallelism?: number; readonly suspend?: boolean }, { readonly active?: number }>;
+
+export type Quota = Resource<object, { readonly hard?: Texts; readonly used?: Texts }>;
+
 export type Service = Resource<
   {
     readonly type?: string;
@@ -103,6 +107,7 @@ export type Policy = Resource<object, { readonly state?: string; readonly reason
 
 export interface KubeEvent {
   readonly involvedObject: { readonly kind?: string; readonly name?: string; readonly namespace?: string };
+  readonly reason?: string;
   readonly message?: string;
   readonly lastTimestamp?: string | null;
 }

@@ -1,6 +1,7 @@
 // From what runs to a stack file that the parser takes, and a list of what is not in it.
 import { parseSite } from "../../../config/parse";
 import { ConfigError, formatPath, type Problem } from "../../../config/problems";
+import { namesSecret, SECRET_TEXT } from "../../../config/secret-names";
 import type { Site } from "../../../config/site";
 import type { ClusterSetup, HostSetup } from "../../../hosts/adoption/setup";
 import { descend, isMapping, mergeOverrides, type Path, valueAt } from "../../../lib/merge";
@@ -20,16 +21,14 @@ export interface Description {
 const ESSENTIAL =
   /^(cluster\.(apiAddress|podCidr|serviceCidr|dnsDomain)|network\.subnet|nodes(\[\d+\](\.(name|address|role))?)?|versions\.\w+|\w+)$/;
 
-const SECRET_NAME = /(password|passwd|token|(?<!existing)secret|auth|(?<!topology)key)$/i;
-
-/** A list of variables names its secrets in `name`. In any other list, `key` is a label's. */
+/** A list of variables names its secrets in `name`, and one of arguments before the `=`. In a list, `key` is a label's. */
 function holdsSecret(path: Path, setting: unknown): boolean {
   return [...descend(setting)].some(([inner, value]) => {
-    const name =
-      inner.length === 0 ? path.at(-1) : inner.at(-1) === "value" && valueAt(setting, [...inner.slice(0, -1), "name"]);
-    return (
-      typeof value === "string" && value !== "" && (SECRET_NAME.test(String(name)) || value.includes("PRIVATE KEY"))
-    );
+    if (typeof value !== "string" || value === "") return false;
+    const variable = inner.at(-1) === "value" ? valueAt(setting, [...inner.slice(0, -1), "name"]) : undefined;
+    const argument = /^([-\w.]+)=/.exec(value)?.[1];
+    const names = [...path, ...inner.filter((key) => key !== "key"), variable, argument];
+    return SECRET_TEXT.test(value) || names.some((name) => typeof name === "string" && namesSecret(name));
   });
 }
 

@@ -41,7 +41,9 @@ function serviceRows(site: Site): Row[] {
   const { dnsServers, ntpServers } = site.network;
   const [first] = timeNodes(site);
   const outside = first ? timeSources(site, first) : ntpServers;
-  const { nfs } = site.apps;
+  const { nfs, workspaces } = site.apps;
+  const mounted = workspaces.flatMap(({ mounts }) => mounts.flatMap((each) => each.nfs?.split(":")[0] ?? []));
+  const nfsServers = [...new Set([...(nfs ? [nfs.server] : []), ...mounted])];
   const names = (hosts: readonly string[]): string => hosts.map((host) => hostText(site, host)).join(", ");
   return [
     dnsServers.length > 0 && ["Nodes", names(dnsServers), "53/UDP, 53/TCP", "DNS"],
@@ -51,9 +53,13 @@ function serviceRows(site: Site): Row[] {
       "123/UDP",
       "Time. Certificates fail when clocks drift",
     ],
-    nfs && [
+    ...site.registries.map(({ name }): Row => {
+      const url = new URL(`https://${name}`);
+      return ["Nodes and the operator's machine", names([url.hostname]), `${portOf(url)}/TCP`, "A private registry"];
+    }),
+    nfsServers.length > 0 && [
       "Nodes",
-      names([nfs.server]),
+      names(nfsServers),
       "2049/TCP",
       "NFS. Version 3 also needs the server's portmapper (111) and mountd",
     ],

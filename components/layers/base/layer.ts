@@ -6,6 +6,7 @@ import type { StepOptions } from "../../../hosts/command";
 import { chartCrdsStep, type ReleaseName } from "../../../hosts/steps/layers";
 import { REVISION_ANNOTATION, type Run } from "../../../hosts/steps/run";
 import { digestOf, type Step } from "../../../hosts/steps/step";
+import { valueAt } from "../../../lib/merge";
 import type { KubernetesObject } from "../../../manifests";
 import { chartCrds } from "./chart-crds";
 import { childNames } from "./names";
@@ -16,6 +17,8 @@ export interface Chart {
   /** Relative, so that it is the same for every operator. */
   readonly path: string;
   readonly values: Readonly<Record<string, unknown>>;
+  /** The same with the secrets, for which `values` has stand-ins. */
+  readonly revealed?: Readonly<Record<string, unknown>>;
   /** Helm has this release and the stack does not. */
   readonly adopt?: boolean;
   /** Goes into the description that Helm keeps, by which a survey knows the release for ours. */
@@ -39,6 +42,27 @@ export const APPLY_ANNOTATIONS = {
   "pulumi.com/patchFieldManager": "gpuplane",
   "pulumi.com/patchForce": "true",
 } as const;
+
+export function chartDigest({ path, values }: { readonly path: string; readonly values: unknown }): string {
+  return digestOf([path, values]);
+}
+
+/** Only the values that differ are secret, so that a preview still shows an edit of the others. */
+function markingSecrets(masked: unknown, revealed: unknown): unknown {
+  if (typeof revealed !== "object" || revealed === null)
+    return revealed === masked ? revealed : pulumi.secret(revealed);
+  const marked = Object.entries(revealed).map(
+    ([key, each]) => [key, markingSecrets(valueAt(masked, [key]), each)] as const,
+  );
+  return Array.isArray(revealed) ? marked.map(([, each]) => each) : Object.fromEntries(marked);
+}
+
+type ResourceClass = new (name: string, args: never, opts: pulumi.CustomResourceOptions) => pulumi.Resource;
+
+/** The core group has no name, which the generic resource cannot express. */
+function coreClass(kind: string): ResourceClass {
+  return k8s.core.v1[kind as "ConfigMap" | "LimitRange" | "ResourceQuota" | "ServiceAccount"];
+}
 
 export abstract class Layer extends pulumi.ComponentResource {
   private readonly after: pulumi.Resource[];
@@ -100,19 +124,27 @@ export abstract class Layer extends pulumi.ComponentResource {
       {},
       this.following(...after),
     );
+    return this.helmRelease({ name, namespace }, chart, ...after, crds);
+  }
+
+  protected helmRelease(
+    { name, namespace }: ReleaseName,
+    chart: Chart,
+    ...after: (pulumi.Resource | undefined)[]
+  ): pulumi.Resource {
     const args = {
       name,
       namespace,
       chart: chart.path,
-      values: chart.values,
-      description: chart.revision && `gpuplane ${digestOf([chart.path, chart.values])} ${chart.revision}`,
+      values: chart.revealed ? (markingSecrets(chart.values, chart.revealed) as pulumi.Inputs) : chart.values,
+      description: chart.revision && `gpuplane ${chartDigest(chart)} ${chart.revision}`,
       // Helm would keep the last values where there are none.
       resetValues: true,
       skipAwait: true,
       timeout: 600,
       maxHistory: 10,
     };
-    const opts = { ...this.following(...after, crds), import: chart.adopt ? `${namespace}/${name}` : undefined };
+    const opts = { ...this.following(...after), import: chart.adopt ? `${namespace}/${name}` : undefined };
     return new k8s.helm.v3.Release(this.child(name), args, opts);
   }
 
@@ -121,13 +153,13 @@ export abstract class Layer extends pulumi.ComponentResource {
     opts: pulumi.CustomResourceOptions,
     name: string = object.metadata.name,
   ): pulumi.Resource {
-    const skipAwait = object.kind === "DaemonSet" ? { "pulumi.com/skipAwait": "true" } : {};
+    const skipAwait = /^(DaemonSet|ResourceQuota|ServiceAccount)$/.test(object.kind)
+      ? { "pulumi.com/skipAwait": "true" }
+      : {};
     const annotations = { ...object.metadata.annotations, ...APPLY_ANNOTATIONS, ...skipAwait };
     const metadata = { ...object.metadata, annotations } as k8s.types.input.meta.v1.ObjectMeta;
-    // The core group has no name, which the generic resource cannot express.
-    if (object.kind === "ConfigMap")
-      return new k8s.core.v1.ConfigMap(this.child(name), { metadata, data: object.data }, opts);
-    return new k8s.apiextensions.CustomResource(this.child(name), { ...object, metadata }, opts);
+    const Resource = object.apiVersion === "v1" ? coreClass(object.kind) : k8s.apiextensions.CustomResource;
+    return new Resource(this.child(name), { ...object, metadata } as never, opts);
   }
 
   protected applyAll(

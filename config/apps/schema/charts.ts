@@ -1,11 +1,16 @@
-import type { z } from "zod";
+import { z } from "zod";
 import * as is from "../../schema/formats";
 import { within } from "../../versions";
-import { appName, chartVersion, image } from "./formats";
+import { absolutePath, appName, chartVersion, image } from "./formats";
 
 export const NFS_VERSION = "4.13.4";
 
 const rollBackFrom = chartVersion.optional().describe("The running version, to allow an older `version`.");
+
+const reclaimPolicy = is
+  .oneOf("Delete", "Retain")
+  .default("Retain")
+  .describe("What becomes of a deleted claim's folder. `Retain` is also given to existing volumes.");
 
 export const nfs = is.section({
   server: is.host.describe("The NFS server's address, or a name that the site resolves."),
@@ -20,10 +25,7 @@ export const nfs = is.section({
     ),
   className: is.shortName.default("nfs").describe("The StorageClass's name."),
   defaultClass: is.flag.default(true).describe("Serves the claims that name no class."),
-  reclaimPolicy: is
-    .oneOf("Delete", "Retain")
-    .default("Retain")
-    .describe("What becomes of a deleted claim's folder. `Retain` is also given to existing volumes."),
+  reclaimPolicy,
   mountOptions: is
     .list(is.text("[a-z_][-\\w.=:]*", "write one option, such as nfsvers=4.1."))
     .default(["nfsvers=4.1", "hard"])
@@ -41,10 +43,36 @@ export const nfs = is.section({
 
 export type NfsSettings = z.output<typeof nfs>;
 
+export const LOCAL_VERSION = "0.0.37";
+
+export const local = is.section({
+  path: absolutePath.describe("A folder of its own on each node. Each volume is under `<namespace>/<claim>/` in it."),
+  className: is.shortName.default("local").describe("The StorageClass's name."),
+  defaultClass: is.flag
+    .optional()
+    .describe("Serves the claims that name no class. Default: unless `storage.nfs` does."),
+  reclaimPolicy,
+  version: chartVersion
+    .overwrite((version) => version.replace(/^v/, ""))
+    .refine((version) => within(version, `>=${LOCAL_VERSION} <0.1.0`), {
+      error: `gpuplane's settings are for the chart from ${LOCAL_VERSION} on. Choose that, or a later 0.0 release.`,
+    })
+    .default(LOCAL_VERSION)
+    .describe("Rancher's local-path-provisioner chart."),
+  rollBackFrom,
+  values: is.overrides.describe("Helm values, merged over ours."),
+});
+
+export type LocalSettings = z.output<typeof local>;
+
+const manifest = z.record(z.string(), z.unknown(), {
+  error: "write one object, with its apiVersion, kind and metadata.",
+});
+
 export const addon = is.section({
   name: appName.describe("The Helm release's name."),
   chart: is.shortName.optional().describe("The mirror has it as `charts/<chart>-<version>.tgz`. Default: `name`."),
-  version: chartVersion.describe("The chart's version."),
+  version: chartVersion.optional().describe("The chart's version. Without it, the add-on has only `manifests`."),
   rollBackFrom,
   source: is
     .text(
@@ -66,10 +94,17 @@ export const addon = is.section({
     .list(is.text("[A-Za-z0-9][-A-Za-z0-9]*", "write a layer's key, `storage` or another add-on's name."))
     .default([])
     .describe("What must work first: layers by their keys, `storage`, and other add-ons."),
-  images: is.list(image).default([]).describe("Every image that it runs, for the inventory and the mirror's check."),
+  images: is
+    .list(image)
+    .default([])
+    .describe("Images that neither its rendered chart nor its manifests show, such as an operator's."),
   nodes: is.list(is.nodeName).default([]).describe("The nodes whose architectures the images need. With none, all."),
   wait: is.flag.default(true).describe("Whether `up` waits for the release's workloads."),
-  values: is.overrides.describe("Helm values."),
+  values: is.overrides.describe("Helm values. Any of them may be a secret."),
+  manifests: is
+    .list(manifest)
+    .default([])
+    .describe("Kubernetes objects, applied after the chart. Their fields may be secrets."),
 });
 
 export type AddonSettings = z.output<typeof addon>;

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import * as is from "../../schema/formats";
 import { isWholeKey } from "../../schema/nodes";
 
@@ -20,6 +20,11 @@ export const image = is.text(
 export const chartVersion = is.version(
   "write the chart's full version, spelt as in its archive's name, such as 1.2.0.",
 );
+
+export function cores(most: number): z.ZodNumber {
+  const error = "write a number of cores such as 8 or 0.5, without quotes.";
+  return z.number({ error }).min(0.001, { error }).max(most, { error });
+}
 
 export const size = is.text("[1-9][0-9]{0,6}(?:Mi|Gi|Ti)", "write a whole number with Mi, Gi or Ti, such as 32Gi.");
 

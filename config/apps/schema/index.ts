@@ -1,6 +1,7 @@
-import type { z } from "zod";
+import { z } from "zod";
 import * as is from "../../schema/formats";
-import { addon, nfs } from "./charts";
+import { addon, local, nfs } from "./charts";
+import { team } from "./team";
 import { workspace } from "./workspace";
 
 export const route = is.section({
@@ -10,7 +11,10 @@ export const route = is.section({
   service: is.shortName.describe("The Service. It may be deployed later."),
   port: is.port.describe("The Service's port."),
   protocol: is.oneOf("http", "grpc").default("http").describe("An HTTPRoute or a GRPCRoute."),
-  hostname: is.hostname.optional().describe("Default: `<name>.<gateway.domain>`."),
+  hostname: z
+    .union([is.hostname, is.address], { error: "write a name in lower case, or the Gateway's address." })
+    .optional()
+    .describe("Default: `<name>.<gateway.domain>`. With `gateway.address` here, and a `path`, clients need no DNS."),
   path: is
     .text("(?:/[\\w~][-\\w.~]*)+", "write a path such as /mlflow, with no slash at its end.")
     .optional()
@@ -22,10 +26,14 @@ export type RouteSettings = z.output<typeof route>;
 
 export const appSections = {
   storage: is
-    .section({ nfs: nfs.optional().describe("A storage class on an NFS server that the site already has.") })
+    .section({
+      nfs: nfs.optional().describe("A storage class on an NFS server that the site already has."),
+      local: local.optional().describe("A storage class on the nodes' own disks."),
+    })
     .prefault({})
     .describe("Persistent volumes."),
+  teams: is.list(team).default([]).describe("Groups of people, each with a namespace and a quota."),
   workspaces: is.list(workspace).default([]).describe("Development machines with SSH."),
   routes: is.list(route).default([]).describe("Services to publish on the shared Gateway."),
-  addons: is.list(addon).default([]).describe("Further Helm charts from the mirror."),
+  addons: is.list(addon).default([]).describe("Further Helm charts from the mirror, and plain manifests."),
 };

@@ -1,9 +1,6 @@
 import { z } from "zod";
 import * as is from "../../schema/formats";
-import { absolutePath, appName, image, publicKey, size } from "./formats";
-
-const CORES = "write a number of cores such as 8 or 0.5, without quotes.";
-const cores = z.number({ error: CORES }).min(0.001, { error: CORES }).max(4096, { error: CORES });
+import { absolutePath, appName, cores, image, publicKey, size } from "./formats";
 
 const VALUE = "write text on one line or more, with no control characters.";
 const envValue = z
@@ -21,18 +18,34 @@ const gpu = is.section({
 
 const volume = is.section({
   enabled: is.flag.default(true).describe("Without a volume, every file is lost when a pod restarts."),
-  size: size.default("100Gi").describe("It can grow but not shrink. NFS does not enforce it."),
-  storageClass: is.hostname.optional().describe("Fixed once the volume exists. Default: `storage.nfs.className`."),
+  size: size.default("100Gi").describe("It can grow but not shrink. NFS and local disks do not enforce it."),
+  storageClass: is.hostname
+    .optional()
+    .describe("Fixed once the volume exists. Default: `storage.nfs`'s, or else `storage.local`'s."),
   accessMode: is
     .oneOf("ReadWriteMany", "ReadWriteOnce")
-    .default("ReadWriteMany")
-    .describe("Fixed once the volume exists. Local and block storage need `ReadWriteOnce`."),
+    .optional()
+    .describe("Fixed once the volume exists. Default: `ReadWriteOnce` on `storage.local`, else `ReadWriteMany`."),
   mountPath: absolutePath.default("/workspace").describe("Where every replica has it."),
   deleteOnRemoval: is.flag
     .default(false)
     .describe(
       "Deletes the claim when a later `up` removes the workspace. The files go only if its class has `Delete`.",
     ),
+});
+
+const mount = is.section({
+  path: absolutePath.describe("Where the workspace has it."),
+  claim: is.hostname.optional().describe("A claim in its namespace. Give one of `claim`, `nfs` and `hostPath`."),
+  nfs: is
+    .text(
+      "[a-z0-9][-a-z0-9.]*:(?:/|(?:/[\\w.][-\\w.]*)+)",
+      "write the server in lower case and the export, such as 10.0.0.5:/srv/data.",
+    )
+    .optional()
+    .describe("An export, as `SERVER:/PATH`. The nodes need their system's NFS client."),
+  hostPath: absolutePath.optional().describe("A folder that the node has already."),
+  readOnly: is.flag.default(false).describe("Keeps the workspace from changing it."),
 });
 
 const ssh = is.section({
@@ -60,12 +73,14 @@ const probes = is.section({
 
 export const workspace = is.section({
   name: appName.describe("Its pods are `ws-<name>-0` and so on."),
+  team: appName.optional().describe("Runs it in this team's namespace, within the team's quota."),
   namespace: is.shortName.optional().describe("A namespace to share. Default: `ws-<name>`, its own."),
   createNamespace: is.flag.default(true).describe("Makes the namespace if it is missing. It is never deleted."),
   image: image.describe("Any image with a shell and OpenSSH's server."),
+  imagePullSecrets: is.list(is.hostname).default([]).describe("Secrets in its namespace to pull the image with."),
   replicas: is.integer(0, 64).default(1).describe("Each has its own `ssh` command. 0 stops it and frees its GPUs."),
-  cpu: cores.default(4).describe("The limit, in cores."),
-  cpuRequest: cores.optional().describe("The cores that are reserved for it. Default: `cpu`."),
+  cpu: cores(4096).default(4).describe("The limit, in cores."),
+  cpuRequest: cores(4096).optional().describe("The cores that are reserved for it. Default: `cpu`."),
   memory: size.default("16Gi").describe("The limit, which is also reserved. `/dev/shm` counts towards it."),
   ephemeralStorage: size.default("20Gi").describe("The limit for files outside the volume."),
   gpu: gpu.optional().describe("Whole cards, or a slice of each when a share is given."),
@@ -87,6 +102,11 @@ export const workspace = is.section({
   volume: volume
     .prefault({})
     .describe("One persistent volume, which the replicas share. It holds the home folder and the host key."),
+  mounts: is.list(mount).default([]).describe("Data sets and other folders."),
+  ports: is
+    .list(is.port)
+    .default([])
+    .describe("Further ports, which routes reach as the Service `app-<name>-0` and so on."),
   ssh: ssh.prefault({}).describe("Who may log in, and where. It needs a key or a password."),
   probes: probes.prefault({}).describe("The startup, readiness and liveness probes."),
   readySeconds: is

@@ -1,12 +1,14 @@
 import { misfit } from "../../../config/apps/fit";
-import { NFS_RELEASE, releaseOf } from "../../../config/apps/names";
+import { TEAM_LABEL } from "../../../config/apps/names";
 import { type ClusterProfile, type NodeProfile, oversubscribesGpuMemory } from "../../../config/apps/profile";
 import { workspaceWarnings } from "../../../config/apps/workspace-problems";
 import type { Site } from "../../../config/site";
 import type { Finding } from "../../../lib/finding";
+import { appReleases } from "../../../mirror/inventory/app-releases";
 import { allocatable } from "../../files/kubelet";
-import { hostOf } from "../../plan/members";
+import { clusterOf, hostOf } from "../../plan/members";
 import type { Facts } from "../../survey/facts";
+import { objectId } from "../../survey/objects";
 import { chartVersionRefusals } from "./layers";
 
 export const APP_CHECKS = {
@@ -15,6 +17,7 @@ export const APP_CHECKS = {
   "workspace-control-off": "No workspace turns HAMi's control off on a shared card",
   "workspace-no-rdma": "No workspace's GPU replicas may be on nodes that have no RDMA between them",
   "workspace-no-network": "Each workspace with RDMA has a secondary network, which RoCE needs",
+  "team-namespace": "No new team takes over a namespace that is in use",
 } as const;
 
 /** A node that did not answer stays as the stack file describes it. */
@@ -55,21 +58,32 @@ function checkWorkspaces(site: Site, facts: Facts): Finding[] {
     });
 }
 
-function checkChartVersions({ apps: { nfs, addons } }: Site, facts: Facts): Finding[] {
-  const charts = [
-    ...(nfs ? [{ section: "storage.nfs", release: NFS_RELEASE, settings: nfs }] : []),
-    ...addons.map((addon) => ({ section: `addons[${addon.name}]`, release: releaseOf(addon), settings: addon })),
-  ];
-  return charts.flatMap(({ section, release, settings }) =>
-    chartVersionRefusals(facts, {
-      key: `${section}.version`,
-      release,
-      wanted: settings.version,
-      rollBack: { key: `${section}.rollBackFrom`, from: settings.rollBackFrom },
-    }),
-  );
+function checkTeams({ apps }: Site, facts: Facts): Finding[] {
+  return apps.teams.flatMap(({ name }): Finding[] => {
+    const labels = clusterOf(facts)?.objects?.get(objectId("Namespace", { name }));
+    if (!labels || labels[TEAM_LABEL]) return [];
+    return [
+      {
+        id: "team-namespace",
+        severity: "warn",
+        nodes: [],
+        found: `the team ${name} takes over the namespace of that name`,
+        why: "Its members get every Secret there, and the rights of every ServiceAccount. Other namespaces lose their way to its pods.",
+        remedy: "If that is not meant, give the team another name.",
+      },
+    ];
+  });
+}
+
+function checkChartVersions(site: Site, facts: Facts): Finding[] {
+  return appReleases(site).flatMap(({ section, release, chart, rollBackFrom }) => {
+    const rollBack = { key: `${section}.rollBackFrom`, from: rollBackFrom };
+    return chart
+      ? chartVersionRefusals(facts, { key: `${section}.version`, release, wanted: chart.version, rollBack })
+      : [];
+  });
 }
 
 export function checkApps(site: Site, facts: Facts): Finding[] {
-  return [...checkWorkspaces(site, facts), ...checkChartVersions(site, facts)];
+  return [...checkWorkspaces(site, facts), ...checkTeams(site, facts), ...checkChartVersions(site, facts)];
 }

@@ -1,3 +1,4 @@
+import { WORKSPACE_LABEL } from "../../../config/apps/names";
 import type { Site } from "../../../config/site";
 import type { Finding } from "../../../lib/finding";
 import { layerManifests } from "../../../manifests";
@@ -9,7 +10,7 @@ import type { StackMemory } from "../../survey/state";
 import { refusal } from "./catalog";
 
 /** These stay on purpose when their owner goes, or do nothing by themselves. */
-const KEPT = /^(Namespace|PersistentVolumeClaim|Secret) /;
+const KEPT = /^(Namespace|PersistentVolume(Claim)?|Secret|ResourceQuota|LimitRange|CiliumNetworkPolicy) /;
 
 interface Stray {
   readonly name: string;
@@ -30,8 +31,8 @@ function strayObjects(site: Site, cluster: ClusterFacts, stack: StackMemory): St
     .filter(([id]) => !wanted.has(id))
     .map(([id, labels]) => {
       const [kind = "", namespace, name] = id.split(/[ /]/);
-      const workspace = labels["gpuplane.io/workspace"];
-      const selected = `statefulsets,services,configmaps,serviceaccounts --selector gpuplane.io/workspace=${workspace}`;
+      const workspace = labels[WORKSPACE_LABEL];
+      const selected = `statefulsets,services,configmaps,serviceaccounts --selector ${WORKSPACE_LABEL}=${workspace}`;
       return {
         name: workspace
           ? `the workspace ${workspace}, which somebody may still log in to`

@@ -1,4 +1,4 @@
-// What the stack's own objects restart: CoreDNS, the NIC's DaemonSets and workspaces.
+// What the stack's own objects restart: CoreDNS, the NIC's DaemonSets, workspaces and teams.
 import { isDeepStrictEqual } from "node:util";
 import { changedFields } from "../../../config/changes/edits";
 import { NAMESPACES, RELEASES } from "../../../config/layers";
@@ -87,6 +87,23 @@ function ofWorkspaces(site: Site, facts: Facts, cluster: ClusterFacts): Effect[]
   return [...staying, ...removed.flatMap((id) => effect(id, "removes", () => true))];
 }
 
+/** The namespaces that this run deletes, with all that is in them. */
+export function deletedTeams(site: Site, { stack }: Facts): string[] {
+  return (stack?.deletableTeams ?? []).filter((name) => !site.apps.teams.some((team) => team.name === name));
+}
+
+function ofTeams(site: Site, facts: Facts, { pods }: ClusterFacts): Effect[] {
+  return deletedTeams(site, facts).map((item) => ({
+    part: "team",
+    verb: "removes",
+    what: `the namespace ${item} with its claims`,
+    item,
+    pods: pods.filter(({ name }) => name.startsWith(`${item}/`)),
+  }));
+}
+
 export function objectEffects(site: Site, facts: Facts, cluster: ClusterFacts): Effect[] {
-  return [ofCoreDns, ofRdmaPlugin, ofNicPolicy, ofWorkspaces].flatMap((effects) => effects(site, facts, cluster));
+  return [ofCoreDns, ofRdmaPlugin, ofNicPolicy, ofWorkspaces, ofTeams].flatMap((effects) =>
+    effects(site, facts, cluster),
+  );
 }

@@ -1,14 +1,15 @@
 // What Helm's upgrades and uninstalls do, judged by each chart as rendered with its old and its new values.
+import { basename } from "node:path/posix";
 import { isDeepStrictEqual } from "node:util";
-import { appReleases } from "../../../config/apps";
-import { NFS_RELEASE } from "../../../config/apps/names";
+import { LOCAL_RELEASE, MANIFESTS_SUFFIX, NFS_RELEASE } from "../../../config/apps/names";
 import type { Part } from "../../../config/changes/costs";
 import { changedFields } from "../../../config/changes/edits";
 import { cutsPodNetwork, GPU_MANAGERS, GPU_OPERANDS, NVIDIA_TOOLKIT } from "../../../config/changes/fields";
-import { CHART_KEYS, chartsInUse, NAMESPACES, RELEASES } from "../../../config/layers";
+import { chartsInUse, NAMESPACES, RELEASES } from "../../../config/layers";
 import type { Site } from "../../../config/site";
 import { valueAt } from "../../../lib/merge";
 import type { KubernetesObject } from "../../../manifests/object";
+import { appReleases } from "../../../mirror/inventory/app-releases";
 import type { ReleaseName } from "../../steps/layers";
 import type { ClusterFacts, Facts, PodFacts } from "../../survey/facts";
 import { type Effect, onWorkload, workloadsIn } from "./effect";
@@ -31,7 +32,7 @@ export function releaseId({ namespace, name }: ReleaseName): string {
 }
 
 export function wantedReleases(site: Site): ReleaseName[] {
-  return [...chartsInUse(site).map((chart) => RELEASES[chart]), ...appReleases(site)];
+  return [...chartsInUse(site).map((chart) => RELEASES[chart]), ...appReleases(site).map(({ release }) => release)];
 }
 
 /** As `namespace/name`: those of the stack that the stack file no longer has. */
@@ -41,11 +42,13 @@ export function leavingReleases(site: Site, { stack }: Facts): string[] {
 }
 
 function partOf(id: string): Part {
-  return CHART_KEYS.find((key) => releaseId(RELEASES[key]) === id) ?? (id === releaseId(NFS_RELEASE) ? "nfs" : "addon");
+  const ours = Object.entries({ ...RELEASES, nfs: NFS_RELEASE, localStorage: LOCAL_RELEASE });
+  return (ours.find(([, release]) => releaseId(release) === id)?.[0] as Part | undefined) ?? "addon";
 }
 
 function ofRelease(id: string, effects: readonly Effect[]): Effect[] {
-  return partOf(id) === "addon" ? effects.map((effect) => ({ ...effect, item: id.replace(/.*\//, "") })) : [...effects];
+  const item = basename(id, MANIFESTS_SUFFIX);
+  return partOf(id) === "addon" ? effects.map((effect) => ({ ...effect, item })) : [...effects];
 }
 
 function specOf({ objects }: Rendering, namespace: string, workload: string): unknown {

@@ -43,6 +43,14 @@ judge_pods() {
   [[ -n $STARVED ]] || ((up >= $2))
 }
 
+# A pod that would pass its team's quota is never made, and only an event says so. Sets STARVED.
+is_over_quota() {
+  local last
+  last=$(in_namespace get events --field-selector "involvedObject.name=$STATEFUL_SET" --sort-by .lastTimestamp \
+    --output 'jsonpath={range .items[*]}{.message}{"\n"}{end}' | tail -n 1)
+  [[ $last == *'exceeded quota'* ]] && STARVED="Its team has ${last#*is forbidden: }"
+}
+
 settled() {
   local state awaited observed revision replicas pods
   state=$(in_namespace get statefulset "$STATEFUL_SET" --output \
@@ -50,7 +58,8 @@ settled() {
   IFS='|' read -r GENERATION awaited observed revision replicas <<<"$state"
   [[ $awaited != "$GENERATION" ]] || return 0
   # Until then the status, and its revision, are those of the last template.
-  [[ $observed == "$GENERATION" ]] && pods=$(read_pods) && judge_pods "$revision" "$replicas" <<<"$pods"
+  [[ $observed == "$GENERATION" ]] && pods=$(read_pods) || return 1
+  judge_pods "$revision" "$replicas" <<<"$pods" || { (($(grep -c . <<<"$pods") < replicas)) && is_over_quota; }
 }
 
 explain_workspace() {
@@ -67,5 +76,5 @@ main() {
   explain_with explain_workspace
   wait_for_pods "$READY_SECONDS" "the pods of $NAMESPACE/$STATEFUL_SET" settled
   in_namespace annotate statefulset "$STATEFUL_SET" --overwrite "$AWAITED=$GENERATION"
-  [[ -z $STARVED ]] || printf '%(%s)T %s\n' -1 "No node has room for this workspace now. It starts when one has. $STARVED" | result
+  [[ -z $STARVED ]] || printf '%(%s)T %s\n' -1 "There is no room for this workspace now. It starts when there is. $STARVED" | result
 }

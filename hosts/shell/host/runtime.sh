@@ -124,6 +124,7 @@ main() {
   explain_with
   keep_running gpuplane-multus-token.timer
   use_mirror
+  put_private_registries
   drop_untracked
   if has_joined && systemctl is-active --quiet kubelet; then
     explain_with journal_of kubelet

@@ -21,13 +21,14 @@ for_this_host() {
   echo "${1//@ARCH@/$arch}"
 }
 
-basic_authorization() { printf 'Basic %s' "$(printf '%s:%s' "$MIRROR_USER" "${GPUPLANE_MIRROR_PASSWORD:-}" | base64 --wrap 0)"; }
+# basic_authorization USER PASSWORD
+basic_authorization() { printf 'Basic %s' "$(printf '%s:%s' "$1" "$2" | base64 --wrap 0)"; }
 
 # The password reaches curl through a pipe, and goes to the mirror's own origins alone.
 curl_config() {
   local origin
   for origin in "${PASSWORD_ORIGINS[@]}"; do
-    if [[ $1 == "$origin"/* ]]; then printf 'header = "Authorization: %s"\n' "$(basic_authorization)"; fi
+    if [[ $1 == "$origin"/* ]]; then printf 'header = "Authorization: %s"\n' "$(basic_authorization "$MIRROR_USER" "${GPUPLANE_MIRROR_PASSWORD:-}")"; fi
   done
 }
 

@@ -34,22 +34,41 @@ pulls_work() {
   for image in "${PROOF_IMAGES[@]}"; do patient_pull "$image" 2 || return 1; done
 }
 
-# put_registries STYLE. containerd reads these files at each pull, and sends their header to the token realm too.
+# put_login GROUP PATH AUTHORIZATION. containerd reads these files at each pull, and sends their header to the token realm too.
+put_login() {
+  { content_of "$1" "$2" && printf '\n[header]\nauthorization = "%s"\n' "$3"; } >"$WORK/hosts.toml"
+  mkdir -p "${2%/*}"
+  umask 077
+  put file "$WORK/hosts.toml" "$2" 0600
+  umask 022
+}
+
+# put_registries STYLE
 put_registries() {
   local entry path registry
   for entry in "${DECLARED[@]}"; do
     [[ $entry == "$1 "* ]] || continue
     path=${entry#* }
     registry=${path%/*}
-    content_of "$1" "$path" >"$WORK/hosts.toml"
     if [[ " ${PASSWORD_REGISTRIES[*]} " == *" ${registry##*/} "* ]]; then
-      printf '\n[header]\nauthorization = "%s"\n' "$(basic_authorization)" >>"$WORK/hosts.toml"
-      mkdir -p "${path%/*}"
-      umask 077
-      put file "$WORK/hosts.toml" "$path" 0600
-      umask 022
+      put_login "$1" "$path" "$(basic_authorization "$MIRROR_USER" "${GPUPLANE_MIRROR_PASSWORD:-}")"
     else
-      put file "$WORK/hosts.toml" "$path" 0644
+      put_text "$path" "${FILE_CONTENT[$entry]}"
+    fi
+  done
+}
+
+put_private_registries() {
+  local login path user variable
+  for login in "${REGISTRY_LOGINS[@]}"; do
+    read -r path user variable <<<"$login"
+    if [[ -v $variable ]]; then
+      put_login login "$path" "$(basic_authorization "$user" "${!variable}")"
+    else
+      # A restore may have to do without the stack's secrets. The next `up` then finds this step unfinished.
+      say "the password for $path is not at hand"
+      # shellcheck disable=SC2034 # write_record reads it
+      NOTES["script"]=incomplete
     fi
   done
 }

@@ -5,9 +5,10 @@ import type { Site } from "../../../config/site";
 import { mergeOverrides } from "../../../lib/merge";
 import type { ChartFiles } from "../../chart-archive";
 import { chartPath } from "../../layout";
+import { type RenderedImages, renderedImages } from "./rendered";
 import type { ChartDefaults } from "./rule";
 
-export type ChartContents = Readonly<Partial<Record<ChartKey, ChartDefaults>>>;
+export type ChartContents = Readonly<Partial<Record<ChartKey, ChartDefaults>>> & { readonly addons?: RenderedImages };
 
 /** The readers of tar and YAML load only here, since most runs read no chart. */
 export async function readChart(archive: Buffer): Promise<ChartDefaults> {
@@ -39,4 +40,10 @@ export async function readCharts(site: Site, folder: string): Promise<ChartConte
     }
   });
   return Object.fromEntries((await Promise.all(charts)).flat());
+}
+
+/** The same, and what the add-ons' charts there render. */
+export async function readBundledCharts(site: Site, folder: string): Promise<ChartContents> {
+  const archiveAt = (path: string): Promise<Buffer | undefined> => readFile(join(folder, path)).catch(() => undefined);
+  return { ...(await readCharts(site, folder)), addons: await renderedImages(site, archiveAt) };
 }

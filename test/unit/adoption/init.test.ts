@@ -79,10 +79,16 @@ test("no secret among the values is written, while a Secret's name is", async ()
   const more = {
     tls: { ca: { key: "s3cret" } },
     extraEnv: [{ name: "API_TOKEN", value: "s3cret" }],
+    cloud: { credentials: { id: "s3cret" }, secretName: "cloud" },
+    sentryDsn: "s3cret",
+    backend: "postgres://app:s3cret@db/app",
+    users: [{ password: "s3cret" }],
+    extraArgs: ["--api-token=s3cret"],
     imagePullSecrets: [{ name: "pull" }],
   };
   const { config, leftOut } = await described(withRelease("cilium", (values) => ({ ...values, ...more })));
   expect(JSON.stringify([config, leftOut])).not.toContain("s3cret");
-  expect(leftOut.filter((line) => line.includes("looks like a secret"))).toHaveLength(2);
+  expect(leftOut.filter((line) => line.includes("looks like a secret"))).toHaveLength(7);
+  expect(config.cilium.values.cloud).toEqual({ secretName: "cloud" });
   expect(config.cilium.values.imagePullSecrets).toEqual([{ name: "pull" }]);
 });

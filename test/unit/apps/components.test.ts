@@ -5,7 +5,7 @@ import { Route } from "../../../components/apps/route";
 import { Workspace } from "../../../components/apps/workspace";
 import { ClusterShell } from "../../../components/layers/base/shell";
 import { packProfile } from "../../../config/apps/profile";
-import { canonical } from "../../../manifests/apps/workspace-pod";
+import { canonical } from "../../../lib/quantity";
 import { bare, planOf } from "../../support/facts";
 import { runProgram } from "../../support/pulumi";
 import { siteWith } from "../../support/sites";

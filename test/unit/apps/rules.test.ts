@@ -1,6 +1,7 @@
 import { gatewayHosts } from "../../../config/topology";
 import { checkApps } from "../../../hosts/checks/cluster/apps";
-import { appCharts, appImages } from "../../../mirror/inventory/app-artifacts";
+import { appImages } from "../../../mirror/inventory/app-artifacts";
+import { appReleases } from "../../../mirror/inventory/app-releases";
 import { bare, OFFLINE } from "../../support/facts";
 import { labNodes, siteWith } from "../../support/sites";
 import { problemsWith } from "../config/problems";
@@ -145,7 +146,7 @@ describe("the inventory", () => {
     const source = "oci://charts.example.com/stack";
     const addon = addons({ chart: "stack", source, images: ["redis:8"], nodes: ["gpu-h200"] });
     const site = siteWithAlice({ gpu: { model: "b300" } }, addon);
-    const [charts, images] = [appCharts(site), appImages(site)];
+    const [charts, images] = [appReleases(site).map(({ chart }) => chart), appImages(site)];
     expect(charts).toEqual([
       {
         name: "csi-driver-nfs",

@@ -39,6 +39,6 @@ test("only the volumes of our driver and our class are given Retain", async () =
   const host = new FakeHost({ "/volumes": volumes.join("\n") }).stub({
     kubectl: '[[ $* != *" get "* ]] || cat "$ROOT/volumes"',
   });
-  await host.run("step_main", retainVolumesStep("retain", "nfs"));
+  await host.run("step_main", retainVolumesStep("retain", nfsStorageClass(siteWith(withNfs({})).apps.nfs!)));
   expect(host.calls(/ patch /)).toEqual([expect.stringMatching(/persistentvolume a --patch .*Retain/)]);
 });

@@ -11,12 +11,12 @@ const STEP = workspaceReadyStep("ready", {
 const NO_GPU = "0/5 nodes are available: 2 Insufficient nvidia.com/gpu.";
 
 /** `state` is the generation, the awaited one, the observed one, the revision and the replicas. */
-async function waitFor(pods, state = "2|1|2|new|1") {
+async function waitFor(pods, state = "2|1|2|new|1", event = "an event of the pod") {
   const host = new FakeHost({ "/pods": pods.join("\n") }).stub({
     kubectl: `case $* in
       *"get statefulset"*) echo "${state}" ;;
       *"get pods"*) cat "$ROOT/pods" ;;
-      *"get events"*) echo "an event of the pod" ;;
+      *"get events"*) echo "${event}" ;;
     esac`,
   });
   const ended = await host.step("sleep() { SECONDS=$((SECONDS + 50)); }; step_main", STEP);
@@ -57,7 +57,16 @@ test.each([
   [[`ws-a-0|old||||${NO_GPU}`, "ws-a-1|old||True||"]],
 ])("%j is a warning at once, and in that run alone", async (pods) => {
   const { status, warning, stdout, host } = await waitFor(pods);
-  expect([status, warning]).toEqual([0, expect.stringMatching(/^No node has room.*ws-a-0: 0\/5 nodes/)]);
+  expect([status, warning]).toEqual([0, expect.stringMatching(/^There is no room.*ws-a-0: 0\/5 nodes/)]);
   expect(host.calls(/get pods/)).toHaveLength(1);
   expect(workspaceWarningOf(stdout, Date.now() + 1000)).toBeUndefined();
+});
+
+test("a pod that its team's quota keeps from being made is a warning, unless it has been made since", async () => {
+  const event = "create Pod ws-a-0 failed error: pods ws-a-0 is forbidden: exceeded quota: gpuplane, requested: 1";
+  expect(await waitFor([], undefined, event)).toMatchObject({
+    status: 0,
+    warning: expect.stringContaining("Its team has exceeded quota: gpuplane, requested: 1"),
+  });
+  expect((await waitFor(["ws-a-0|new||False|CrashLoopBackOff|"], undefined, event)).status).toBe(1);
 });

@@ -127,7 +127,7 @@ test.each([
   [[...LEAST, "--set", "network.subnet.a=1"], /subnet holds no keys/],
   [[...LEAST, "--stack", "../up"], /cannot name a stack/],
   [[...LEAST, "--package", "missing.tgz"], /neither a file nor a URL/],
-  [["--example", "huge"], /Choose from arm64, single/],
+  [["--example", "huge"], /Choose from arm64, monitoring, single/],
   [["--from", "/no/such/file"], /Cannot read the stack file/],
 ])("%j is refused, and leaves nothing", async (flags, message) => {
   expect(await init(...flags)).toMatchObject({ status: 1, stderr: expect.stringMatching(message) });

@@ -35,6 +35,7 @@ const { hostKey, ...shared } = {
 
 const workspace = {
   name: "alice",
+  team: "team",
   namespace: "team",
   image: IMAGE,
   cpuRequest: 1,
@@ -44,8 +45,15 @@ const workspace = {
   tolerate: ["k", "node-role.kubernetes.io/control-plane"],
   env: { A: "b" },
   envFromSecrets: ["tokens"],
+  imagePullSecrets: ["pull"],
+  mounts: [
+    { path: "/a", claim: "a" },
+    { path: "/b", nfs: "nas:/b" },
+    { path: "/c", hostPath: "/srv/c" },
+  ],
+  ports: [8888],
   networks: ["default/roce"],
-  volume: { storageClass: "nfs" },
+  volume: { storageClass: "nfs", accessMode: "ReadWriteMany" },
   ssh: { authorizedKeys: [HOST_KEY], address: "192.168.222.210", port: 2222 },
 };
 
@@ -59,6 +67,7 @@ const addon = {
   after: ["cilium"],
   images: [IMAGE],
   nodes: ["k8s-cp1"],
+  manifests: [{ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "a" } }],
   ...BACK,
 };
 
@@ -79,6 +88,7 @@ const WRITTEN = rawWith({
   cluster: {
     ignorePreflightErrors: ["Mem"],
     endSessions: ["alice"],
+    admins: ["user-a"],
     certificateNames: ["api.example"],
     apiServerArgs: ARGUMENTS,
     controllerManagerArgs: ARGUMENTS,
@@ -115,7 +125,20 @@ const WRITTEN = rawWith({
     root: { current: 2, next: 3, previous: 1 },
   },
   gateway: { ...ON, hostnames: ["a.k8s.internal"], owners: { "*.a.example": "team" } },
-  storage: { nfs: { server: "nas", share: "/srv/k8s", folder: "a", ...BACK } },
+  storage: {
+    nfs: { server: "nas", share: "/srv/k8s", folder: "a", ...BACK },
+    local: { path: "/srv/volumes", defaultClass: false, ...BACK },
+  },
+  registries: [
+    {
+      name: "registry.example",
+      address: "10.1.1.4",
+      caCertificate: rootCertificates[0],
+      username: "u",
+      password: { secure: "v1:a" },
+    },
+  ],
+  teams: [{ name: "team", members: ["user-b"], quota: { gpus: 1, gpuMemoryMiB: 1000, cpu: 8, memory: "1Ti" } }],
   workspaces: [workspace],
   routes: [{ name: "r", namespace: "team", service: "s", port: 80, hostname: "r.k8s.internal", path: "/r" }],
   addons: [addon],
@@ -127,7 +150,12 @@ const FULL = stackSchema.parse(WRITTEN);
 const OTHER = stackSchema.parse(
   mergeOverrides(WRITTEN, {
     workspaces: [
-      { ...workspace, gpu: { memoryPercent: 50 }, ssh: { password: true, service: "NodePort", host: "gpu.example" } },
+      {
+        ...workspace,
+        mounts: workspace.mounts.slice(1),
+        gpu: { memoryPercent: 50 },
+        ssh: { password: true, service: "NodePort", host: "gpu.example" },
+      },
     ],
   }),
 );
@@ -139,18 +167,25 @@ function problemsWhere(stack: object, changes: [Path, unknown][]) {
   return problemsOf(() => parseSite(copy));
 }
 
-const stackWith = (path: Path) => [FULL, OTHER].find((stack) => valueAt(stack, path) !== undefined);
+const THIRD = stackSchema.parse(
+  mergeOverrides(WRITTEN, { workspaces: [{ ...workspace, mounts: workspace.mounts.slice(2) }] }),
+);
 
-test("two valid stacks set every key between them, and leave no list empty", () => {
+const stackWith = (path: Path) => [FULL, OTHER, THIRD].find((stack) => valueAt(stack, path) !== undefined);
+
+test("three valid stacks set every key between them, and leave no list empty", () => {
   expect(stackKeys().flatMap(({ path, name }) => (stackWith(path) ? [] : [name]))).toEqual([]);
   const empty = [...descend(FULL)].filter(([, value]) => Array.isArray(value) && value.length === 0);
   expect(empty.map(([path]) => formatPath(path)).filter((path) => !/^nodes\[[1-9]/.test(path))).toEqual([]);
-  expect([FULL, OTHER].flatMap((stack) => problemsWhere(stack, []))).toEqual([]);
+  expect([FULL, OTHER, THIRD].flatMap((stack) => problemsWhere(stack, []))).toEqual([]);
 });
 
 // A path and a pattern need metacharacters. The text around a certificate and a host key's comment are dropped.
 // Arguments, the mirror's user and variables are free text, which test/unit/files/text.test.ts follows to where it ends up.
 const FREE_TEXT = "knownHostsFile|Args\\.v$|env\\.A$";
+
+// Of a secret only a digest is used, and manifests are written as JSON.
+const SERIALISED = /\.secure$|\.manifests\[/;
 
 test.each([
   ["\nx", /caCertificate|env\.A$/],
@@ -162,7 +197,8 @@ test.each([
 ] as const)("no string may end in %j", (suffix, exempt) => {
   for (const stack of [FULL, OTHER]) {
     const strings = [...descend(stack)].filter(
-      ([path, value]) => typeof value === "string" && !exempt.test(formatPath(path)),
+      ([path, value]) =>
+        typeof value === "string" && !exempt.test(formatPath(path)) && !SERIALISED.test(formatPath(path)),
     );
     const problems = problemsWhere(
       stack,

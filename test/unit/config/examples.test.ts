@@ -31,7 +31,7 @@ const OPEN_EULER: Lines = {
   ...modules({ mlx5_ib: "loaded" }),
 };
 
-test.each([single, arm64])("the editors' schema accepts it", ({ written }) => {
+test.each([single, arm64, example("monitoring")])("the editors' schema accepts it", ({ written }) => {
   expect(new Ajv({ strict: false }).compile(stackFileJsonSchema())(written)).toBe(true);
 });
 

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { parse, stringify } from "yaml";
 import { adminConf, kubeconfigFiles, save } from "../../../cli/kubeconfig";
-import { entriesFrom } from "../../../cli/kubeconfig/merge";
+import { entriesFrom, entriesOfUser } from "../../../cli/kubeconfig/merge";
 import { authority } from "../../support/authorities";
 import { labSite } from "../../support/sites";
 
@@ -127,4 +127,17 @@ test("the credentials come from a control plane whose API accepts them", async (
       ? { unreached: { found: "Off.", remedy: "" } }
       : { answers: { file: { ok: true, out: name }, api: { ok: name === "k8s-cp3" } } };
   expect(await adminConf(labSite(), ask as never)).toEqual({ text: "k8s-cp3", works: true });
+});
+
+test("a person's new token replaces their old one, and nobody else's", async () => {
+  const admin = await credentials(await authority("ca"));
+  const token = (sub, exp) => `a.${Buffer.from(JSON.stringify({ sub, exp })).toString("base64url")}.c`;
+  const out = fileWith("");
+  for (const exp of [1, 2]) save(entriesOfUser(admin, "user-a", token("user-a", exp), "vision"), { out });
+  expect(parse(read(out))).toMatchObject({
+    users: [{ name: "user-a@lab", user: { token: token("user-a", 2) } }],
+    contexts: [{ name: "user-a@lab", context: { cluster: "lab", namespace: "vision" } }],
+  });
+  expect(read(out)).not.toContain("client-key");
+  expect(() => save(entriesOfUser(admin, "user-a", token("other", 3)), { out })).toThrow("another cluster or user");
 });

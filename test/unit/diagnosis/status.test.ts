@@ -320,17 +320,6 @@ describe("a Gateway that is programmed", () => {
 });
 
 test.each([
-  ["marked unhealthy", "80"],
-  ["gone", "70"],
-])("a card that is %s is reported, with the kernel's words", (_, capacity) => {
-  const snapshot = c.healthy();
-  const { status } = c.find(snapshot.cluster.nodes, "gpu-h200");
-  [status.allocatable, status.capacity] = [{ "nvidia.com/gpu": "70" }, { "nvidia.com/gpu": capacity }];
-  c.host(snapshot, "gpu-h200").xids = ["Xid (PCI:0000:19:00): 79, GPU has fallen off the bus."];
-  expect(c.causesOf(snapshot)).toMatchObject([{ found: expect.stringMatching(/offers 70 of its 80 .*Xid .* 79/) }]);
-});
-
-test.each([
   ["apiserver", 28, []],
   ["apiserver", 10, [expect.stringContaining("certs renew")]],
   ["ca", 20, [expect.stringContaining("renews no authority")]],

@@ -20,7 +20,10 @@ test.each([...HOSTILE, "a: b # c", " - x"])("the argument %j reaches kubeadm as 
 test.each(HOSTILE)("the mirror's user %j reaches the mirror as it was written", async (username) => {
   const site = siteWith({ mirror: { username } });
   const { parameters } = kubeletStep(site, site.nodes[0]!);
-  const header = await new FakeHost().run("basic_authorization", { sources: ["lib/download"], parameters });
+  const header = await new FakeHost().run('basic_authorization "$MIRROR_USER" ""', {
+    sources: ["lib/download"],
+    parameters,
+  });
   expect(header).toBe(`Basic ${Buffer.from(`${username}:`).toString("base64")}`);
 });
 

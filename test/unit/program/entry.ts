@@ -135,7 +135,12 @@ describe("the program", () => {
       (await madeRoot).certificate,
     ]);
     expect(graph.get("k8s-cp1-os").input("connection", "privateKey")).toBe("123");
-    expect(inspect).toHaveBeenCalledWith(expect.anything(), { sshPrivateKey: "123" }, "organization/gpuplane/lab");
+    expect(inspect).toHaveBeenCalledWith(
+      expect.anything(),
+      { sshPrivateKey: "123" },
+      "organization/gpuplane/lab",
+      expect.any(Function),
+    );
     expect(cacheCharts).toHaveBeenCalledTimes(1);
   });
 

@@ -152,7 +152,7 @@ describe("the steps that replace programs", () => {
   // Everything that would write to a fixed path is only noted.
   const STAGING = ["containerd", "runc", "crictl", "kubeadm", "kubectl", "kubelet"].map((name) => `stage_${name}`);
   const MAIN = `${PRELUDE}${noted(...STAGING, "install_program", "restart_kubelet")}
-    for name in stage_cni check_containerd_config install_config use_mirror; do eval "$name() { :; }"; done
+    for name in stage_cni check_containerd_config install_config use_mirror put_private_registries; do eval "$name() { :; }"; done
     as_recorded() { true; }\n`;
   const step = (name: string, notes: Record<string, string>, parameters = {}, role = "worker"): StepRun => ({
     name,
