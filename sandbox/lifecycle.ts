@@ -72,7 +72,7 @@ async function prepareGuest(security: SecurityModule): Promise<Installation["gue
  * With `guestSecurity`, the only host is the guest. On a running sandbox, this republishes programs and stand-ins and
  * leaves the disks and the stack as they are.
  */
-export async function up(guestSecurity?: SecurityModule): Promise<void> {
+export async function up(guestSecurity?: SecurityModule, { extras = false } = {}): Promise<void> {
   checkPrerequisites();
   const running = isUp();
   if (running) refuseOtherHosts(guestSecurity);
@@ -82,7 +82,9 @@ export async function up(guestSecurity?: SecurityModule): Promise<void> {
   for (const line of programs.summary) say(line);
   const versions = await programVersions(programs);
   if (running) refuseOtherVersions(versions);
-  const catalog = await withProgress("fill the mirror", () => buildCatalog(programs, versions, guest !== undefined));
+  const catalog = await withProgress("fill the mirror", () =>
+    buildCatalog(programs, versions, guest !== undefined, extras),
+  );
 
   await (running ? allFinished(siteNodes().map(bootIfOff)) : createSandbox(programs, versions, guest));
   await installTools(programs);

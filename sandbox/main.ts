@@ -19,8 +19,9 @@ program
   .description("build what is missing, boot bare hosts and the mirror, and make an empty stack")
   .option("--vm", "in place of the five hosts, one emulated machine that runs the real Cilium")
   .option("--selinux", "the same, booted with SELinux enforcing in place of AppArmor")
-  .action(async ({ vm, selinux }: { vm?: boolean; selinux?: boolean }) => {
-    await (await lifecycle()).up(selinux ? "selinux" : vm ? "apparmor" : undefined);
+  .option("--extras", "also serve the real local-path-provisioner and Prometheus")
+  .action(async ({ vm, selinux, extras }: { vm?: boolean; selinux?: boolean; extras?: boolean }) => {
+    await (await lifecycle()).up(selinux ? "selinux" : vm ? "apparmor" : undefined, { extras });
     say(
       `The sandbox is up: ${siteNodes()
         .map(({ name, address }) => `${name} ${address}`)

@@ -17,6 +17,7 @@ import { architecture } from "../support/machine";
 import { say } from "../support/progress";
 import { allFinished } from "../support/wait";
 import { realCilium } from "../vm/cilium";
+import { buildExtras } from "./extras";
 import { addReplacementImages, replacementCharts } from "./replacements";
 
 const IMAGE_PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
@@ -117,7 +118,12 @@ async function addKubernetes(catalog: Catalog, programs: Programs, version: stri
 }
 
 /** Everything that a site's mirror must hold, made from the sandbox's programs and stand-ins. Only a guest gets Cilium's agent. */
-export async function buildCatalog(programs: Programs, versions: Versions, forGuest = false): Promise<Catalog> {
+export async function buildCatalog(
+  programs: Programs,
+  versions: Versions,
+  forGuest = false,
+  withExtras = false,
+): Promise<Catalog> {
   const workDir = await mkdtemp(join(paths.cache, "mirror.draft-"));
   try {
     const catalog = emptyCatalog();
@@ -125,9 +131,14 @@ export async function buildCatalog(programs: Programs, versions: Versions, forGu
     const sources = await upstreamSources();
     const standIns = await clusterStandIns(programs, versions, sources, join(workDir, "stand-ins"));
     const cilium = forGuest ? await realCilium(sources.cilium, join(workDir, "cilium")) : undefined;
+    const extras = withExtras ? await buildExtras(join(workDir, "extras"), programs.rootfs) : undefined;
     const [runtime] = await Promise.all([
       runtimeFiles(programs, versions, workDir),
-      addImages(catalog, [...standIns.images.map(withOlderKubeVipTag), ...(cilium?.images ?? [])]),
+      addImages(catalog, [
+        ...standIns.images.map(withOlderKubeVipTag),
+        ...(cilium?.images ?? []),
+        ...(extras?.images ?? []),
+      ]),
       addKubernetes(catalog, programs, versions.kubernetes, workDir),
     ]);
     const runc = (await withOlderRunc(programs)).path("runc");
@@ -135,6 +146,7 @@ export async function buildCatalog(programs: Programs, versions: Versions, forGu
       ...runtime,
       ...standIns.bundleFiles,
       ...cilium?.bundleFiles,
+      ...extras?.bundleFiles,
       ...charts,
       [`bin/runc-${olderRunc.version}.${architecture}`]: runc,
     };

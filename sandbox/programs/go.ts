@@ -63,6 +63,7 @@ const BUILDS = {
   etcd: { module: "etcd", packages: "tool" },
   kubeadm: { module: "kubernetes", packages: "k8s.io/kubernetes/cmd/kubeadm", variables: kubernetesVariables },
   kubernetes: { module: "kubernetes", packages: "tool", variables: kubernetesVariables },
+  "local-path": { module: "local-path", packages: "tool" },
   "nvidia-toolkit": { module: "nvidia-toolkit", packages: "tool", needsC: true },
   pulumi: {
     module: "pulumi",
@@ -137,11 +138,13 @@ export interface UpstreamSources {
   readonly gatewayApi: string;
 }
 
+/** `build` is one whose go.mod pins the module. */
+export async function sourceOf(module: string, build: GoBuildName = "controllers"): Promise<string> {
+  const answer = await run(["go", "mod", "download", "-json", module], { cwd: moduleFolder(build) });
+  return (JSON.parse(answer) as { Dir: string }).Dir;
+}
+
 export async function upstreamSources(): Promise<UpstreamSources> {
-  const sourceOf = async (module: string): Promise<string> => {
-    const answer = await run(["go", "mod", "download", "-json", module], { cwd: moduleFolder("controllers") });
-    return (JSON.parse(answer) as { Dir: string }).Dir;
-  };
   return {
     cilium: await sourceOf(CILIUM),
     nfd: await sourceOf(NFD),

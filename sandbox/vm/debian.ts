@@ -13,7 +13,7 @@ export function guestRootfs(security: SecurityModule): Promise<string> {
   return buildWithDebian("guest", "build the guest's Debian 13 disk", join(__dirname, "build-rootfs.sh"), packages);
 }
 
-const UNPACK = join(__dirname, "unpack-packages.sh");
+export const UNPACK = join(__dirname, "unpack-packages.sh");
 
 /** The programs that Cilium's agent calls. */
 export function agentTools(): Promise<string> {

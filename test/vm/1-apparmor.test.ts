@@ -3,9 +3,11 @@ import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { eventually, guestTopology, paths, reboot, ssh, sshOk, up as sandboxUp } from "../../sandbox/api";
 import { verifyNodes } from "../../sandbox/verify";
+import { curl } from "../../sandbox/verify/gateway";
 import { inClientPod, verifyCilium, verifyServices } from "../../sandbox/verify/real-cilium";
-import { disturbances } from "../e2e/support/cluster";
-import { expectEmptyPreview, up } from "../e2e/support/pulumi";
+import { disturbances, pod } from "../e2e/support/cluster";
+import { issue, person } from "../e2e/support/people";
+import { editStack, expectEmptyPreview, up } from "../e2e/support/pulumi";
 import { story } from "../e2e/support/story";
 
 const step = story();
@@ -57,6 +59,40 @@ step("an unprivileged pod is confined by AppArmor, and its processes can signal 
   expect(await inClientPod("cat /proc/1/attr/current")).toBe("cri-containerd.apparmor.d (enforce)\n");
   expect(await inClientPod("sleep 600 & kill $!; wait $! || echo $?")).toBe("143\n");
   expect(await inClientPod("kill -0 1 && echo allowed")).toBe("allowed\n");
+});
+
+step("a team's pods answer each other, and no other team's until it says so", async () => {
+  editStack((config) => (config.teams = ["vision", "speech"].map((name) => ({ name, members: [`of-${name}`] }))));
+  await up();
+  const [vision, speech] = [person("of-vision"), person("of-speech")];
+  for (const user of ["of-vision", "of-speech"]) await issue(user);
+  const serving = {
+    command: ["sh", "-c", "echo ours >/tmp/index.html; httpd -p 22 -h /tmp; exec httpd -f -p 8080 -h /tmp"],
+  };
+  const web = { ...pod("web", {}, serving), metadata: { name: "web", labels: { "gpuplane.io/workspace": "web" } } };
+  await Promise.all([vision.run(web, 600), vision.run(pod("client"), 600), speech.run(pod("client"), 600)]);
+  await vision.kubectl(["expose", "pod/web", "--type=LoadBalancer", "--port=22,8080"]);
+  const field = (object, path) => vision.kubectl(["get", object, `--output=jsonpath={${path}}`]);
+  const podAddress = await field("pod/web", ".status.podIP");
+  const outside = await eventually("an address", 300, async () => {
+    const given = await field("service/web", ".status.loadBalancer.ingress[0].ip");
+    expect(given).toMatch(/^192/);
+    return given;
+  });
+  const urls = [`${podAddress}:8080`, "web.vision.svc.cluster.local:8080", `${podAddress}:22`, `${outside}:22`];
+  const asks = (who, url) => who.kubectl(["exec", "client", "--", "wget", "-qT", "15", "-O-", `http://${url}/`]);
+
+  for (const url of urls) expect(await eventually(url, 300, () => asks(vision, url))).toBe("ours\n");
+  // A login comes from outside, and no other port is open to it.
+  expect(await eventually("port 22", 300, () => curl(`http://${outside}:22/`))).toBe("ours\n");
+  await expect(curl(`http://${outside}:8080/`)).rejects.toThrow(/timed out|Timeout/);
+  expect(await asks(speech, "web.demo.svc.cluster.local")).toMatch(/^Hello/);
+  for (const url of urls) await expect(asks(speech, url)).rejects.toThrow("timed out");
+
+  const ingress = [{ from: [{ namespaceSelector: { matchLabels: { "gpuplane.io/team": "speech" } } }] }];
+  const policy = { apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy", metadata: { name: "speech" } };
+  await vision.create({ ...policy, spec: { podSelector: {}, ingress } });
+  expect(await eventually("the opening", 300, () => asks(speech, urls[0]))).toBe("ours\n");
 });
 
 step("after a reboot swap and the firewall are off, Services answer, and the preview is clean", async () => {

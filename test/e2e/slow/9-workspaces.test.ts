@@ -197,7 +197,7 @@ step("a workspace that has to wait for room is a warning, and one with a bad ima
   expect((await failingUp()).output).toMatch(/ws-carol-0 does not start[^]*events of ws-carol-0/);
   editStack((config) => (config.cluster.endSessions = ["carol"]));
   withCarol({ devices: { "example.com/card": 1 } });
-  expect((await up()).messages).toMatch(/No node has room for this workspace.*Insufficient example\.com\/card/);
+  expect((await up()).messages).toMatch(/There is no room for this workspace.*Insufficient example\.com\/card/);
 });
 
 step("removal needs consent, keeps the files, and leaves a shared namespace alone", async () => {

@@ -142,6 +142,10 @@ export function daemonSets(policy: ClusterPolicy, namespace: string): Manifest[]
       hostPaths: hardware,
       pod: { ...runtime, serviceAccountName: "gpu-operator" },
     }),
-    ...daemonSet("dcgmExporter", "nvidia-dcgm-exporter", { command: ["idle"], pod: runtime }),
+    ...daemonSet("dcgmExporter", "nvidia-dcgm-exporter", {
+      command: ["dcgm-exporter"],
+      hostPaths: hardware,
+      pod: runtime,
+    }),
   ];
 }

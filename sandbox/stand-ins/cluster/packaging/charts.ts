@@ -24,7 +24,7 @@ const readYaml = (file: string): Record<string, unknown> =>
   parse(readFileSync(file, "utf8")) as Record<string, unknown>;
 
 /** Go keeps its modules read-only. */
-function copyWritable(source: string, target: string): void {
+export function copyWritable(source: string, target: string): void {
   mkdirSync(target, { recursive: true });
   execFileSync("cp", ["--recursive", "--no-preserve=mode", "--no-target-directory", source, target]);
 }
