@@ -36,7 +36,7 @@ program() {
 configure_kernel() {
   hostname --file /etc/hostname
   grep -v '^#' /etc/modules-load.d/gpuplane.conf | xargs --max-args 1 modprobe
-  sysctl --quiet --load /etc/sysctl.d/99-zz-gpuplane.conf
+  sysctl --quiet --ignore --load /etc/sysctl.d/99-zz-gpuplane.conf
 }
 
 # containerd looks for runc's features and the CNI plugins' folder when it starts.

@@ -1,6 +1,7 @@
 import type { Context } from "../context";
 import { cli } from "./cli";
 import { noOp, oneUp, state } from "./cluster";
+import { failover, rejoin, replace, upgrade } from "./day-two";
 import { baseline, install } from "./install";
 import { preview } from "./preview";
 import { addWorker, fleet } from "./workers";
@@ -12,6 +13,9 @@ export interface Part {
   readonly onRequest?: boolean;
 }
 
+/** A name for several parts. */
+export const DAY_TWO = { name: "day-two", parts: ["upgrade", "rejoin", "replace", "failover"] };
+
 /** In the order in which they run. Those that need no cluster are first, while none takes the processor. */
 export const PARTS: readonly Part[] = [
   { name: "cli", run: cli, about: "gpuplane --help and validate, against an empty node run" },
@@ -22,5 +26,9 @@ export const PARTS: readonly Part[] = [
   { name: "state", run: state, about: "the size of the state file" },
   { name: "no-op", run: noOp, about: "up with nothing to do" },
   { name: "add-worker", run: addWorker, about: "one more worker in each round" },
-  { name: "fleet", run: fleet, about: "many more workers in one up, then no-op", onRequest: true },
+  { name: "upgrade", run: upgrade, about: "installs the previous minor, and upgrades it once; resets the sandbox" },
+  { name: "rejoin", run: rejoin, about: "removes gpu2 and joins it again, once" },
+  { name: "replace", run: replace, about: "cuts cp3's power, gives it up and joins it afresh, once" },
+  { name: "failover", run: failover, about: "the API's outage after a power cut of the VIP's holder" },
+  { name: "fleet", run: fleet, about: "bare hosts to all layers with many workers, once; resets the sandbox" },
 ];

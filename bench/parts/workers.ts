@@ -1,4 +1,5 @@
-import { clearMirrorRequests, mirrorRequests } from "../../sandbox/mirror/service";
+import { reset } from "../../sandbox/lifecycle";
+import { mirrorRequests } from "../../sandbox/mirror/service";
 import { EXTRA_WORKERS, type SandboxNode } from "../../sandbox/topology";
 import { verifyNodes } from "../../sandbox/verify";
 import { extraWorkers, setExtraWorkers } from "../../sandbox/workers/lifecycle";
@@ -8,7 +9,7 @@ import { peaksOf } from "../observe/processes";
 import { countingCheckpoints, requireCluster, stateBytes } from "../observe/state";
 import { changes, disturbances } from "../observe/steps";
 import { timeUp, watchUp } from "../pulumi-up";
-import { ADD_WORKER, DISTURBED, type Measure, STATE_GROWTH } from "../report/measures";
+import { ADD_WORKER, DISTURBED, fleetInstall, type Measure, STATE_GROWTH } from "../report/measures";
 import { noOp, state } from "./cluster";
 
 function namesOf(nodes: readonly SandboxNode[]): string[] {
@@ -46,15 +47,13 @@ export async function addWorker(context: Context): Promise<void> {
   record(DISTURBED, disturbed.length, disturbed.join(", "));
 }
 
-/** Many workers in one `up`. They stay. */
+/** The stack's own two workers count. The others stay. */
 export async function fleet(context: Context): Promise<void> {
   const { settings } = context;
   const record = (what: string, unit: Measure["unit"], value: number, note?: string): void =>
-    context.record({ name: `${settings.workers} workers at once: ${what}`, unit }, value, note);
-  requireCluster();
-  const bytesBefore = stateBytes();
-  const workers = await enlist(settings.workers);
-  await clearMirrorRequests();
+    context.record({ name: `${settings.workers} workers: ${what}`, unit }, value, note);
+  await reset();
+  const workers = await enlist(settings.workers - nodesInStackFile().filter(({ role }) => role === "worker").length);
   const { result, writes } = await countingCheckpoints(() =>
     watchUp(settings, (up) => Promise.all([up.finished, peaksOf(up)])),
   );
@@ -64,9 +63,8 @@ export async function fleet(context: Context): Promise<void> {
   const requests = (await mirrorRequests()).filter(({ client }) => workers.some(({ address }) => address === client));
   const bytes = requests.reduce((sum, request) => sum + request.bytes, 0);
   if (!(bytes > 0)) throw new Error("The mirror logged no bytes for the workers. Restart it: npm run sandbox -- up");
-  record("up", "s", seconds);
+  context.record(fleetInstall(settings.workers), seconds);
   record("checkpoint writes", "", writes);
-  record("state's growth per worker", "bytes", (stateBytes() - bytesBefore) / workers.length);
   record("mirror requests per worker", "", requests.length / workers.length);
   record("mirror traffic per worker", "MB", bytes / 1e6 / workers.length);
   record("memory of all Pulumi's processes", "MB", peaks.tree);

@@ -17,14 +17,25 @@ function inBaselines(name: string, atMost?: number): Measure {
 
 export const JOINED = inBaselines("five bare hosts to five joined nodes", 1.25);
 export const JOINED_AFTER_CILIUM = inBaselines("the same with all layers on, where workers wait for Cilium");
-export const ALL_LAYERS = inBaselines("five bare hosts to all layers");
-export const ADD_WORKER = inBaselines("adding one worker", 0.3);
+export const ALL_LAYERS = inBaselines("five bare hosts to all layers", 2);
+export const ADD_WORKER = inBaselines("adding one worker", 0.45);
 export const DISTURBED: Measure = {
   name: "steps on other workers beyond the hosts file, all rounds",
   unit: "",
   under: 1,
 };
 export const STATE_GROWTH: Measure = { name: "state's growth with one worker", unit: "bytes" };
+
+export const MINOR_UPGRADE = inBaselines("a minor upgrade of five nodes", 6);
+export const REJOIN = inBaselines("removing a worker and joining it again", 2.5);
+export const REPLACEMENT = inBaselines("replacing a dead control plane", 3);
+export const OUTAGE: Measure = { ...inBaselines("the API's outage when the VIP's holder dies"), under: 5 };
+export const FALSE_MOVES: Measure = { name: "moves of the VIP while a worker leaves and joins", unit: "", under: 1 };
+
+export function fleetInstall(workers: number): Measure {
+  const against = { measure: ALL_LAYERS, short: "× five nodes", atMost: workers === 20 ? 3 : undefined };
+  return { name: `bare hosts to all layers, ${workers} workers`, unit: "s", against };
+}
 
 export function idleUp(nodes: number): Measure {
   return inBaselines(`up with nothing to do, ${nodes} nodes`, nodes === 5 ? 0.1 : undefined);

@@ -30,10 +30,9 @@ export function figure(value: number, unit: Measure["unit"]): string {
 
 function verdict(measure: Measure, value: number, base?: number): Pick<Result, "ratio" | "target" | "met"> {
   const { under, against, unit } = measure;
-  if (under !== undefined) return { target: `under ${figure(under, unit)}`, met: value < under };
-  if (!against || base === undefined) return {};
-  const ratio = { value: value / base, of: against.short };
-  if (against.atMost === undefined) return { ratio };
+  const ratio = against && base !== undefined ? { value: value / base, of: against.short } : undefined;
+  if (under !== undefined) return { ratio, target: `under ${figure(under, unit)}`, met: value < under };
+  if (!ratio || against?.atMost === undefined) return { ratio };
   return { ratio, target: `at most ${against.atMost} ${against.short}`, met: ratio.value <= against.atMost };
 }
 

@@ -32,8 +32,16 @@ export async function addToStackFile(nodes: readonly SandboxNode[]): Promise<voi
   await writeAtomically(paths.stackFile, withNodes(readFileSync(paths.stackFile, "utf8"), entries));
 }
 
-export async function switchOff(sections: readonly string[]): Promise<void> {
+export async function setInStackFile(path: readonly (string | number)[], value: unknown): Promise<void> {
   const document = parseDocument(readFileSync(paths.stackFile, "utf8"));
-  for (const section of sections) document.setIn(["config", `gpuplane:${section}`, "enabled"], false);
+  document.setIn(["config", ...path], value);
   await writeAtomically(paths.stackFile, document.toString({ lineWidth: 0 }));
+}
+
+export function setNodeState(node: string, state: string): Promise<void> {
+  return setInStackFile([NODES, nodesInStackFile().findIndex(({ name }) => name === node), "state"], state);
+}
+
+export async function switchOff(sections: readonly string[]): Promise<void> {
+  for (const section of sections) await setInStackFile([`gpuplane:${section}`, "enabled"], false);
 }

@@ -2,8 +2,9 @@ import { execFile } from "node:child_process";
 import { X509Certificate } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import { promisify } from "node:util";
-import { eventually, exec, mirrorRequests, paths, poweroff, reboot, sshOk, topology } from "../../sandbox/api";
+import { eventually, exec, mirrorRequests, paths, reboot, sshOk, topology } from "../../sandbox/api";
 import { kubectl, stackOutput, verifyEtcd, verifyNodes } from "../../sandbox/verify";
+import { secondsWithoutApi } from "../../sandbox/verify/failover";
 import { curl } from "../../sandbox/verify/gateway";
 import { deletePod, disturbances, expectResolved, get, names, NODES, onEach, vipHolder } from "./support/cluster";
 import {
@@ -173,13 +174,7 @@ step("`pulumi destroy` deletes nothing, even without its preview", async () => {
 
 step("with the holder of the VIP powered off, the API answers again within 15 s", async () => {
   const holder = await vipHolder();
-  await kubectl(["config", "view"]);
-  const cut = Date.now();
-  await poweroff(holder);
-  // One process for the whole wait, so that the figure is the cluster's and not that of starting kubectl's wrapper.
-  const write = `until kubectl --request-timeout=1s annotate namespace default --overwrite written=$RANDOM; do ((SECONDS < 60)) || exit 1; sleep 0.2; done`;
-  expect((await exec(["bash", "-c", write])).status).toBe(0);
-  const seconds = (Date.now() - cut) / 1000;
+  const seconds = await secondsWithoutApi(holder);
   appendFileSync(2, `  the API took a write ${seconds.toFixed(1)} s after ${holder} lost power\n`);
   expect(seconds).toBeLessThan(15);
   expect(await vipHolder()).not.toBe(holder);

@@ -1,5 +1,6 @@
 import { eventually, sshOk, topology } from "../../../sandbox/api";
 import { kubectl } from "../../../sandbox/verify";
+import { vipLease } from "../../../sandbox/verify/failover";
 
 export const NODES = topology.nodes.map(({ name }) => name);
 export const BUSYBOX = "docker.io/library/busybox:latest";
@@ -54,7 +55,7 @@ export async function expectResolved(name, address) {
 }
 
 export async function vipHolder() {
-  return (await get("lease/plndr-cp-lock", "--namespace=kube-system")).spec.holderIdentity;
+  return (await vipLease()).holderIdentity;
 }
 
 /** Calls `sample` over and over until `work` ends. */
