@@ -83,7 +83,9 @@ export class GpuCluster extends pulumi.ComponentResource {
     // A dead etcd member would block both an upgrade and its own successor.
     const lost = machines.remove("lost");
     machines.rollNodes(machines.rollControlPlanes(machines.snapshot(lost)));
-    const { ready: api, kubeconfig, provider, shell } = machines.joinControlPlanes(args.previewKubeconfig);
+    const settled = machines.settleControlPlanes();
+    const { ready: api, kubeconfig, provider, shell } = machines.joinControlPlanes(settled, args.previewKubeconfig);
+    const nodes = [api, ...machines.joinWorkers(settled)];
     const ofApps = appReleases(site).map(({ release }) => release);
     const helm = shell.run(helmRecordsStep(ofApps), { run: plan.layers.runs["helm-records"] }, after(api));
     const deletedWith = site.cluster.allowDestroy ? api : undefined;
@@ -92,20 +94,20 @@ export class GpuCluster extends pulumi.ComponentResource {
 
     // Hubble's relay needs DNS, and Cilium looks for the Gateway API only when it starts.
     const [coreDns, gatewayApi] = [make.coreDns(), make.gatewayApi()];
-    const cilium = make.cilium(helm, coreDns, gatewayApi, ...machines.staged);
+    // Its wait for an agent on every node would not end while nodes keep coming.
+    const cilium = make.cilium(helm, coreDns, gatewayApi, ...nodes, ...machines.staged);
     const [lbPools, l2Policy] = [make.lbPools(cilium), make.l2Policy(cilium)];
 
-    const nodes = [api, ...machines.joinWorkers(after(api, cilium).dependsOn)];
     const labels = shell.run(labelsAndTaintsStep(site), { run: plan.layers.runs["node-marks"] }, after(...nodes));
     const dns = cilium && shell.waitingAgainOn(plan.layers.runs.coredns).ready("dns", DNS_READINESS, after(cilium));
-    const podNetwork = cilium && shell.run(podNetworkStep(site), { run: plan.joins }, after(cilium, ...nodes));
+    const podNetwork = cilium && shell.run(podNetworkStep(site), { run: plan.joins }, after(cilium));
 
     const gpuOperator = make.gpuOperator(helm, cilium, labels);
     // It relies on the GPU Operator's node feature discovery.
     const networkOperator = make.networkOperator(helm, cilium, labels, gpuOperator);
     const nicClusterPolicy = make.nicClusterPolicy(networkOperator);
     const secondaryNetworks = make.secondaryNetworks(nicClusterPolicy);
-    const rdmaPlugin = make.rdmaPlugin(...nodes);
+    const rdmaPlugin = make.rdmaPlugin(cilium, ...nodes);
 
     const certManager = make.certManager(helm, cilium, gatewayApi);
     const caIssuer = make.caIssuer(certManager);

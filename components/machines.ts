@@ -100,14 +100,30 @@ export class Machines {
     }
   }
 
-  /** One at a time: etcd takes one new member at a time. */
-  joinControlPlanes(previewKubeconfig?: string): ControlPlane {
-    const { parent, plan, adminNode } = this;
+  /** The control planes that are members, or the one that runs init. One at a time, since kube-vip may be replaced. */
+  settleControlPlanes(): Resources {
+    const { memberControlPlanes, drained } = this.plan;
     // A member's API is ready only with a quorum, which may wait for another member's kubelet to be repaired.
-    const start = [...plan.memberControlPlanes, ...plan.drained].flatMap((name) => this.installed.get(name) ?? []);
-    const dependsOn = this.hosts
-      .filter((host) => isControlPlane(host.plan.node))
+    const start = [...memberControlPlanes, ...drained].flatMap((name) => this.installed.get(name) ?? []);
+    return this.hosts
+      .filter(({ plan }) => isControlPlane(plan.node) && !plan.joins)
       .reduce((before, host) => [this.join(host, before)], start);
+  }
+
+  /**
+   * The others, side by side. etcd itself takes one learner at a time, and none while a voter is out of reach.
+   * Tickets come first and in turn: each may remove a dead member, and all share one upload of the certificates.
+   */
+  joinControlPlanes(after: Resources, previewKubeconfig?: string): ControlPlane {
+    const { parent, plan, adminNode } = this;
+    const joining = this.hosts.filter((host) => isControlPlane(host.plan.node) && host.plan.joins);
+    let last = [...after, ...joining.flatMap((host) => this.installed.get(host.plan.node.name) ?? [])];
+    const tickets = joining.map((host) => {
+      const ticket = host.ticket(last);
+      last = [ticket];
+      return { host, ticket };
+    });
+    const dependsOn = [...after, ...tickets.map(({ host, ticket }) => host.join(ticket, last))];
     const options = { run: plan.kubeconfig, secretResult: true };
     const ready = runStep("kubeconfig", adminNode, KUBECONFIG_STEP, options, { parent, dependsOn });
     const kubeconfig = pulumi.secret(ready.stdout.apply(resultOf));
@@ -147,6 +163,6 @@ export class Machines {
   }
 
   private join(host: Host, after: Resources): pulumi.Resource {
-    return host.join([this.installed.get(host.plan.node.name), ...after]);
+    return host.join(host.ticket([this.installed.get(host.plan.node.name), ...after]));
   }
 }

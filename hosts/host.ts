@@ -11,6 +11,7 @@ import type { Step } from "./steps/step";
 const HOST_TYPE = "gpuplane:index:Host";
 
 type After = readonly (pulumi.Resource | undefined)[];
+type Ticket = ReturnType<typeof runStep>;
 
 export interface HostArgs {
   readonly site: Site;
@@ -60,11 +61,15 @@ export class Host extends pulumi.ComponentResource {
   }
 
   /** The credentials are minted last, so that they are fresh however long the rest has taken. */
-  join(after: After): pulumi.Resource {
-    const { site, plan, target, adminNode } = this.args;
-    const opts = this.following(after);
-    const ticketOptions = { run: plan.runs.ticket, secretResult: true };
-    const ticket = runStep(`${this.name}-ticket`, adminNode, ticketStep(plan.node), ticketOptions, opts);
+  ticket(after: After): Ticket {
+    const { plan, adminNode } = this.args;
+    const options = { run: plan.runs.ticket, secretResult: true };
+    return runStep(`${this.name}-ticket`, adminNode, ticketStep(plan.node), options, this.following(after));
+  }
+
+  join(ticket: Ticket, after: After = []): pulumi.Resource {
+    const { site, plan, target } = this.args;
+    const opts = this.following([ticket, ...after]);
     const options = {
       run: plan.runs.membership,
       secretParameters: { TICKET: ticket.stdout.apply(resultOf) },

@@ -30,6 +30,8 @@ export interface HostPlan {
   /** The nodes whose restarts must be over before this one's begin. */
   readonly after: readonly string[];
   readonly drained: boolean;
+  /** With `kubeadm join`, in this run. */
+  readonly joins: boolean;
   /** For the preview. */
   readonly drift: readonly string[];
   readonly notices: readonly string[];
@@ -175,12 +177,16 @@ export function planHosts(site: Site, facts: Facts, stagedImages: readonly strin
     });
   const planes = controlPlaneOrder(site, facts).flatMap((name) => site.nodes.filter((node) => node.name === name));
   const chain = disruptionChain(disrupted(planes), disrupted(workers(site)), site.cluster.maxUnavailable);
-  return [...planes, ...workers(site)].map((node) => ({
-    node,
-    runs: runsOf(site, facts, node, stagedImages.length > 0, nonce),
-    stagedImages,
-    after: chain[node.name] ?? [],
-    drained: costs.get(node.name)?.drain ?? false,
-    ...findingsOf(site, facts, hostOf(facts, node.name), costs.get(node.name)),
-  }));
+  return [...planes, ...workers(site)].map((node) => {
+    const runs = runsOf(site, facts, node, stagedImages.length > 0, nonce);
+    return {
+      node,
+      runs,
+      stagedImages,
+      after: chain[node.name] ?? [],
+      drained: costs.get(node.name)?.drain ?? false,
+      joins: runs.ticket !== SPENT,
+      ...findingsOf(site, facts, hostOf(facts, node.name), costs.get(node.name)),
+    };
+  });
 }

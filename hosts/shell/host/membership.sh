@@ -99,7 +99,7 @@ join_cluster() {
   end_attempt
   if [[ $ROLE == control-plane ]]; then
     wait_for 120 "the spent join credentials to be deleted" \
-      kube --namespace kube-system delete secret --ignore-not-found kubeadm-certs "bootstrap-token-${token%.*}"
+      kube --namespace kube-system delete secret --ignore-not-found "bootstrap-token-${token%.*}"
   fi
 }
 

@@ -137,16 +137,19 @@ step("Pulumi is killed and the host loses power during init", async () => {
   ).toContain("init");
 });
 
-step("init is finished, and Pulumi is killed during a control plane's join", async () => {
-  const running = await upUntil("cp2", "test -e /etc/kubernetes/manifests/kube-apiserver.yaml");
+step("init is finished, and Pulumi is killed during the control planes' joins", async () => {
+  const begun = "test -e /etc/kubernetes/manifests/kube-apiserver.yaml";
+  const running = await upUntil("cp2", begun);
+  await eventually("cp3 to begin its join too", 60, () => sshOk("cp3", begun));
   expect(running.output()).toContain("cp1: its kubeadm run did not finish");
   await killAndUnlock(running);
-  await eventually("the join to finish by itself", 300, () =>
-    sshOk("cp2", "flock --nonblock /run/gpuplane/host.lock test -e /var/lib/gpuplane/records/membership"),
+  await eventually("the joins to finish by themselves", 300, () =>
+    onEach("flock --nonblock /run/gpuplane/host.lock test -e /var/lib/gpuplane/records/membership", ["cp2", "cp3"]),
   );
 });
 
 step("a learner that an earlier join left is removed, and the joining host reboots mid-run", async () => {
+  await sshOk("cp3", "kubeadm reset --force");
   await eventually("etcd to take a learner", 60, () =>
     sshOk("cp1", `${ETCDCTL} member add cp3 --learner --peer-urls https://192.0.2.12:2380`),
   );

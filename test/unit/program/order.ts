@@ -12,14 +12,14 @@ const NEEDS: Record<string, string[]> = {
   "helm-records": [],
   coredns: [],
   "gateway-api": [],
-  cilium: ["helm-records", "coredns", "gateway-api"],
+  cilium: ["helm-records", "coredns", "gateway-api", ...WORKERS],
   "lb-pools": ["cilium"],
   "l2-policy": ["cilium"],
   "dns-ready": ["cilium"],
-  "pod-network": ["cilium", ...WORKERS],
-  "node-marks": ["cilium", ...WORKERS],
-  "rdma-plugin": ["cilium", ...WORKERS],
-  "gpu-operator": ["node-marks"],
+  "pod-network": ["cilium"],
+  "node-marks": WORKERS,
+  "rdma-plugin": ["cilium"],
+  "gpu-operator": ["cilium", "node-marks"],
   "network-operator": ["gpu-operator"],
   "nic-cluster-policy": ["network-operator"],
   "secondary-networks": ["nic-cluster-policy"],
@@ -74,18 +74,17 @@ describe("the order", () => {
   test.each([...PLANES, ...WORKERS])("the ticket of %s is minted last before its join", async (node) => {
     const graph = await firstUp();
     expect(graph.before(`${node}-ticket`)).toContain(`${node}-kubelet`);
-    expect(graph.before(`${node}-membership`).sort()).toEqual(
-      [...graph.before(`${node}-ticket`), `${node}-ticket`].sort(),
-    );
+    const between = graph.before(`${node}-membership`).filter((id) => !graph.before(`${node}-ticket`).includes(id));
+    expect(between.sort()).toEqual([`${node}-ticket`, ...(node === "k8s-cp2" ? ["k8s-cp3-ticket"] : [])]);
   });
 
   test.each(PLANES)("the backup timer of %s waits for the whole control plane", async (node) => {
     expect((await firstUp()).before(`${node}-backup`)).toContain("kubeconfig");
   });
 
-  test.each(WORKERS)("%s joins after Cilium works, and does not wait for the other worker", async (node) => {
-    const graph = await firstUp();
-    expect(graph.before(`${node}-ticket`)).toContain("cilium-ready");
+  test.each(WORKERS)("%s waits for no other join, but for every control plane that is a member", async (node) => {
+    expect(joinedBefore(await firstUp(), `${node}-ticket`)).toEqual(["k8s-cp1"]);
+    const graph = await declare(LAB, { facts: given(built(LAB), wiped(node)) });
     expect(joinedBefore(graph, `${node}-ticket`)).toEqual(PLANES);
   });
 
@@ -121,16 +120,22 @@ describe("the order", () => {
     expect(joins.filter(({ id }) => joinedBefore(graph, id).length === 1)).toHaveLength(32);
   });
 
-  test.each([1, 3, 5])("%i control planes join one at a time, and only the first runs init", async (count) => {
-    const graph = await declare(plainSite(count, 0));
-    const names = Array.from({ length: count }, (_, index) => `cp${index + 1}`);
-    names.forEach((name, index) => {
-      expect(joinedBefore(graph, `${name}-ticket`)).toEqual(names.slice(0, index));
-      expect(graph.get(`${name}-membership`).inputs.create).toContain(index === 0 ? " init-" : " join-");
-    });
-    expect(joinedBefore(graph, "kubeconfig")).toEqual(names);
-    expect(graph.get("node-marks").inputs.stdin).not.toContain("control-plane:NoSchedule");
-  });
+  test.each([1, 3, 5])(
+    "of %i control planes one runs init; the others get tickets in turn, and join together",
+    async (count) => {
+      const graph = await declare(plainSite(count, 0));
+      const names = Array.from({ length: count }, (_, index) => `cp${index + 1}`);
+      names.forEach((name, index) => {
+        const ticketsBefore = (id) => graph.before(id).flatMap((other) => /^(.*)-ticket$/.exec(other)?.[1] ?? []);
+        expect(ticketsBefore(`${name}-ticket`).sort()).toEqual(names.slice(0, index));
+        expect(ticketsBefore(`${name}-membership`).sort()).toEqual(index === 0 ? ["cp1"] : names);
+        expect(joinedBefore(graph, `${name}-membership`)).toEqual(index === 0 ? [] : ["cp1"]);
+        expect(graph.get(`${name}-membership`).inputs.create).toContain(index === 0 ? " init-" : " join-");
+      });
+      expect(joinedBefore(graph, "kubeconfig")).toEqual(names);
+      expect(graph.get("node-marks").inputs.stdin).not.toContain("control-plane:NoSchedule");
+    },
+  );
 
   test("a node's clock is set only after the nodes that serve it", async () => {
     const graph = await declare(siteWith({ network: { ntpServers: ["gpu-h200", "k8s-cp2"] } }));
