@@ -83,6 +83,34 @@ test.each([
   expect(await host.run("attempt_is_ours && echo ours || echo theirs", { sources: ["lib/membership"] })).toBe(owner);
 });
 
+test("the control planes of one run share an upload of the certificates, which each of their tokens owns", async () => {
+  const host = new FakeHost().stub({ kubeadm: "printf 'Using key:\\n%064d\\n' $$", kubectl: "echo some-uid" });
+  const keyFor = (token: string, revision: string) =>
+    host.run(`share_certificates ${token}.secret >/dev/null; echo "$certificate_key"`, {
+      sources: ["lib/api", "cluster/ticket"],
+      revision,
+    });
+  const keys = [await keyFor("aaa", "join-1"), await keyFor("bbb", "join-again-1"), await keyFor("ccc", "join-2")];
+  expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 0, 2]);
+  const patches = host
+    .calls(/patch secret kubeadm-certs/)
+    .map((call) => /--type (\w+).*token-(\w+)/.exec(call)!.slice(1));
+  expect(patches).toEqual([
+    ["merge", "aaa"],
+    ["strategic", "bbb"],
+    ["merge", "ccc"],
+  ]);
+});
+
+test("of a deleted Node's pods, only those of DaemonSets and ReplicaSets are deleted at once", async () => {
+  const pods = "a agent DaemonSet\\nb web ReplicaSet\\nb train Job\\nb db StatefulSet\\nb bare \\n";
+  const host = new FakeHost().stub({ kubectl: `[[ $* != *'get pods'* ]] || printf '${pods}'` });
+  await host.run("NODE_NAME=gone delete_stateless_pods", { sources: ["lib/api", "cluster/forget-node"] });
+  expect(
+    host.calls(/delete pod/).map((call) => /namespace (\w+) delete pod (\w+)/.exec(call)!.slice(1).join("/")),
+  ).toEqual(["a/agent", "b/web"]);
+});
+
 test("an interface is found by its exact address", async () => {
   const listing = ["2: eno2 inet 10.0.0.21/24", "5: bond0.40 inet 10.0.0.100/32", "5: bond0.40 inet 10.0.0.2/24"];
   const host = new FakeHost().stub({ ip: `echo '${listing.join("\n")}'` });
