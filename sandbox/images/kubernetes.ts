@@ -53,7 +53,8 @@ export async function kubernetesImages(programs: Programs, version: string, work
     {
       references: [...new Set([...pauses, ...references.filter((reference) => nameOf(reference) === "pause")])],
       layers: [busybox],
-      entrypoint: ["/bin/sleep", "2147483647"],
+      // Before an upgrade, kubeadm runs it with -v, and waits for it to end.
+      entrypoint: ["/bin/sh", "-c", '[ "$1" = -v ] || exec sleep 2147483647', "pause"],
     },
     {
       references: ["docker.io/library/busybox:latest", "docker.io/library/busybox:1.37.0"],

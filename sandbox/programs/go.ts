@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import pLimit from "p-limit";
 import { cached, cacheFolder } from "../support/cache";
 import { run } from "../support/process";
 import { withProgress } from "../support/progress";
@@ -51,14 +52,13 @@ const BUILDS = {
   },
   controllers: {
     ...controllers,
-    packages: `${CILIUM}/operator ${NFD}/cmd/nfd-gc ${NFD}/cmd/nfd-master ${NFD}/cmd/nfd-worker`,
+    packages: `${CILIUM}/operator ${NFD}/cmd/nfd-gc ${NFD}/cmd/nfd-master ${NFD}/cmd/nfd-worker ./coredns`,
   },
   containerd: {
     module: "containerd",
     packages: "tool",
     variables: { "github.com/containerd/containerd/v2/version.Version": "v2.3.5" },
   },
-  coredns: { module: "coredns", packages: "tool" },
   crictl: { module: "crictl", packages: "tool" },
   etcd: { module: "etcd", packages: "tool" },
   kubeadm: { module: "kubernetes", packages: "k8s.io/kubernetes/cmd/kubeadm", variables: kubernetesVariables },
@@ -81,6 +81,22 @@ const BUILDS = {
 
 export type GoBuildName = keyof typeof BUILDS;
 
+/** Generated clients and clouds' SDKs: half of all the source, and hardly ever run. Optimising them is wasted. */
+const COLD_PACKAGES = [
+  ...["applyconfigurations", "informers", "kubernetes", "listers"].map((folder) => `k8s.io/client-go/${folder}`),
+  ...["k8s.io/api", "github.com/envoyproxy", "github.com/pulumi/pulumi-kubernetes/sdk"],
+  ...["github.com/aws", "github.com/Azure", "cloud.google.com", "google.golang.org/api"],
+  ...["github.com/pulumi/pulumi-cloud-sdk", "github.com/pulumi/pulumi/pkg/v3/codegen", "github.com/pb33f"],
+  ...[`${CILIUM}/api`, `${CILIUM}/pkg/k8s/client`, "sigs.k8s.io/gateway-api/pkg/client"],
+];
+
+/** Started all at once, each build would compile the standard library for itself. With two, one links while one compiles. */
+const inTurn = pLimit(2);
+
+function withTurn(name: string, build: () => Promise<void>): Promise<void> {
+  return inTurn(() => withProgress(`build ${name} with Go (${inTurn.pendingCount} more to start)`, build));
+}
+
 function moduleFolder(name: GoBuildName): string {
   return join(__dirname, "..", "go", BUILDS[name].module);
 }
@@ -89,12 +105,16 @@ function flags(name: GoBuildName): string[] {
   const build: GoBuild = BUILDS[name];
   const variables = Object.entries(build.variables ?? {}).map(([variable, value]) => `-X ${variable}=${value}`);
   const tags = build.tags ? ["-tags", build.tags] : [];
-  return ["-trimpath", "-gcflags=all=-dwarf=false", ...tags, "-ldflags", ["-s -w", ...variables].join(" ")];
+  // The API server does run the generated code.
+  const cold = build.module === "kubernetes" ? [] : COLD_PACKAGES;
+  const compiler = ["-gcflags=all=-dwarf=false", ...cold.map((path) => `-gcflags=${path}/...=-dwarf=false -N -l`)];
+  return ["-trimpath", ...compiler, ...tags, "-ldflags", ["-s -w", ...variables].join(" ")];
 }
 
 export function goBuildFolder(name: GoBuildName): string {
   const folder = moduleFolder(name);
-  const sources = readdirSync(folder)
+  const sources = readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((file) => /\.(go|mod|sum)$/.test(file))
     .sort()
     .map((file) => readFileSync(join(folder, file), "utf8"));
   const { packages, patch }: GoBuild = BUILDS[name];
@@ -119,7 +139,7 @@ async function patchedFiles(
 export function goBuild(name: GoBuildName): Promise<string> {
   const { packages, needsC, patch }: GoBuild = BUILDS[name];
   return cached(goBuildFolder(name), (draft) =>
-    withProgress(`build ${name} with Go`, async () => {
+    withTurn(name, async () => {
       const what = patch
         ? [join(draft, name), ...(await patchedFiles(name, patch, draft))]
         : [`${draft}/`, ...packages.split(" ")];

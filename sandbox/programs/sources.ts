@@ -110,7 +110,7 @@ export function programSources(): [name: string, source: Source][] {
     ...Object.fromEntries(NFD_PROGRAMS.map((name) => [name, fromGo("controllers", name)])),
     "nvidia-ctk-installer": fromGo("nvidia-toolkit", "nvidia-ctk-installer"),
     crictl: fromGo("crictl"),
-    coredns: fromGo("coredns"),
+    coredns: fromGo("controllers", "coredns"),
     etcd: fromGo("etcd", "server"),
     runc: fromConda("runc", ["runc=1.4.1"]),
     helm: fromConda("helm", ["kubernetes-helm=3"]),

@@ -20,7 +20,7 @@ export async function startNameServer(): Promise<RunningCommand> {
   const entries = publisherNames(publishers.settings()).map((name) => `${address} ${name}\n`);
   await writeFile(corefile, `. {\nbind ${address}\nhosts /dev/null {\n${entries.join("")}}\n}\n`);
   await writeFile(RESOLVER_FILE, RESOLV_CONF);
-  const server = spawn([await fromGo("coredns").obtain(), "-conf", corefile]);
+  const server = spawn([await fromGo("controllers", "coredns").obtain(), "-conf", corefile]);
   if (await holdsWithin(START_SECONDS, () => server.output().includes("CoreDNS-"))) return server;
   server.kill();
   throw new Error(`The name server did not start: ${server.output()}`);

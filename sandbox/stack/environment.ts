@@ -16,6 +16,8 @@ export function stackEnvironment(stack: StackPlace = mainStack): NodeJS.ProcessE
     PULUMI_BACKEND_URL: `file://${stack.backend}`,
     PULUMI_STACK: stack.name,
     PULUMI_CONFIG_PASSPHRASE: PASSPHRASE,
+    // Or each run warns that the Kubernetes provider is older than its SDK. The Go proxy has no later one.
+    PULUMI_DEV: "true",
     PULUMI_SKIP_UPDATE_CHECK: "true",
     PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true",
     PULUMI_DIY_BACKEND_DISABLE_CHECKPOINT_BACKUPS: "true",
