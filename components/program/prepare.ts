@@ -48,7 +48,8 @@ function inFirstPreview(finding: Finding): Finding {
 
 async function judge(findings: readonly Finding[]): Promise<void> {
   const [refusals, warnings] = [findings.filter(isRefusal), findings.filter((finding) => !isRefusal(finding))];
-  if (warnings.length > 0) await pulumi.log.warn(formatFindings(warnings));
+  // Pulumi puts the word in front itself.
+  if (warnings.length > 0) await pulumi.log.warn(formatFindings(warnings).replace(/^warning /, ""));
   if (refusals.length > 0) throw new Error(`Nothing was changed.\n${formatFindings(refusals)}`);
 }
 

@@ -62,7 +62,6 @@ export function osStep(site: Site, node: SiteNode): Step {
       HAS_RDMA: node.rdma !== undefined,
       // A ConnectX may get its driver later, from the Network Operator.
       RDMA_VENDOR: site.rdma.enabled && node.rdma && !operatorBringsDriver(site, node) ? node.rdma.vendor : "",
-      USEFUL_TOOLS: ["conntrack", "socat", "ethtool", "iptables"],
       IMAGE_FOLDER: imageFolder(site),
       MODULES: kernelModules(node, site),
       SYSCTLS: sysctls(site, node).map(([name, value]) => `${name}=${value}`),

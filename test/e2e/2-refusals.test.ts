@@ -70,7 +70,7 @@ step("a version that does not exist, a wrong host key and a dead host are each n
 
 step("a preview does without a dead host, and `up` does not", async () => {
   const { messages, changes } = await preview();
-  expect(messages).toMatch(/warning \[ssh-unreachable\] on gpu2/);
+  expect(messages).toMatch(/warning:? \[ssh-unreachable\] on gpu2/);
   expect(changes).toContain("create gpu2-os");
   expect((await failingUp()).messages).toMatch(/Nothing was changed[^]*ssh-unreachable/);
   await reset();

@@ -52,7 +52,8 @@ main() {
   confine_containers
   label_data_dir "$DATA_DIR"
   set_selinux_mode "$SELINUX_MODE"
-  [[ -f $(record_path) ]] || install_missing_tools "${USEFUL_TOOLS[@]}"
+  # kubelet guards the loopback range with it, where it finds it.
+  [[ -f $(record_path) ]] || command -v iptables >/dev/null || try_to_install iptables
   if $HAS_RDMA; then install_rdma_packages; fi
   hold_packages
   load_modules "${MODULES[@]}"

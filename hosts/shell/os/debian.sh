@@ -6,7 +6,6 @@ debian_refresh_trust() { update-ca-certificates; }
 debian_chrony_config() { echo /etc/chrony/chrony.conf; }
 debian_chrony_unit() { echo chrony; }
 debian_rdma_packages() { echo rdma-core ibverbs-providers; }
-debian_package_of() { echo "$1"; }
 
 debian_installed() { [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
 

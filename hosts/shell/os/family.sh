@@ -29,14 +29,6 @@ try_to_install() {
   family install "$@" || say "warning: could not install $* from this host's repositories"
 }
 
-install_missing_tools() {
-  local tool packages=()
-  for tool in "$@"; do
-    command -v "$tool" >/dev/null || packages+=("$(family package_of "$tool")")
-  done
-  try_to_install "${packages[@]}"
-}
-
 install_rdma_packages() {
   local package packages=()
   for package in $(family rdma_packages); do

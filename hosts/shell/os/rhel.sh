@@ -9,7 +9,6 @@ rhel_refresh_trust() { update-ca-trust extract; }
 rhel_chrony_config() { echo /etc/chrony.conf; }
 rhel_chrony_unit() { echo chronyd; }
 rhel_rdma_packages() { echo rdma-core; }
-rhel_package_of() { if [[ $1 == conntrack ]]; then echo conntrack-tools; else echo "$1"; fi; }
 
 rhel_installed() { rpm --query --quiet "$1"; }
 

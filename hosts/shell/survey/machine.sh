@@ -7,7 +7,6 @@ fact node-address "$node_address"
 if [[ $mirror_url ]]; then in_background survey_mirror "$mirror_url" "$mirror_resolve" "$mirror_ca"; fi
 in_background survey_holder "$api_address" "$api_port"
 if [[ $gateway_address ]]; then in_background survey_holder "$gateway_address" 443; fi
-if [[ $role == control-plane && ! -d /var/lib/etcd/member ]]; then in_background survey_disk_latency /var/lib/etcd; fi
 if $has_gpu; then survey_nvidia /proc/driver/nvidia/version; fi
 in_background survey_programs "/usr/local/bin /usr/local/sbin /usr/bin /usr/sbin /opt/bin /opt/kube/bin" "${programs[@]}"
 in_background survey_daemons "${programs[@]}"
@@ -29,5 +28,7 @@ survey_pci /sys/bus/pci/devices
 survey_rp_filter /etc/sysctl.d /run/sysctl.d /usr/local/lib/sysctl.d /usr/lib/sysctl.d
 survey_proxy_settings /{etc,run,usr/lib}/systemd/system/{containerd.,kubelet.,}service.d/*.conf /etc/systemd/system.conf{,.d/*.conf}
 collect_background
+# Alone, so that it does not time the other probes.
+if [[ $role == control-plane && ! -d /var/lib/etcd/member ]]; then survey_disk_latency /var/lib/etcd; fi
 
 fact clock-end "$(now_ms)"

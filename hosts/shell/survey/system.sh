@@ -86,13 +86,15 @@ survey_data_dir() {
 
 # Small synchronous writes, as etcd's log makes them. The file loses its name at once, so that nothing can be left.
 survey_disk_latency() {
-  local file descriptor started status writes=20
+  local file descriptor report writes=20
   file=$(mktemp "$(nearest_existing "$1")/.gpuplane-latency.XXXXXX") || return
   exec {descriptor}>"$file"
   rm -f "$file"
-  started=$(now_ms)
-  timeout --kill-after=1 5 dd if=/dev/zero of="/proc/self/fd/$descriptor" bs=2300 count=$writes oflag=dsync
-  status=$?
-  case $status in 0 | 124 | 137) fact disk-latency $(($(now_ms) - started)) $writes ;; esac
+  # By dd's own clock: on a busy host, starting it takes longer than all the writes.
+  report=$(LC_ALL=C timeout --kill-after=1 5 dd if=/dev/zero of="/proc/self/fd/$descriptor" bs=2300 count=$writes oflag=dsync 2>&1)
+  case $? in
+    0) fact disk-latency "$(awk '/ copied, / { sub(/.* copied, /, ""); print $1 * 1000 }' <<<"$report")" $writes ;;
+    124 | 137) fact disk-latency 5000 $writes ;;
+  esac
   exec {descriptor}>&-
 }

@@ -35,7 +35,7 @@ step(
     expect(messages).toContain(
       "cp1: has been reinstalled or reset, and will join again, in place of its old etcd member",
     );
-    expect(messages).toMatch(/warning \[forward-policy\] on cp1[^]*on cp1 does not answer cp2/);
+    expect(messages).toMatch(/warning:? \[forward-policy\] on cp1[^]*on cp1 does not answer cp2/);
     await sshOk("cp1", "iptables-nft --policy FORWARD ACCEPT");
     await up();
     await Promise.all([verifyNodes(), verifyEtcd()]);

@@ -235,7 +235,7 @@ step("arguments, a certificate name and a renewal roll through the control plane
       renewBeforeDays: 400,
     }),
   );
-  expect((await preview()).messages).toMatch(/warning \[cluster-certificates\] on cp1[^]*expires in 36\d days/);
+  expect((await preview()).messages).toMatch(/warning:? \[cluster-certificates\] on cp1[^]*expires in 36\d days/);
   await whileWriting(up);
   expectInTurn(await turns());
   expect(

@@ -168,6 +168,11 @@ test("the latency probe measures the nearest folder that exists, and leaves noth
   expect(readdirSync(root)).toEqual([]);
 });
 
+test("the time that dd takes to start is not the disk's", () => {
+  stub("dd", "sleep 0.4; echo '46000 bytes (46 kB, 45 KiB) copied, 0.04 s, 1.1 MB/s' >&2");
+  expect(probe(`survey_disk_latency ${root}/var/lib/etcd`).diskLatencyMs).toBe(2);
+});
+
 describe("the holder of an address", () => {
   const holders = (knock: string) => probe(`knock() { ${knock}; }; survey_holder 192.0.2.100 6443`).holders;
 

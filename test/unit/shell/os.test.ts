@@ -122,11 +122,11 @@ describe("packages", () => {
   });
 
   test.each([
-    ["apt-get", UBUNTU, [/--no-remove.*--download-only conntrack$/, /--no-remove.*--no-download conntrack$/]],
-    ["dnf", ROCKY, [/--downloadonly conntrack-tools$/, /--cacheonly conntrack-tools$/]],
-  ])("are installed with %s only for missing tools, after their download", async (manager, release, calls) => {
-    const host = hostOf(release).stub({ [manager]: "", socat: "" });
-    await host.run("install_missing_tools socat; install_missing_tools socat conntrack", OS);
+    ["apt-get", UBUNTU, [/--no-remove.*--download-only iptables$/, /--no-remove.*--no-download iptables$/]],
+    ["dnf", ROCKY, [/--downloadonly iptables$/, /--cacheonly iptables$/]],
+  ])("are installed with %s only after their download", async (manager, release, calls) => {
+    const host = hostOf(release).stub({ [manager]: "" });
+    await host.run("try_to_install; try_to_install iptables", OS);
     expect(host.calls()).toEqual(calls.map((call) => expect.stringMatching(call)));
   });
 
