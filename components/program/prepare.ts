@@ -2,10 +2,11 @@ import { randomBytes } from "node:crypto";
 import * as pulumi from "@pulumi/pulumi";
 import type { Secrets } from "../../config/secrets";
 import type { Site, SiteNode } from "../../config/site";
-import { applyWaivers, formatFindings, isRefusal } from "../../hosts/checks";
+import { applyWaivers, formatFindings } from "../../hosts/checks";
 import { checkApps } from "../../hosts/checks/cluster/apps";
 import { checkDisruption } from "../../hosts/checks/cluster/disruption";
 import { checkSuppliedCa } from "../../hosts/checks/cluster/supplied-ca";
+import { verdictOf } from "../../hosts/checks/format";
 import { inspect, type Inspection, recall } from "../../hosts/inspect";
 import { workingKubeconfig } from "../../hosts/kubeconfig";
 import { fetchCharts, imagesToStage } from "../../hosts/mirror";
@@ -16,7 +17,7 @@ import { summary } from "../../hosts/plan/summary";
 import { Remote } from "../../hosts/recovery/remote";
 import { offlineAccess, rememberHostKeys } from "../../hosts/ssh/access";
 import { scriptUploader } from "../../hosts/upload-scripts";
-import { oncePer } from "../../lib/collections";
+import { groupBy, oncePer } from "../../lib/collections";
 import type { Finding } from "../../lib/finding";
 import type { Render } from "../../mirror/inventory/charts/rendered";
 import type { GpuClusterArgs } from "../gpu-cluster";
@@ -47,10 +48,12 @@ function inFirstPreview(finding: Finding): Finding {
 }
 
 async function judge(findings: readonly Finding[]): Promise<void> {
-  const [refusals, warnings] = [findings.filter(isRefusal), findings.filter((finding) => !isRefusal(finding))];
+  const judged = groupBy(findings, verdictOf);
+  const [refusals, warnings, waived] = [judged.get("refused"), judged.get("warning"), judged.get("waived")];
+  if (waived) await pulumi.log.info(formatFindings(waived));
   // Pulumi puts the word in front itself.
-  if (warnings.length > 0) await pulumi.log.warn(formatFindings(warnings).replace(/^warning /, ""));
-  if (refusals.length > 0) throw new Error(`Nothing was changed.\n${formatFindings(refusals)}`);
+  if (warnings) await pulumi.log.warn(formatFindings(warnings).replace(/^warning /, ""));
+  if (refusals) throw new Error(`Nothing was changed.\n${formatFindings(refusals)}`);
 }
 
 /** A failure ends the program with one message. Passed on to the steps that wait, it would be printed for each. */

@@ -33,8 +33,8 @@ export function applyWaivers(site: Site, findings: readonly Finding[]): Finding[
 }
 
 function apply(waivers: ReadonlySet<string>, finding: Finding): Finding[] {
-  const { id, nodes, severity } = finding;
-  if (severity !== "refuse" || !canBeWaived(id)) return [finding];
+  const { id, nodes } = finding;
+  if (!canBeWaived(id)) return [finding];
   const waived: Finding = { ...finding, severity: "warn", waived: true };
   if (waivers.has(id)) return [waived];
   const excused = nodes.filter((node) => waivers.has(`${id}:${node}`));

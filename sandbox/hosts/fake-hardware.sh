@@ -223,6 +223,16 @@ add_gpus() {
 }
 
 # The RDMA half of the driver is left unloaded, as on a host that nobody has prepared.
+# Empty ones: the real packages would bring udev, and there is no card for them to drive.
+list_rdma_packages() {
+  local package
+  for package in rdma-core ibverbs-providers; do
+    [[ ! -e /var/lib/dpkg/info/$package.list ]] || continue
+    printf 'Package: %s\nStatus: install ok installed\nArchitecture: all\nVersion: 0\nMaintainer: none\nDescription: fake\n\n' "$package" >>/var/lib/dpkg/status
+    touch "/var/lib/dpkg/info/$package.list"
+  done
+}
+
 add_rdma_nic() {
   local address=0000:e1:00.0 link
   case $rdma in
@@ -255,6 +265,7 @@ install_modprobe
 add_device 0000:00:00.0 8086 09a2 060000 none
 [[ $gpu == none ]] || add_gpus
 [[ $rdma == none ]] || add_rdma_nic
+[[ $rdma == none ]] || list_rdma_packages
 load_listed_modules
 
 # The RDMA plugin's pod sees the host's /dev, and not its fake /sys.

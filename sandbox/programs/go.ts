@@ -93,8 +93,11 @@ const COLD_PACKAGES = [
 /** Started all at once, each build would compile the standard library for itself. With two, one links while one compiles. */
 const inTurn = pLimit(2);
 
-function withTurn(name: string, build: () => Promise<void>): Promise<void> {
-  return inTurn(() => withProgress(`build ${name} with Go (${inTurn.pendingCount} more to start)`, build));
+const builds = { asked: 0, begun: 0 };
+
+async function withTurn(name: string, build: () => Promise<void>): Promise<void> {
+  builds.asked += 1;
+  await inTurn(() => withProgress(`build ${name} with Go, ${++builds.begun} of ${builds.asked}`, build));
 }
 
 function moduleFolder(name: GoBuildName): string {

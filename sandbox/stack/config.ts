@@ -46,7 +46,8 @@ export function stackConfig(settings: StackSettings): StackConfig {
       config: { plugins: { "io.containerd.cri.v1.runtime": { restrict_oom_score_adj: true } } },
     },
     // The hosts share this machine's kernel, which may be too new for the real agent. They run a stand-in.
-    "gpuplane:checks": { waive: ["kernel"] },
+    // They share its clock too, and have no GPU images to find room for.
+    "gpuplane:checks": { waive: ["kernel", "time-service", "disk-space"] },
     "gpuplane:gateway": topology.gateway,
     "gpuplane:gpu": { mode: "hami" },
     // No host has a GPU, so these cannot run.

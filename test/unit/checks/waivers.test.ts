@@ -18,6 +18,10 @@ test("a waived refusal becomes a warning that says so, and others stay", () => {
   ]);
 });
 
+test("a warning can be waived too", () => {
+  expect(waive(["mtu"], { ...refusal("mtu"), severity: "warn" })).toMatchObject([{ severity: "warn", waived: true }]);
+});
+
 test("a waiver for one node leaves the other nodes and the site's own findings refused", () => {
   expect(waive(["mtu:k8s-cp1"], refusal("mtu", "k8s-cp1", "k8s-cp2"), refusal("mtu"))).toMatchObject([
     { severity: "refuse", nodes: ["k8s-cp2"] },

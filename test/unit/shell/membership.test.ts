@@ -85,21 +85,20 @@ test.each([
 
 test("the control planes of one run share an upload of the certificates, which each of their tokens owns", async () => {
   const host = new FakeHost().stub({ kubeadm: "printf 'Using key:\\n%064d\\n' $$", kubectl: "echo some-uid" });
-  const keyFor = (token: string, revision: string) =>
-    host.run(`share_certificates ${token}.secret >/dev/null; echo "$certificate_key"`, {
-      sources: ["lib/api", "cluster/ticket"],
-      revision,
-    });
-  const keys = [await keyFor("aaa", "join-1"), await keyFor("bbb", "join-again-1"), await keyFor("ccc", "join-2")];
-  expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 0, 2]);
-  const patches = host
-    .calls(/patch secret kubeadm-certs/)
-    .map((call) => /--type (\w+).*token-(\w+)/.exec(call)!.slice(1));
-  expect(patches).toEqual([
-    ["merge", "aaa"],
-    ["strategic", "bbb"],
-    ["merge", "ccc"],
-  ]);
+  const share = async (token: string, revision: string) => {
+    const body = `share_certificates ${token}.secret >/dev/null; echo "$certificate_key"`;
+    const key = await host.run(body, { sources: ["lib/api", "cluster/ticket"], revision });
+    return {
+      key,
+      patch: /--type (\w+).*token-(\w+)/
+        .exec(host.calls(/patch secret kubeadm-certs/)[0]!)!
+        .slice(1)
+        .join(" "),
+    };
+  };
+  const shares = [await share("aaa", "join-1"), await share("bbb", "join-again-1"), await share("ccc", "join-2")];
+  expect(shares.map(({ key }) => shares.findIndex((other) => other.key === key))).toEqual([0, 0, 2]);
+  expect(shares.map(({ patch }) => patch)).toEqual(["merge aaa", "strategic bbb", "merge ccc"]);
 });
 
 test("of a deleted Node's pods, only those of DaemonSets and ReplicaSets are deleted at once", async () => {
