@@ -32,6 +32,10 @@ step("`npm run demo` ends with five nodes, three etcd members, every layer and a
   expect(stdout.match(/voting and healthy/g)).toHaveLength(3);
   expect(stdout).toMatch(/HAMi +ready/);
   expect(stdout).toContain("Hello from pod web-");
+  // This machine's disk may really be slow.
+  expect(
+    stdout.match(/^.*\bwarning\b.*\S.*$/gm)?.filter((line) => !/disk-latency|\d warning/.test(line)) ?? [],
+  ).toEqual([]);
   expect(stdout).toContain("npm run sandbox -- exec bash");
 });
 
@@ -127,7 +131,7 @@ step("no secret is in the state, the output, a process list or a host's logs", a
       "the administrator's key",
       "root-ca-key",
       "the token of gpu1-ticket",
-      "the certificate key of cp2-ticket",
+      expect.stringMatching(/^the certificate key of cp/),
       "the key that encrypts Secrets",
     ]),
   );

@@ -2,6 +2,9 @@
 # On a control plane: clears the way for one node and mints its short-lived join credentials.
 # needs: lib/api lib/encryption lib/etcd lib/grant
 
+KUBEADM_CONFIG=/etc/gpuplane/kubeadm-init.yaml
+SHARED_KEY=/etc/kubernetes/pki/sa.key
+
 node_is_silent() {
   local ready
   ready=$(kube get node "$NODE_NAME" --ignore-not-found --output 'jsonpath={.status.conditions[?(@.type=="Ready")].status}') &&
@@ -22,26 +25,31 @@ create_token() {
   kubeadm token create --kubeconfig "$ADMIN_CONF" --ttl 15m --description "gpuplane: $NODE_NAME joins" --print-join-command >"$WORK/join-command"
 }
 
-# own_certificates PATCH-TYPE TOKEN: `merge` makes the token their only owner, `strategic` one more.
+# own_certificates PATCH-TYPE TOKEN RUN: `merge` makes the token their only owner, `strategic` one more.
 # Kubernetes deletes the Secret with its last owner, be that spent or expired.
 own_certificates() {
-  local name=bootstrap-token-${2%.*} uid
-  uid=$(kube --namespace kube-system get secret "$name" --output 'jsonpath={.metadata.uid}') &&
-    kube --namespace kube-system patch secret kubeadm-certs --type "$1" --patch \
-      "{\"metadata\":{\"ownerReferences\":[{\"apiVersion\":\"v1\",\"kind\":\"Secret\",\"name\":\"$name\",\"uid\":\"$uid\"}]}}"
+  local name=bootstrap-token-${2%.*} uid owner
+  uid=$(kube --namespace kube-system get secret "$name" --output 'jsonpath={.metadata.uid}') || return 1
+  owner="{\"apiVersion\":\"v1\",\"kind\":\"Secret\",\"name\":\"$name\",\"uid\":\"$uid\"}"
+  kube --namespace kube-system patch secret kubeadm-certs --type "$1" \
+    --patch "{\"metadata\":{\"annotations\":{\"gpuplane.io/run\":\"$3\"},\"ownerReferences\":[$owner]}}"
 }
 
-# share_certificates TOKEN: sets the caller's `certificate_key`. kubeadm has one Secret for all who join, so they share a key.
+# share_certificates TOKEN: sets the caller's `certificate_key`. kubeadm has one Secret for all who join, so the tickets
+# of a run share its key. That is made from a key which the Secret itself holds, and so need not be kept anywhere.
 share_certificates() {
-  local file=$RUN_DIR/certificate-key run=${REVISION##*-} uploaded_by="" patch=strategic
-  if [[ -f $file ]]; then read -r uploaded_by certificate_key <"$file"; fi
+  local run=${REVISION##*-} uploaded_by config patch=strategic
+  certificate_key=$(cat - "$SHARED_KEY" <<<"$run" | sha256sum | cut -d ' ' -f 1)
+  uploaded_by=$(kube --namespace kube-system get secret kubeadm-certs --ignore-not-found --output 'jsonpath={.metadata.annotations.gpuplane\.io/run}')
   if [[ $uploaded_by != "$run" ]]; then
-    certificate_key=$(kubeadm init phase upload-certs --upload-certs --config /etc/gpuplane/kubeadm-init.yaml | tail -n 1)
-    [[ $certificate_key =~ ^[0-9a-f]{64}$ ]] || fail "kubeadm printed no certificate key."
-    (umask 077 && echo "$run $certificate_key" >"$file")
+    config=$(<"$KUBEADM_CONFIG")
+    # The first document is the InitConfiguration. On the command line, the key would be in the process list.
+    printf 'certificateKey: "%s"\n%s\n' "$certificate_key" "$config" >"$WORK/init.yaml"
+    kubeadm init phase upload-certs --upload-certs --config "$WORK/init.yaml" >"$WORK/uploaded"
+    grep -qxFf - "$WORK/uploaded" <<<"$certificate_key" || fail "kubeadm did not upload the certificates under our key."
     patch=merge
   fi
-  wait_for 60 "the uploaded certificates to be tied to the join token" own_certificates "$patch" "$1"
+  wait_for 60 "the uploaded certificates to be tied to the join token" own_certificates "$patch" "$1" "$run"
 }
 
 main() {

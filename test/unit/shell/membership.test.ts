@@ -84,8 +84,9 @@ test.each([
 });
 
 test("the control planes of one run share an upload of the certificates, which each of their tokens owns", async () => {
-  const host = new FakeHost().stub({ kubeadm: "printf 'Using key:\\n%064d\\n' $$", kubectl: "echo some-uid" });
-  const share = async (token: string, revision: string) => {
+  const host = new FakeHost({ "/etc/kubernetes/pki/sa.key": "secret", "/etc/gpuplane/kubeadm-init.yaml": "kind: A" });
+  const share = async (token: string, revision: string, uploadedBy: string) => {
+    host.stub({ kubeadm: `grep -oE '[0-9a-f]{64}' "\${@: -1}"`, kubectl: `echo ${uploadedBy}` });
     const body = `share_certificates ${token}.secret >/dev/null; echo "$certificate_key"`;
     const key = await host.run(body, { sources: ["lib/api", "cluster/ticket"], revision });
     return {
@@ -96,7 +97,11 @@ test("the control planes of one run share an upload of the certificates, which e
         .join(" "),
     };
   };
-  const shares = [await share("aaa", "join-1"), await share("bbb", "join-again-1"), await share("ccc", "join-2")];
+  const shares = [
+    await share("aaa", "join-1", ""),
+    await share("bbb", "join-again-1", "1"),
+    await share("ccc", "join-2", "1"),
+  ];
   expect(shares.map(({ key }) => shares.findIndex((other) => other.key === key))).toEqual([0, 0, 2]);
   expect(shares.map(({ patch }) => patch)).toEqual(["merge aaa", "strategic bbb", "merge ccc"]);
 });
