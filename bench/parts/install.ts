@@ -5,7 +5,7 @@ import { runBaseline } from "../baseline";
 import type { Context } from "../context";
 import { secondsUntilJoined } from "../observe/joined";
 import { watchUp } from "../pulumi-up";
-import { ALL_LAYERS, BASELINE, JOINED, JOINED_AFTER_CILIUM } from "../report/measures";
+import { ALL_LAYERS, BASELINE, JOINED, JOINED_WITH_LAYERS } from "../report/measures";
 
 async function baselineRound({ record }: Context): Promise<void> {
   await reset();
@@ -52,6 +52,6 @@ export async function install(context: Context): Promise<void> {
   }
   const { joined, all } = await installOnce(context, []);
   await verifyNodes();
-  context.record(JOINED_AFTER_CILIUM, joined);
+  context.record(JOINED_WITH_LAYERS, joined);
   context.record(ALL_LAYERS, all);
 }

@@ -16,7 +16,7 @@ function inBaselines(name: string, atMost?: number): Measure {
 }
 
 export const JOINED = inBaselines("five bare hosts to five joined nodes", 1.25);
-export const JOINED_AFTER_CILIUM = inBaselines("the same with all layers on, where workers wait for Cilium");
+export const JOINED_WITH_LAYERS = inBaselines("the same with all layers on");
 export const ALL_LAYERS = inBaselines("five bare hosts to all layers", 2);
 export const ADD_WORKER = inBaselines("adding one worker", 0.45);
 export const DISTURBED: Measure = {

@@ -8,7 +8,7 @@ const MIB = 2 ** 20;
 /** `each` is what a worker takes once it has joined; `kept` is for Pulumi and the control planes, which grow too. */
 const BUDGET = {
   memory: { unit: "MiB of memory", each: 300, kept: 3072 },
-  disk: { unit: "MiB of disk beyond the 15% that kubelet wants free", each: 750, kept: 4096 },
+  disk: { unit: "MiB of disk beyond the 15% that kubelet wants free", each: 1200, kept: 4096 },
   inotify: { unit: "inotify instances (fs.inotify.max_user_instances)", each: 18, kept: 32 },
   threads: { unit: "threads (kernel.pid_max)", each: 120, kept: 2000 },
 } as const;

@@ -17,7 +17,12 @@ test("a ratio is that of the medians, and the runs keep their order", () => {
 test.each([
   [JOINED, 125, 126],
   [idleUp(5), 10, 10.1],
-  [measures.ADD_WORKER, 30, 30.1],
+  [measures.ALL_LAYERS, 200, 201],
+  [measures.ADD_WORKER, 45, 45.1],
+  [measures.MINOR_UPGRADE, 600, 601],
+  [measures.REJOIN, 250, 251],
+  [measures.REPLACEMENT, 300, 301],
+  [measures.OUTAGE, 4.9, 5],
   [measures.DISTURBED, 0, 1],
   [stateSize(5), 999_999, 1_000_000],
   [measures.cliTime("--help"), 300, 301],
