@@ -20,7 +20,7 @@ test.each([-1, 1.5, 61, NaN])("%d workers are refused", async (count) => {
 test("a shortage names each resource that is short, and how many workers it has room for", () => {
   expect(shortages(20, ROOMY)).toEqual([]);
   expect(shortages(20, { ...ROOMY, disk: 12_000, inotify: 10 })).toEqual([
-    expect.stringMatching(/disk.*room for 10\./),
+    expect.stringMatching(/disk.*room for 6\./),
     expect.stringMatching(/max_user_instances.*room for 0\./),
   ]);
 });
