@@ -94,7 +94,7 @@ export class GpuCluster extends pulumi.ComponentResource {
 
     // Hubble's relay needs DNS, and Cilium looks for the Gateway API only when it starts.
     const [coreDns, gatewayApi] = [make.coreDns(), make.gatewayApi()];
-    // Its wait for an agent on every node would not end while nodes keep coming.
+    // Cilium's wait for an agent on every node would not end while nodes keep coming.
     const cilium = make.cilium(helm, coreDns, gatewayApi, ...nodes, ...machines.staged);
     const [lbPools, l2Policy] = [make.lbPools(cilium), make.l2Policy(cilium)];
 

@@ -8,7 +8,7 @@ import { secondsWithoutApi, vipLease } from "../../sandbox/verify/failover";
 import type { Context } from "../context";
 import { requireCluster } from "../observe/state";
 import { timeUp } from "../pulumi-up";
-import { FALSE_MOVES, MINOR_UPGRADE, OUTAGE, REJOIN, REPLACEMENT } from "../report/measures";
+import { FALSE_MOVES, type Measure, MINOR_UPGRADE, OUTAGE, REJOIN, REPLACEMENT } from "../report/measures";
 
 const SILENCE_SECONDS = 180;
 
@@ -21,6 +21,13 @@ async function verifyCluster(): Promise<string[]> {
 async function timeWithState({ settings }: Context, node: string, state: string): Promise<number> {
   await setNodeState(node, state);
   return (await timeUp(settings)).seconds;
+}
+
+/** The node has left, which took `removal` seconds. */
+async function joinAgain(context: Context, measure: Measure, node: string, removal: number): Promise<void> {
+  const joining = await timeWithState(context, node, "present");
+  await verifyCluster();
+  context.record(measure, removal + joining, `${removal.toFixed(0)} s to leave, ${joining.toFixed(0)} s to join`);
 }
 
 export async function upgrade({ settings, record }: Context): Promise<void> {
@@ -42,9 +49,7 @@ export async function rejoin(context: Context): Promise<void> {
   requireCluster();
   const before = await vipLease();
   const removal = await timeWithState(context, "gpu2", "absent");
-  const joining = await timeWithState(context, "gpu2", "present");
-  await verifyCluster();
-  context.record(REJOIN, removal + joining, `${removal.toFixed(0)} s to leave, ${joining.toFixed(0)} s to join`);
+  await joinAgain(context, REJOIN, "gpu2", removal);
   context.record(FALSE_MOVES, (await vipLease()).leaseTransitions - before.leaseTransitions);
 }
 
@@ -56,9 +61,7 @@ export async function replace(context: Context): Promise<void> {
   );
   const removal = await timeWithState(context, "cp3", "lost");
   await reinstall("cp3");
-  const joining = await timeWithState(context, "cp3", "present");
-  await verifyCluster();
-  context.record(REPLACEMENT, removal + joining, `${removal.toFixed(0)} s to leave, ${joining.toFixed(0)} s to join`);
+  await joinAgain(context, REPLACEMENT, "cp3", removal);
 }
 
 export async function failover({ settings, record }: Context): Promise<void> {

@@ -222,7 +222,6 @@ add_gpus() {
   install_unit nvidia-persistenced disabled
 }
 
-# The RDMA half of the driver is left unloaded, as on a host that nobody has prepared.
 # Empty ones: the real packages would bring udev, and there is no card for them to drive.
 list_rdma_packages() {
   local package
@@ -233,6 +232,7 @@ list_rdma_packages() {
   done
 }
 
+# The RDMA half of the driver is left unloaded, as on a host that nobody has prepared.
 add_rdma_nic() {
   local address=0000:e1:00.0 link
   case $rdma in

@@ -81,7 +81,7 @@ const BUILDS = {
 
 export type GoBuildName = keyof typeof BUILDS;
 
-/** Generated clients and clouds' SDKs: half of all the source, and hardly ever run. Optimising them is wasted. */
+/** Generated clients and clouds' SDKs: much of the source, and hardly ever run. Optimising them is wasted. */
 const COLD_PACKAGES = [
   ...["applyconfigurations", "informers", "kubernetes", "listers"].map((folder) => `k8s.io/client-go/${folder}`),
   ...["k8s.io/api", "github.com/envoyproxy", "github.com/pulumi/pulumi-kubernetes/sdk"],

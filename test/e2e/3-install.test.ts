@@ -131,7 +131,8 @@ step("no secret is in the state, the output, a process list or a host's logs", a
       "the administrator's key",
       "root-ca-key",
       "the token of gpu1-ticket",
-      expect.stringMatching(/^the certificate key of cp/),
+      // cp2's ticket has the same one.
+      "the certificate key of cp3-ticket",
       "the key that encrypts Secrets",
     ]),
   );
