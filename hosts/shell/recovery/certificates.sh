@@ -19,9 +19,14 @@ served_certificate() {
 
 # expiry_as NAME <PEM
 expiry_as() {
-  local end
+  local end month day time year months=JanFebMarAprMayJunJulAugSepOctNovDec
   end=$(openssl x509 -noout -enddate 2>/dev/null) || return 0
-  echo "$1 $(date --date "${end#*=}" +%s)"
+  # The Rust coreutils' date cannot read OpenSSL's form, and OpenSSL 1.1 prints no other.
+  IFS=' ' read -r month day time year _ <<<"${end#*=}"
+  months=${months%"$month"*}
+  printf -v end '%s-%02d-%02dT%sZ' "$year" $((${#months} / 3 + 1)) "$((10#$day))" "$time"
+  end=$(date --date "$end" +%s) || return 0
+  echo "$1 $end"
 }
 
 # Lines of: name epoch-seconds. What is missing, does not answer or is not kubeadm's has no line.

@@ -107,6 +107,21 @@ describe("a host's answer", () => {
     expect(listed.split("\n")).toEqual(["ca", "apiserver", "etcd-peer"]);
   });
 
+  test.each(["Jan  1 07:55:50 2028", "Sep  9 00:00:00 2030", "Dec 31 23:59:59 2029"])(
+    "reads the expiry %s where date takes only ISO 8601",
+    async (end) => {
+      const body = `openssl() { echo 'notAfter=${end} GMT'; }
+        date() { [[ $2 == [0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]T* ]] && /bin/date "$@"; }`;
+      const line = await new FakeHost().run(`${body}; expiry_as ca`, { sources: ["recovery/certificates"] });
+      expect(line).toBe(`ca ${Date.parse(`${end} GMT`) / 1000}`);
+    },
+  );
+
+  test("gives a certificate no expiry, and not one in 1970, where date fails", async () => {
+    const body = "openssl() { echo 'notAfter=Jan  1 07:55:50 2028 GMT'; }; date() { false; }";
+    expect(await new FakeHost().run(`${body}; expiry_as ca`, { sources: ["recovery/certificates"] })).toBe("");
+  });
+
   test("tells of an interrupted run", () => {
     const lines = [
       "busy\tyes",
