@@ -71,13 +71,11 @@ async function upWithFault(fault) {
   return messages;
 }
 
-beforeAll(async () => {
-  await reset();
-  await makeHostsAwkward();
-});
 afterAll(() => setMirrorFaults([]));
 
 step("a wrong sudo password is named, and not shown", async () => {
+  await reset();
+  await makeHostsAwkward();
   await setSecret("sudoPassword", "not-the-password");
   const { findings } = await check();
   expect(

@@ -17,9 +17,8 @@ const step = story();
 const GATEWAY_API = "gateway.networking.k8s.io/v1";
 let root, undoSwitches;
 
-beforeAll(reset);
-
 step("a site of one machine runs every layer on its control plane", async () => {
+  await reset();
   editStack((config) => {
     config.nodes = [{ ...nodeIn(config, "gpu2"), role: "control-plane" }];
     config.gpu.mode = "whole";
