@@ -138,6 +138,8 @@ export function controlPlaneComponents(site: Site): Record<ComponentName, Compon
     "audit-log-maxbackup": "10",
     "audit-log-maxsize": "100",
     "tls-cipher-suites": CIPHER_SUITES.join(","),
+    // Or it waits for watches, which never end, until kubelet kills it after 30 s.
+    "shutdown-watch-termination-grace-period": "10s",
   };
   return {
     apiServer: {

@@ -38,6 +38,10 @@ describe("the control plane", () => {
     });
   });
 
+  test("ends its watches when told to stop, well before kubelet would kill it", () => {
+    expect(apiServer["shutdown-watch-termination-grace-period"]).toBe("10s");
+  });
+
   test("audits no request's body, and every use of a Secret whoever asks", () => {
     const rules: { level: string; verbs?: string[] }[] = parse(AUDIT_POLICY.content).rules;
     expect(new Set(rules.map(({ level }) => level))).toEqual(new Set(["None", "Metadata"]));
