@@ -54,10 +54,19 @@ explain_with() { EXPLAIN=("$@"); }
 # Names the command that takes a half-made change back, should the step fail from here on.
 undo_with() { UNDO=("$@"); }
 
+# A service that crashes is soon started again, so the journal's end may not say why. Its last exit does.
 journal_of() {
   echo "--- journal of $1"
   # At each restart of containerd, systemd writes three lines about every container that outlives it.
-  journalctl --unit "$1" --lines 300 --no-pager --output cat | grep -vE 'left-over process|remains running|unclean termination' | tail -n 12
+  journalctl --unit "$1" --lines 300 --no-pager --output cat | awk '
+    !/left-over process|remains running|unclean termination/ { lines[++count] = $0 }
+    /Main process exited/ { exited = count }
+    END {
+      for (n = 1; n <= count; n++) {
+        if (n > count - 12 || (n >= exited - 3 && n <= exited)) print lines[n]
+        else if (exited && n == exited + 1) print "..."
+      }
+    }'
 }
 
 report_failure() {

@@ -148,6 +148,14 @@ describe("a failed step", () => {
     );
   });
 
+  test("shows why a service last exited, though it has started again since", async () => {
+    const start = Array.from({ length: 40 }, (_, index) => `starting ${index}`);
+    const crash = ["bad setting", "kubelet.service: Main process exited, code=exited, status=1/FAILURE"];
+    const host = new FakeHost({ "/journal": [...start, ...crash, ...start].join("\n") });
+    const shown = await host.stub({ journalctl: 'cat "$ROOT/journal"' }).run("journal_of kubelet");
+    expect(shown.split("\n").slice(1)).toEqual([...start.slice(-2), ...crash, "...", ...start.slice(-12)]);
+  });
+
   test.each(["false | cat", 'value=$(false; echo "on")', 'echo "$UNSET"'])(
     "is one in which this fails: %s",
     async (command) => {
