@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # systemd units. A daemon-reload can take GPUs from running containers, so only a changed unit file causes one.
+# Units are enabled and disabled with --root=/. After --no-reload, systemctl tells everybody to reload until somebody does.
 # needs: lib/observe lib/record
 
 unit_exists() { systemctl cat "$1" >/dev/null 2>&1; }
@@ -18,7 +19,7 @@ enable_unit() {
   case $(observe enabled "$1") in
     enabled) ;;
     static) [[ -L /etc/systemd/system/multi-user.target.wants/$1.service ]] || systemctl add-wants multi-user.target "$1.service" ;;
-    *) say "enabling $1" && systemctl enable --no-reload "$1" ;;
+    *) say "enabling $1" && systemctl enable --root=/ "$1" ;;
   esac
 }
 
@@ -41,4 +42,4 @@ keep_running() {
   start_unit "$1"
 }
 
-kubelet_healthy() { curl --disable --silent --show-error --fail --max-time 3 http://127.0.0.1:10248/healthz; }
+kubelet_healthy() { curl --disable --silent --show-error --fail --max-time 3 --output /dev/null http://127.0.0.1:10248/healthz; }

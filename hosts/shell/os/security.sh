@@ -18,7 +18,7 @@ disable_firewall() {
   track firewall firewall
   if firewalld_on; then
     say "turning firewalld off"
-    systemctl disable --no-reload firewalld
+    systemctl disable --root=/ firewalld
     systemctl stop firewalld
   fi
   if ufw_on; then

@@ -29,7 +29,7 @@ turn_swap_off() {
   if [[ -n $(fstab_swap) ]]; then rewrite "$FSTAB" - without_swap_lines; fi
   while read -r unit state; do
     say "turning off $unit"
-    if [[ $state == enabled ]]; then systemctl disable --no-reload -- "$unit"; else systemctl mask --no-reload -- "$unit"; fi
+    if [[ $state == enabled ]]; then systemctl disable --root=/ -- "$unit"; else systemctl mask --root=/ -- "$unit"; fi
   done < <(swap_units)
   if [[ -n $(active_swap) ]]; then
     say "turning swap off"

@@ -17,7 +17,7 @@ put_backup_key() {
 stop_backup_timer() {
   unit_exists "$TIMER" || return 0
   say "removing the backup timer"
-  systemctl disable --no-reload "$TIMER"
+  systemctl disable --root=/ "$TIMER"
   systemctl stop "$TIMER"
   systemctl reset-failed "$SERVICE" 2>/dev/null || true
 }

@@ -143,7 +143,7 @@ describe("packages", () => {
 describe("the firewall", () => {
   const firewalld = (active: boolean, state: string) =>
     `case $1 in is-active) ${active} ;; is-enabled) echo ${state} ;; esac`;
-  const STOP = ["systemctl disable --no-reload firewalld", "systemctl stop firewalld"];
+  const STOP = ["systemctl disable --root=/ firewalld", "systemctl stop firewalld"];
 
   test.each([
     ["firewalld is on", { systemctl: firewalld(true, "enabled") }, STOP],
@@ -234,9 +234,9 @@ describe("swap", () => {
   });
 
   test.each([
-    ["a hand-written unit", "var-swapfile.swap enabled enabled", "disable --no-reload -- var-swapfile.swap"],
-    ["zram-generator", "dev-zram0.swap generated -", "mask --no-reload -- dev-zram0.swap"],
-    ["a zram service", "zramswap.service enabled enabled", "disable --no-reload -- zramswap.service"],
+    ["a hand-written unit", "var-swapfile.swap enabled enabled", "disable --root=/ -- var-swapfile.swap"],
+    ["zram-generator", "dev-zram0.swap generated -", "mask --root=/ -- dev-zram0.swap"],
+    ["a zram service", "zramswap.service enabled enabled", "disable --root=/ -- zramswap.service"],
   ])("from %s cannot return at boot", async (_, unit, change) => {
     expect(await turnOff(DISKS, "", unit)).toEqual({
       seen: `on: ${unit.split(" ")[0]}`,
