@@ -30,6 +30,13 @@ export function siteConfig(
   };
 }
 
+const RUNTIME_SETTINGS = {
+  // Lowering an OOM score takes CAP_SYS_RESOURCE, which the machine may not have to give.
+  restrict_oom_score_adj: true,
+  // By default each host asks every container each second, and here they all share one processor.
+  stats_collect_period: "1m",
+};
+
 /** The five hosts' `config`, without its secrets. What the sandbox needs is an ordinary setting here. */
 export function stackConfig(settings: StackSettings): StackConfig {
   const site = siteConfig(settings, topology.nodes);
@@ -41,10 +48,7 @@ export function stackConfig(settings: StackSettings): StackConfig {
       ignorePreflightErrors: ["SystemVerification"],
       ...(settings.cgroupV2 ? {} : { kubelet: { failCgroupV1: false } }),
     },
-    // Lowering an OOM score takes CAP_SYS_RESOURCE, which the machine may not have to give.
-    "gpuplane:containerd": {
-      config: { plugins: { "io.containerd.cri.v1.runtime": { restrict_oom_score_adj: true } } },
-    },
+    "gpuplane:containerd": { config: { plugins: { "io.containerd.cri.v1.runtime": RUNTIME_SETTINGS } } },
     // The hosts share this machine's kernel, which may be too new for the real agent. They run a stand-in.
     // They share its clock too, and have no GPU images to find room for.
     "gpuplane:checks": { waive: ["kernel", "time-service", "disk-space"] },
