@@ -23,6 +23,8 @@ const PATTERNS: readonly RegExp[] = [
   // A bootstrap token. Its first half is a name. An Event's name has the same shape, but in hex.
   /\b([a-z0-9]{6}\.)(?![0-9a-f]{16})[a-z0-9]{16}\b/g,
   /(certificate key:?\s+)[0-9a-f]{64}/gi,
+  // A record's digest of a file that root alone reads: the rest of it is known, so its password could be guessed.
+  /(\t600:\d+:)[0-9a-f]{64}/g,
   /(authorization[\\"' ]*[=:][\\"'[ ]*(?:(?:basic|bearer) +)?)[\w+/=.~-]{8,}/gi,
   /\b((?:Basic|Bearer) )(?=[a-z]*[^a-z\s=])[\w+/=.~-]{8,}/g,
   /(:\/\/)[^\s/@:]*:[^\s/]*(?=@)/g,

@@ -2,10 +2,12 @@ import { once } from "node:events";
 import { statSync } from "node:fs";
 import { createServer } from "node:https";
 import { parse } from "smol-toml";
+import { redactor } from "../../../cli/support-bundle/redact";
 import { secureKey } from "../../../config/secure-values";
 import { parseStackFile } from "../../../config/stack-file";
 import { runtimeStep } from "../../../hosts/steps/programs";
 import { secretParametersOf, withNeeds } from "../../../hosts/steps/step";
+import { sha256 } from "../../../lib/digest";
 import { checkPrivateRegistry } from "../../../mirror/checks/private-registries";
 import { FakeHost } from "../../support/bash";
 import { rawWith, siteWith } from "../../support/sites";
@@ -40,8 +42,8 @@ describe("on a host", () => {
   const site = siteWith(listing());
   const step = runtimeStep(site, site.nodes[0]!);
   const path = `/etc/containerd/certs.d/${REGISTRY.name}/hosts.toml`;
-  const put = (host, secrets) =>
-    host.run('put_private_registries >&2; echo "${NOTES[script]:-}"', {
+  const put = (host, secrets, then = 'echo "${NOTES[script]:-}"') =>
+    host.run(`begin_record; put_private_registries >&2; ${then}`, {
       sources: withNeeds("lib/mirror"),
       parameters: {
         REGISTRY_LOGINS: step.parameters.REGISTRY_LOGINS.map((line) => host.path("") + line),
@@ -58,6 +60,14 @@ describe("on a host", () => {
       server: "https://registry.test:5000",
       header: { authorization: LOGIN },
     });
+  });
+
+  test("a support bundle has the file's record, but no digest to guess the password against", async () => {
+    const host = new FakeHost();
+    const record = await put(host, SECRETS, 'write_record; cat "$(record_path)"');
+    const digest = sha256(host.read(path)!);
+    expect(record).toContain(digest);
+    expect(redactor([])(record)).toBe(record.replace(digest, "[removed]"));
   });
 
   test("a step without the password leaves itself to the next run", async () => {
