@@ -104,12 +104,12 @@ step("edits that a live cluster cannot take are refused together", async () => {
   const undo = editStack((config) => {
     config.cluster.podCidr = "10.245.0.0/16";
     nodeIn(config, "gpu1").name = "gpu9";
-    config.versions.containerd = "2.2.1";
+    config.versions.containerd = "2.3.4";
   });
   const { messages } = await failingPreview().finally(undo);
   expect(messages).toMatch(/cluster\.podCidr is 10\.245\.0\.0\/16, but the host joined with 10\.244\.0\.0\/16/);
   expect(messages).toContain("the cluster has the Node gpu1, which the stack file lacks");
-  expect(messages).toContain("versions.containerd is 2.2.1, but the host runs 2.3.5");
+  expect(messages).toContain("versions.containerd is 2.3.4, but the host runs 2.3.5");
 });
 
 step(
