@@ -117,6 +117,8 @@ step("switching the layers off leaves no operands", async () => {
       config[layer] = { ...config[layer], enabled: false };
     }
   });
+  expect((await failingUp()).messages).toMatch(/Nothing was changed[^]*use Cilium's network: .*demo\/web-/);
+  editStack((config) => (config.cilium.removeWithRunningPods = true));
   await up();
   const OURS =
     /cilium|hubble|hami|nvidia|gpu-operator|node-feature|network-operator|multus|ipam|rdma|cert-manager|gpuplane|wildcard|shared-gateway/;
