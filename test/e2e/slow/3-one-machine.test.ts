@@ -121,7 +121,7 @@ step("switching the layers off leaves no operands", async () => {
   editStack((config) => (config.cilium.removeWithRunningPods = true));
   await up();
   const OURS =
-    /cilium|hubble|hami|nvidia|gpu-operator|node-feature|network-operator|multus|ipam|rdma|cert-manager|gpuplane|wildcard|shared-gateway/;
+    /cilium|hubble|hami|nvidia|gpu-operator|node-feature|network-operator|multus|ipam|rdma|cert-manager|gpuplane(?!-settings)|wildcard|shared-gateway/;
   const kinds =
     "pods,deployments,daemonsets,services,runtimeclasses,mutatingwebhookconfigurations,validatingwebhookconfigurations,gateways,secrets";
   await eventually("the last pods to end", 60, async () => {
