@@ -5,6 +5,7 @@ import { peekRecord, serverName } from "../../../sandbox/stand-ins/cluster/ciliu
 import { frontends } from "../../../sandbox/stand-ins/cluster/cilium/gateway/envoy-config";
 import { decide } from "../../../sandbox/stand-ins/cluster/cilium/gateway/routing";
 import { L2Policy } from "../../../sandbox/stand-ins/cluster/cilium/kinds";
+import { emptiedEndpointChains } from "../../../sandbox/stand-ins/cluster/cilium/kube-proxy";
 import { Service, secretData } from "../../../sandbox/stand-ins/cluster/kube/kinds";
 
 const balancer: Service = {
@@ -12,6 +13,18 @@ const balancer: Service = {
   spec: { clusterIP: "10.96.0.2" },
   status: { loadBalancer: { ingress: [{ ip: "192.0.2.201" }] } },
 };
+
+test("only the endpoints' chains that kube-proxy has emptied are deleted before it starts", () => {
+  const chain = (name, table = "kube-proxy") => ({ chain: { table, name } });
+  const nftables = [
+    chain("endpoint-departed"),
+    chain("endpoint-live"),
+    chain("firewall-check"),
+    chain("endpoint-theirs", "filter"),
+    { rule: { chain: "endpoint-live" } },
+  ];
+  expect(emptiedEndpointChains({ nftables })).toEqual(["endpoint-departed"]);
+});
 
 describe("load balancer addresses", () => {
   test.each<[L2Policy["spec"], number]>([

@@ -47,7 +47,7 @@ start(async () => {
   if (replacesKubeProxy) {
     const serviceCidrs = (await retry(() => client.list(SERVICE_CIDR))).flatMap(({ spec }) => spec.cidrs);
     await routeServices(serviceCidrs, device, address);
-    startKubeProxy(name, address);
+    await startKubeProxy(name, address);
     await retry(kubeProxyIsHealthy);
   }
   writeCniConfig(podCidr, enabled("cni-exclusive"));

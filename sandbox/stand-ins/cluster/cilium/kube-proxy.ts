@@ -7,8 +7,25 @@ const KUBECONFIG = "/run/kube-proxy-kubeconfig.json";
 const HEALTH_ADDRESS = "127.0.0.1:10256";
 const CONFIG = "/run/kube-proxy.json";
 
+interface Ruleset {
+  nftables: { chain?: { table: string; name: string }; rule?: { chain: string } }[];
+}
+
+/**
+ * kube-proxy empties a departed endpoint's chain, and deletes it later. One that starts in between trusts the chain by
+ * its name, so the endpoint would get no traffic on its return. Cilium has no such fault.
+ */
+export function emptiedEndpointChains({ nftables }: Ruleset): string[] {
+  const filled = new Set(nftables.map(({ rule }) => rule?.chain));
+  return nftables
+    .flatMap(({ chain }) => (chain?.table === "kube-proxy" ? [chain.name] : []))
+    .filter((name) => name.startsWith("endpoint-") && !filled.has(name));
+}
+
 /** Runs the real kube-proxy for as long as the agent lives. */
-export function startKubeProxy(nodeName: string, nodeAddress: string): void {
+export async function startKubeProxy(nodeName: string, nodeAddress: string): Promise<void> {
+  const ruleset = JSON.parse(await run("nft", "--json", "list", "ruleset", "ip")) as Ruleset;
+  for (const chain of emptiedEndpointChains(ruleset)) await run("nft", "delete", "chain", "ip", "kube-proxy", chain);
   const server = `https://${requiredEnv("KUBERNETES_SERVICE_HOST")}:${requiredEnv("KUBERNETES_SERVICE_PORT")}`;
   const kubeconfig = {
     apiVersion: "v1",
