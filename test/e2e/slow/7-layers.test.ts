@@ -163,6 +163,7 @@ step("the node returns, and replaceRoot skips the phases", async () => {
   editStack((config) => (config.certManager = { ...config.certManager, replaceRoot }));
   await up();
   restoreStack();
+  expect((await up()).changes).toEqual(["update gpuplane-settings"]);
   await verifyGateway();
   await eventually("the first split", 30, async () => expect(await gpusOf("gpu2")).toBe("32"));
   await expectEmptyPreview();
