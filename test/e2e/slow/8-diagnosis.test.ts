@@ -121,7 +121,7 @@ step("verify passes, moves the VIP on request, skips only what needs a GPU, and 
   const { status, results } = await json(["verify", "--failover", "--junit", report]);
   expect(results.filter((r) => !NEEDS_GPU.includes(r.id) && r.status !== "passed")).toEqual([]);
   expect(results.filter((r) => NEEDS_GPU.includes(r.id))).toEqual(
-    Array(8).fill(
+    Array(NEEDS_GPU.length * 2).fill(
       expect.objectContaining({ status: "skipped", waived: true, detail: expect.stringContaining("/dev/nvidiactl") }),
     ),
   );
