@@ -210,7 +210,7 @@ step("with six things broken in the cluster, each check fails with its own cause
   const coreDns = ["configmap/coredns", "--namespace=kube-system"];
   const restartDns = async () => {
     await kubectl(["delete", "pods", "--namespace=kube-system", "--selector=k8s-app=kube-dns", "--wait=false"]);
-    await kubectl(["rollout", "status", "--namespace=kube-system", "deployment/coredns"]);
+    await kubectl(["rollout", "status", "--namespace=kube-system", "deployment/coredns", "--timeout=120s"]);
   };
   const Corefile =
     "example.com:53 {\n erratic {\n drop 1\n }\n}\n.:53 {\n health\n ready\n kubernetes wrong.local .\n}\n";
