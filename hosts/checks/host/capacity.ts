@@ -89,8 +89,9 @@ function space(site: Site, host: SurveyedHost, disks: readonly Disk[]): Finding[
       return [];
     const isHopeless = disk.freeBytes < (onlyEtcd ? GIB : LEAST_FREE) && !host.progress.prepared;
     const amount = `${(disk.freeBytes / GIB).toFixed(1)} of ${(disk.sizeBytes / GIB).toFixed(0)} GiB`;
+    const held = sharing.map(({ path }) => path).filter((path) => path !== disk.mountPoint);
     return report(isHopeless ? "refuse" : "warn", "disk-space", host, {
-      found: `${amount} are free on ${disk.mountPoint}, which holds ${sharing.map(({ path }) => path).join(", ")}.`,
+      found: `${amount} are free on ${disk.mountPoint}${held.length > 0 ? `, which holds ${held.join(", ")}` : ""}.`,
       why: `${getsGpuImages ? "A few GPU images take 200 GiB" : "Images and etcd's data take many GiB"}, and kubelet evicts pods when less than 15% is free.`,
       remedy: "Free some space, or mount a larger disk there.",
     });
@@ -103,7 +104,7 @@ function mounts(host: SurveyedHost, disks: readonly Disk[]): Finding[] {
     const option = options.find((each) => each === "ro" || (each === "noexec" && holdsPrograms));
     if (!option) return [];
     return refuse("disk-mount", host, {
-      found: `${path} is on ${mountPoint}, which is mounted ${option}.`,
+      found: `${path}${path === mountPoint ? "" : ` is on ${mountPoint}, which`} is mounted ${option}.`,
       why: option === "ro" ? "The install writes there." : "Programs are installed there and could not run.",
       remedy: `Remount it without ${option}, and change /etc/fstab to match.`,
     });

@@ -67,7 +67,7 @@ describe("system", () => {
     ["no memory controller", { "cgroup-controllers": "cpuset cpu pids" }, /^refuse cgroup .*: memory\./],
     ["an immutable file", { attributes: "----i---------e---- /etc/resolv.conf" }, /chattr -ia \/etc\/resolv.conf/],
     ["little memory", { memory: "MemTotal: 1500000 kB" }, /^refuse memory .*1464 MiB/],
-    ["noexec", { disk: disk("/usr/local/bin", 80, "rw,noexec") }, /^refuse disk-mount .*noexec/],
+    ["noexec", { disk: disk("/usr/local/bin", 80, "rw,noexec") }, /^refuse disk-mount .*bin is on \/, .*noexec/],
     ["a read-only disk", { disk: disk("/var/lib/kubelet", 80, "ro") }, /^refuse disk-mount .*mounted ro/],
   ])("%s is refused", (_, lines, finding) => expect(checkOne(lines)).toEqual(only(finding)));
 
@@ -111,7 +111,7 @@ describe("system", () => {
 
   test("a full disk is refused on a new host, and only warned of once our own images fill it", () => {
     const lines = { disk: [disk("/var/lib/containerd", 3), disk("/var/lib/kubelet", 3)] };
-    expect(checkOne(lines)).toEqual(only(/^refuse disk-space .*3\.0 of 100 GiB/));
+    expect(checkOne(lines)).toEqual(only(/^refuse disk-space .*3\.0 of 100 GiB are free on \/, which holds \/var/));
     expect(checkOne(lines, PREPARED)).toEqual(only(/^warn disk-space/));
   });
 

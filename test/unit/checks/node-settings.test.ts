@@ -22,8 +22,8 @@ describe("dataDir", () => {
     [folder("gone", "/data/kubelet"), JOINED, [/^refuse data-dir .*Mount the disk/]],
     [folder("elsewhere", "/old/kubelet"), BARE, [/^refuse data-dir .*in \/old\/kubelet.*stop the units/]],
     [{ disk: disk("/data", 800) }, BARE, [/^warn data-dir .*root file system/]],
-    [own(3), BARE, [/^refuse disk-space .*on \/data/]],
-    [own(800, "rw,noexec"), BARE, [/^refuse disk-mount .*noexec/]],
+    [own(3), BARE, [/^refuse disk-space .*are free on \/data\./]],
+    [own(800, "rw,noexec"), BARE, [/^refuse disk-mount .*\/data is mounted noexec/]],
   ])("%j on a host that is %j", (lines, progress, patterns) => {
     expect(checkOne(lines, progress, site)).toEqual(only(...patterns));
   });
