@@ -3,7 +3,7 @@ import { join } from "node:path";
 import pLimit from "p-limit";
 import { cached, cacheFolder } from "../support/cache";
 import { run } from "../support/process";
-import { withProgress } from "../support/progress";
+import { say, withProgress } from "../support/progress";
 
 export const GO_KUBERNETES_VERSION = "1.36.3";
 export const CILIUM_VERSION = "1.20.2";
@@ -93,11 +93,13 @@ const COLD_PACKAGES = [
 /** Started all at once, each build would compile the standard library for itself. With two, one links while one compiles. */
 const inTurn = pLimit(2);
 
-const builds = { asked: 0, begun: 0 };
+const builds = { asked: 0, done: 0 };
 
 async function withTurn(name: string, build: () => Promise<void>): Promise<void> {
   builds.asked += 1;
-  await inTurn(() => withProgress(`build ${name} with Go, ${++builds.begun} of ${builds.asked}`, build));
+  await inTurn(() => withProgress(`build ${name} with Go`, build));
+  // Said at the end, since the first builds begin before the others have been asked for.
+  say(`  ${++builds.done} of ${builds.asked} Go builds are done`);
 }
 
 function moduleFolder(name: GoBuildName): string {
