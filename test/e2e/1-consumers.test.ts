@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { parse } from "smol-toml";
 import { pauseImage } from "../../mirror/layout";
 import { configConsumers, exec, paths } from "../../sandbox/api";
-import { labSite } from "../support/sites";
+import { LAB_TEXT, labSite } from "../support/sites";
+import { blocksOf } from "../unit/docs/pages";
 
 const out = mkdtempSync(join(tmpdir(), "gpuplane-lab-"));
 const rendered = (node, path) => join(out, "hosts", node, path);
@@ -75,8 +76,9 @@ test("containerd 2.3 reads the lab's config as written, with no migration and no
 
 test("the lab's whole plan is shown with no network, and `up` refuses to work blind", async () => {
   const project = mkdtempSync(join(out, "project-"));
+  writeFileSync(join(project, "Pulumi.lab.yaml"), LAB_TEXT);
   const script = `
-    cp Pulumi.yaml Pulumi.lab.yaml package.json program.js "$1"
+    cp Pulumi.yaml package.json program.js "$1"
     ln -s "$PWD"/{node_modules,packaging} "$1"
     cd "$1" && pulumi stack init lab && pulumi preview --stack lab && ! pulumi up --stack lab --yes --skip-preview`;
   const env = { GPUPLANE_OFFLINE: "1", PULUMI_BACKEND_URL: `file://${project}`, PULUMI_STACK: "lab" };
@@ -94,6 +96,7 @@ test("the lab's whole plan is shown with no network, and `up` refuses to work bl
   ]) {
     expect(stdout).toContain(`${name} create`);
   }
+  expect(blocksOf("README.md", "text").join()).toContain(/\+ \d+ to create/.exec(stdout)![0]);
   expect(stdout).toContain("GPUPLANE_OFFLINE=1 is for `pulumi preview` only");
   expect(status).toBe(0);
 });

@@ -7,7 +7,10 @@ import { mergeOverrides } from "../../lib/merge";
 
 export const LAB_FILE = join(__dirname, "../../Pulumi.lab.yaml");
 
-const LAB_JSON = JSON.stringify(parse(readFileSync(LAB_FILE, "utf8")));
+/** Without the salt that the README's `pulumi stack init lab` adds: tests append keys, and have their own passphrase. */
+export const LAB_TEXT = readFileSync(LAB_FILE, "utf8").replace(/^encryptionsalt: .*\n/m, "");
+
+const LAB_JSON = JSON.stringify(parse(LAB_TEXT));
 
 /** A fresh copy of the lab stack's keys, without their prefix. */
 export function labRaw(): Record<string, unknown> {

@@ -1,10 +1,10 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { runCheck } from "../../../cli/check";
 import { stackSecrets } from "../../../cli/stack-secrets";
 import type { Finding } from "../../../lib/finding";
-import { LAB_FILE } from "../../support/sites";
+import { LAB_FILE, LAB_TEXT } from "../../support/sites";
 import { LAB } from "./surveys";
 
 const mockInspect = jest.fn();
@@ -55,7 +55,7 @@ describe("gpuplane check", () => {
 describe("the stack's secrets", () => {
   function stackFile(pulumi?: string) {
     const file = join(folder, "Pulumi.site.yaml");
-    writeFileSync(file, `${readFileSync(LAB_FILE, "utf8")}\n  gpuplane:sudoPassword:\n    secure: v1:abc\n`);
+    writeFileSync(file, `${LAB_TEXT}\n  gpuplane:sudoPassword:\n    secure: v1:abc\n`);
     if (pulumi) writeFileSync(join(folder, "pulumi"), `#!/bin/bash\n${pulumi}\n`, { mode: 0o755 });
     return file;
   }

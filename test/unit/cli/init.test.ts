@@ -9,7 +9,7 @@ import { loadStack, PACKAGE_ROOT, projectOf } from "../../../cli/project";
 import { DEFAULT_VERSIONS } from "../../../config/versions";
 import { formatLock } from "../../../mirror/lock";
 import { authority } from "../../support/authorities";
-import { LAB_FILE } from "../../support/sites";
+import { LAB_TEXT } from "../../support/sites";
 
 import fs, {
   existsSync,
@@ -166,7 +166,7 @@ test("keeps the files of a folder that gpuplane was installed in", async () => {
 });
 
 test("copies a stack file with its salt, its secrets and its lock", async () => {
-  const body = `${readFileSync(LAB_FILE, "utf8").replace(/.*\n/, "")}  gpuplane:sshPrivateKey:\n    secure: v1:abc\nencryptionsalt: v1:xyz\n`;
+  const body = `${LAB_TEXT.replace(/.*\n/, "")}  gpuplane:sshPrivateKey:\n    secure: v1:abc\nencryptionsalt: v1:xyz\n`;
   const lock = formatLock({ architectures: ["amd64"], files: {}, images: {} });
   write(join(top, "gpuplane.old.lock.json"), lock);
   const { stdout } = await init(
@@ -259,9 +259,6 @@ test("npm 12 may install a site's git dependency, and a split count makes the ca
 });
 
 test("a stack of Pulumi Cloud's is selected, not made anew", async () => {
-  const from = write(
-    join(top, "Pulumi.north.yaml"),
-    `${readFileSync(LAB_FILE, "utf8")}  gpuplane:sshPrivateKey: { secure: AAAB }\n`,
-  );
+  const from = write(join(top, "Pulumi.north.yaml"), `${LAB_TEXT}  gpuplane:sshPrivateKey: { secure: AAAB }\n`);
   expect((await init("--from", from)).stdout).toContain("pulumi stack select north");
 });

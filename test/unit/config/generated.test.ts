@@ -9,7 +9,7 @@ import { fieldsOf, unwrap } from "../../../config/schema/walk";
 import { SECRET_KEYS } from "../../../config/secrets";
 import { parseStackFile } from "../../../config/stack-file";
 import { expectGolden } from "../../support/golden";
-import { LAB_FILE, rawWith, siteWith } from "../../support/sites";
+import { LAB_TEXT, rawWith, siteWith } from "../../support/sites";
 
 const PAGE = "docs/stack-file.md";
 const page = readFileSync(join(__dirname, "../../..", PAGE), "utf8");
@@ -77,7 +77,7 @@ describe("stack.schema.json", () => {
   });
 
   test("accepts the lab, with what Pulumi adds to the file", () => {
-    const lab = parse(readFileSync(LAB_FILE, "utf8"));
+    const lab = parse(LAB_TEXT);
     const added = { "gpuplane:sudoPassword": { secure: "v1:x" }, "pulumi:tags": {}, "gpuplane:os": null };
     expect(accepts({ encryptionsalt: "v1:x", config: { ...lab.config, ...added } })).toBe(true);
   });

@@ -1,9 +1,7 @@
-import { readFileSync } from "node:fs";
 import { parseStackFile, readStackConfig } from "../../../config/stack-file";
-import { LAB_FILE, labRaw, labSite } from "../../support/sites";
+import { LAB_TEXT as LAB, labRaw, labSite } from "../../support/sites";
 import { problemsOf } from "./problems";
 
-const LAB = readFileSync(LAB_FILE, "utf8");
 const LAST_LINE = LAB.split("\n").length;
 const lineOf = (text: string) => LAB.split("\n").findIndex((line) => line.includes(text)) + 1;
 const read = (content: string | Buffer) => readStackConfig(Buffer.from(content), "Pulumi.test.yaml");
