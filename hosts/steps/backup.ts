@@ -21,7 +21,7 @@ export function manualBackupStep(allowStale: boolean): Step {
 interface Schedule {
   readonly name: string;
   readonly description: string;
-  readonly step: Pick<Step, "name" | "parameters" | "changesHost">;
+  readonly step: Pick<Step, "name" | "parameters">;
   readonly service: readonly string[];
   readonly timer: readonly string[];
 }
@@ -58,7 +58,6 @@ function backups({ backup }: Site): Schedule {
     step: {
       name: "scheduled-backup",
       parameters: { KEEP: backup.keep, COPIER_MANIFEST: JSON.stringify(COPIER_POD) },
-      changesHost: false,
     },
     // etcd may be on the same disk, and loses its leader when its writes are slow.
     service: ["Nice=10", "IOSchedulingPriority=7"],
@@ -79,7 +78,6 @@ function renewal({ cluster }: Site): Schedule {
     step: {
       name: "scheduled-renewal",
       parameters: { RENEW_BEFORE_DAYS: cluster.renewBeforeDays, API_ADDRESS: cluster.apiAddress },
-      changesHost: true,
     },
     // The script starts kubelet again itself, unless it is killed.
     service: ["ExecStopPost=/bin/sh -c '[ ! -e /run/gpuplane/restart-owed ] || systemctl start --no-block kubelet'"],
@@ -88,7 +86,9 @@ function renewal({ cluster }: Site): Schedule {
 }
 
 function scriptOf({ name, step }: Schedule): HostFile {
-  const script = stepScript({ ...step, sources: withNeeds(`recovery/${step.name}`), timeoutSeconds: TIMEOUT_SECONDS });
+  const sources = withNeeds(`recovery/${step.name}`);
+  // A renewal takes the host's lock itself, once it is due.
+  const script = stepScript({ ...step, sources, changesHost: false, timeoutSeconds: TIMEOUT_SECONDS });
   return managedFile(`/etc/gpuplane/${name}.sh`, [script.trimEnd()]);
 }
 

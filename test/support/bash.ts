@@ -41,7 +41,7 @@ function relocation(sources: readonly string[]) {
   return [...variables, ...functions].join("\n");
 }
 
-export interface StepRun extends Partial<Pick<Step, "name" | "sources" | "parameters" | "files" | "notes">> {
+export interface StepRun extends Partial<Omit<Step, "bulk">> {
   readonly verb?: string;
   readonly revision?: string;
 }
@@ -142,6 +142,9 @@ export class FakeHost {
 /** Shell text that replaces these functions by ones that only show up in `calls`. */
 export const noted = (...functions: string[]) =>
   functions.map((name) => `${name}() { echo ${name} "$@" >>"$ROOT/calls"; }`).join("\n");
+
+/** Shell text that prints how the host's lock stands. */
+export const HOST_LOCK = 'if flock --nonblock 8 8>>"$RUN_DIR/host.lock"; then echo free; else echo held; fi';
 
 /** Shell text with which every wait gives up at its second try. */
 export const IMPATIENT = "sleep() { SECONDS=$((SECONDS + 100000)); }";

@@ -102,6 +102,15 @@ finish_step() {
   exit "$status"
 }
 
+# take_lock NAME: in place of the one that the step holds so far.
+take_lock() {
+  LOCK=$1
+  exec 9>>"$RUN_DIR/$LOCK.lock"
+  flock --wait "$LOCK_WAIT_SECONDS" 9 && return 0
+  echo "Another gpuplane step has held $RUN_DIR/$LOCK.lock for $LOCK_WAIT_SECONDS s. Run again when it has ended." >&2
+  exit 1
+}
+
 # run_step VERB REVISION
 run_step() {
   set -Eeuo pipefail
@@ -112,11 +121,7 @@ run_step() {
   VERB=$1 REVISION=$2
   LOG=$LOG_DIR/$STEP.log WORK=$RUN_DIR/$STEP.work EXPLAIN=() UNDO=() FAILED_COMMAND=unknown
   install -d -m 0700 "$RUN_DIR" "$LOG_DIR"
-  exec 9>>"$RUN_DIR/$LOCK.lock"
-  if ! flock --wait "$LOCK_WAIT_SECONDS" 9; then
-    echo "Another gpuplane step has held $RUN_DIR/$LOCK.lock for $LOCK_WAIT_SECONDS s. Run again when it has ended." >&2
-    exit 1
-  fi
+  take_lock "$LOCK"
   rm -rf "$WORK"
   install -d -m 0700 "$WORK"
   : >"$LOG"

@@ -13,11 +13,20 @@ seconds_left() {
   echo $((end - $(date +%s)))
 }
 
+# Sets the caller's `left`.
+exit_unless_due() {
+  [[ ! -e $UNDER_WAY && ! -e $ATTEMPT && $(membership) == member ]] || exit 0
+  left=$(seconds_left)
+  ((left < RENEW_BEFORE_DAYS * 86400)) || [[ -e $RESTART_OWED ]] || exit 0
+}
+
 main() {
   local left node
-  [[ ! -e $UNDER_WAY && ! -e $ATTEMPT && $(membership) == member ]] || return 0
-  left=$(seconds_left)
-  ((left < RENEW_BEFORE_DAYS * 86400)) || [[ -e $RESTART_OWED ]] || return 0
+  # Others take the host's lock for a sign that it is being changed, so a mere look does without.
+  exit_unless_due
+  take_lock host
+  # The lock's last holder may have renewed them.
+  exit_unless_due
   explain_with explain_static_pods etcd kube-apiserver
   if ((left <= 0)); then
     renew_expired

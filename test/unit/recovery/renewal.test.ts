@@ -1,5 +1,7 @@
+import { backupStep } from "../../../hosts/steps/backup";
 import { withNeeds } from "../../../hosts/steps/step";
-import { FakeHost, IMPATIENT, noted } from "../../support/bash";
+import { FakeHost, HOST_LOCK, IMPATIENT, noted } from "../../support/bash";
+import { labSite } from "../../support/sites";
 
 const DAY = 86_400;
 const hostWith = (files = {}) => new FakeHost(files).stub({ date: "echo 1000", uname: "echo cp1", systemctl: "" });
@@ -19,7 +21,7 @@ describe("the renewal's timer", () => {
       certificate_expiries() { printf '%s\\n' 'etcd-ca 1' 'kubelet-client 1' 'served-etcd ${1000 + days * DAY}' 'apiserver 99999999'; }
       ${fault}\n${body}`;
     const sources = withNeeds("recovery/scheduled-renewal");
-    const { status } = await host.step(script, { sources, parameters: { RENEW_BEFORE_DAYS: 60 } });
+    const { status } = await host.step(script, { sources, changesHost: false, parameters: { RENEW_BEFORE_DAYS: 60 } });
     return [status, acts(host)];
   }
 
@@ -37,6 +39,26 @@ describe("the renewal's timer", () => {
     ["leaves a restore alone", -1, { files: { "/var/lib/gpuplane/restore/under-way": "" } }, []],
     ["leaves an unfinished join alone", -1, { files: { "/var/lib/gpuplane/attempt": "" } }, []],
   ])("%s", async (_, days, options, expected) => expect(await run(days, options)).toEqual([0, expected]));
+
+  test("holds the host's lock for a renewal, and not for a look", async () => {
+    const fault = `
+      note_lock() { echo "$1 $(${HOST_LOCK})" >>"$ROOT/calls"; }
+      membership() { note_lock look; echo member; }
+      renew_expired() { note_lock renewal; }`;
+    expect(await run(61, { fault })).toEqual([0, ["look free"]]);
+    expect(await run(-1, { fault })).toEqual([0, ["look free", "look held", "renewal held"]]);
+    const installed = backupStep(labSite()).bulk!.files!.find(({ path }) => path.endsWith("/renew.sh"));
+    expect(installed!.content).toContain("\nLOCK='scheduled-renewal'\n");
+  });
+
+  test("leaves what was renewed while it waited for the lock", async () => {
+    const fault = "take_lock() { certificate_expiries() { echo apiserver 99999999; }; }";
+    expect(await run(10, { body: `${fault}; step_main` })).toEqual([0, []]);
+  });
+
+  test("renews nothing where it can read no certificate", async () => {
+    expect(await run(10, { fault: "certificate_expiries() { :; }" })).toEqual([1, []]);
+  });
 
   test("starts kubelet after a failure, and keeps the turn", async () => {
     const [status, calls] = await run(10, { fault: "stop_static_pods() { false; }" });

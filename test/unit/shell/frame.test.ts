@@ -4,7 +4,7 @@ import { assignments, quote, readScript } from "../../../hosts/ssh/shell";
 import { hostSteps } from "../../../hosts/steps/host";
 import { stepScript } from "../../../hosts/steps/step";
 import { resultOf } from "../../../hosts/steps/run";
-import { FakeHost } from "../../support/bash";
+import { FakeHost, HOST_LOCK } from "../../support/bash";
 import { labSite } from "../../support/sites";
 
 describe("text stays text", () => {
@@ -203,8 +203,9 @@ test("a step's result is its only output, and stays out of the log", async () =>
   expect(host.read("/var/log/gpuplane/test.log")).toBe("chatter\nprogress\n");
 });
 
-test("a step holds the host's lock while it works", async () => {
-  expect(await new FakeHost().run('flock --nonblock "$RUN_DIR/host.lock" echo free || echo held')).toBe("held");
+test("a step holds the host's lock while it works, unless it changes nothing", async () => {
+  expect(await new FakeHost().run(HOST_LOCK)).toBe("held");
+  expect(await new FakeHost().run(HOST_LOCK, { changesHost: false })).toBe("free");
 });
 
 test.each([
