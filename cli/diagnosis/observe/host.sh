@@ -49,7 +49,7 @@ reaches() {
     echo "the name $1 does not resolve"
     return 1
   fi
-  timeout 3 bash -c ": </dev/tcp/$address/$2" 2>/dev/null && return 0
+  timeout "$PROBE_SECONDS" bash -c ": </dev/tcp/$address/$2" 2>/dev/null && return 0
   echo "nothing answers at $address:$2"
   return 1
 }
@@ -60,7 +60,7 @@ static_pods() {
   for name; do
     if [[ ! -f /etc/kubernetes/manifests/$name.yaml ]]; then
       fact static "$name" missing
-    elif [[ -n $(crictl --timeout 5s ps --quiet --name "^$name\$" --label io.kubernetes.pod.namespace=kube-system) ]]; then
+    elif [[ -n $(crictl --timeout "${PROBE_SECONDS}s" ps --quiet --name "^$name\$" --label io.kubernetes.pod.namespace=kube-system) ]]; then
       fact static "$name" running
     else
       log=$(find /var/log/pods/kube-system_"$name"-* -name '*.log' -printf '%T@ %p\n' | sort -n | tail -n 1)
