@@ -10,6 +10,13 @@ const gpusOf = async (node) => (await get(`node/${node}`)).status.allocatable["n
 
 beforeAll(ensureCluster);
 
+/** As JSON, so that a failure shows the cause and not the screen above it. */
+async function expectNoProblem() {
+  const { status, stdout, stderr } = await exec(["gpuplane", "status", "--stack", "sandbox", "--json"]);
+  expect(stdout ? JSON.parse(stdout).causes : stderr).toEqual([]);
+  expect(status).toBe(0);
+}
+
 /** Replays every pod event of the run, so that not even a moment with both plugins on a node goes unseen. */
 async function switchTo(mode, gpu2Mode = undefined) {
   editStack((config) => {
@@ -51,7 +58,7 @@ async function switchTo(mode, gpu2Mode = undefined) {
 step("`verify` and `status` find nothing wrong with a healthy cluster", async () => {
   expect(await onEach("cd /usr/local/vgpu && ls libvgpu*", ["gpu1"])).toEqual({ gpu1: "libvgpu.so.v2.10.0" });
   expect(await execOk(["gpuplane", "verify", "--stack", "sandbox"])).toMatch(/passed +gpu-pod/);
-  expect(await execOk(["gpuplane", "status", "--stack", "sandbox"])).toContain("No problem found.");
+  await expectNoProblem();
 });
 
 step("a runtime setting reaches the GPU nodes, though NVIDIA's drop-in held the old one", async () => {
@@ -141,7 +148,7 @@ step("with one node in each mode, a slice and a whole card each land on the righ
   const skipped = { ...asking("wrong", card), metadata: { name: "wrong", labels: { "hami.io/webhook": "ignore" } } };
   await expect(apply(skipped)).rejects.toThrow(/HAMi's webhook did not assign it/);
 
-  expect(await execOk(["gpuplane", "status", "--stack", "sandbox"])).toContain("No problem found.");
+  await expectNoProblem();
   await expectEmptyPreview();
   await Promise.all(["bystander", ...placed.map(([{ metadata }]) => metadata.name)].map(deletePod));
 });
