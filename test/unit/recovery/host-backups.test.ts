@@ -84,3 +84,28 @@ test.each([
   await host.run('raise_quota_for "$ROOT/db"', { sources: withNeeds("recovery/quota") });
   expect(host.read(manifest)).toBe(`    - etcd\n    - --quota-backend-bytes=${quota}\n`);
 });
+
+describe("the backup's timer", () => {
+  async function run(failures, members) {
+    const host = new FakeHost({ "/tries": "" }).stub({ ctr: "" });
+    const script = `${noted("encrypt_plain_backups", "copy_backup")}
+      take_snapshot() {
+        echo -n x >>"$ROOT/tries"
+        SNAPSHOT=$(<"$ROOT/tries")
+        ((\${#SNAPSHOT} > ${failures}))
+        echo "saved $SNAPSHOT" >>"$ROOT/calls"
+      }
+      etcdctl() { printf '%s\\n' ${members}; }; node_for_copies() { echo worker; }
+      step_main`;
+    const sources = withNeeds("recovery/scheduled-backup");
+    const { status } = await host.step(script, { sources, parameters: { KEEP: 2 } });
+    return [status, host.calls(/^(?!encrypt)./)];
+  }
+
+  test.each([
+    ["copies the backup of a cluster's only member", 0, "cp1", [0, ["saved x", "copy_backup x 2 worker"]]],
+    ["copies none where there are more", 0, "cp1 cp2", [0, ["saved x"]]],
+    ["tries again once containerd answers", 1, "cp1", [0, ["ctr version", "saved xx", "copy_backup xx 2 worker"]]],
+    ["fails with its second try", 2, "cp1", [1, ["ctr version"]]],
+  ])("%s", async (_, failures, members, expected) => expect(await run(failures, members)).toEqual(expected));
+});
